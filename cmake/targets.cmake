@@ -1,0 +1,76 @@
+# One function for each kind of target. Sources are globbed: a new file needs no change here.
+
+# Keeps tests away from the user's kernel cache.
+set(BRAZEN_TEST_ENVIRONMENT "BRAZEN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
+
+function(brazen_add_layer layer)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.cpp")
+  if(NOT sources)
+    set(sources "${PROJECT_BINARY_DIR}/generated/empty.cpp")
+    file(CONFIGURE OUTPUT "${sources}" CONTENT "")
+  endif()
+  add_library(brazen_${layer} STATIC ${sources})
+endfunction()
+
+# Puts the prelude's text into the library, so that kernels compile with the source tree gone.
+function(brazen_embed_prelude target)
+  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/cpu/prelude/*.h")
+  set(script "${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake")
+  set(output "${PROJECT_BINARY_DIR}/generated/prelude_files.cpp")
+  add_custom_command(OUTPUT "${output}"
+    COMMAND "${CMAKE_COMMAND}" "-DROOT=${PROJECT_SOURCE_DIR}" "-DHEADERS=${headers}"
+            "-DOUTPUT=${output}" -P "${script}"
+    DEPENDS ${headers} "${script}"
+    COMMENT "Embedding the kernel prelude"
+    VERBATIM)
+  target_sources(${target} PRIVATE "${output}")
+endfunction()
+
+function(brazen_add_extension)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/bindings/*.cpp")
+  if(NOT sources)
+    return()
+  endif()
+  pybind11_add_module(brazen_python MODULE NO_EXTRAS ${sources})
+  target_link_libraries(brazen_python PRIVATE brazen::brazen)
+  # Templates from the libraries must not bind to another extension's copies, or they to ours.
+  target_link_options(brazen_python PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+  set_target_properties(brazen_python PROPERTIES
+    OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${BRAZEN_EXTENSION_DIR}")
+endfunction()
+
+function(brazen_add_layer_tests layer)
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/tests/${layer}/*.cpp")
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(test_${layer} ${sources} "${PROJECT_SOURCE_DIR}/tests/main.cpp")
+  # The fuser's tests build their graphs with the public ops.
+  if(layer STREQUAL "jit")
+    target_link_libraries(test_${layer} PRIVATE brazen::brazen)
+  else()
+    target_link_libraries(test_${layer} PRIVATE brazen_${layer})
+  endif()
+  target_link_libraries(test_${layer} PRIVATE GTest::gmock GTest::gtest)
+  # Optimising assertion macros takes far longer than running them.
+  target_compile_options(test_${layer} PRIVATE -O0)
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/tests/main.cpp" PROPERTIES
+    COMPILE_DEFINITIONS BRAZEN_TEST_CACHE_DIR="${PROJECT_BINARY_DIR}/kernel-cache")
+  add_test(NAME ${layer} COMMAND test_${layer})
+endfunction()
+
+# Makes each FOLDER/NAME.cpp the program PREFIX_NAME.
+function(brazen_add_programs folder)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "RUN_AS_TESTS" "PREFIX" "")
+  file(GLOB sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${folder}/*.cpp")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    set(target ${arg_PREFIX}_${name})
+    add_executable(${target} "${source}")
+    target_link_libraries(${target} PRIVATE brazen::brazen)
+    if(arg_RUN_AS_TESTS AND BRAZEN_BUILD_TESTS)
+      add_test(NAME ${target} COMMAND ${target})
+      set_tests_properties(${target} PROPERTIES ENVIRONMENT "${BRAZEN_TEST_ENVIRONMENT}")
+    endif()
+  endforeach()
+endfunction()

@@ -1,0 +1,35 @@
+# Compiler settings for the runtime. There is no -march here: one build runs on every CPU of its
+# architecture, and only generated kernels and explicitly dispatched code use wider vectors.
+
+if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
+  message(FATAL_ERROR "brazen builds on Linux with GCC 12 or Clang 14, or later versions")
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  find_program(CMAKE_CXX_COMPILER_LAUNCHER ccache)
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(CMAKE_CXX_COMPILER_LAUNCHER "")
+  endif()
+endif()
+
+# Host arithmetic has to round as generated kernels do, so no multiply-add is fused.
+add_compile_options(-Wall -Wextra -ffp-contract=off)
+
+# Recording an op has a budget of about 100 ns, in a shared object: call without PLT stubs and
+# reach thread-local data at a fixed offset, as libgomp does. The loader reserves about 1 KiB for
+# all such libraries, so anything large that belongs to a thread goes behind a pointer.
+# TLS descriptors are no way out: before glibc 2.40 their slow path clobbers x86 vector registers.
+add_compile_options(-fno-plt -fno-semantic-interposition -ftls-model=initial-exec)
