@@ -18,8 +18,14 @@ FetchContent_Declare(spdlog
   FIND_PACKAGE_ARGS 1.10 CONFIG)
 FetchContent_MakeAvailable(fmt spdlog)
 
-add_library(brazen_fmt INTERFACE)
-target_link_libraries(brazen_fmt INTERFACE fmt::fmt-header-only)
+if(fmt_VERSION MATCHES "^9\\.")
+  get_target_property(fmt_headers fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
+  add_library(brazen_fmt STATIC "${CMAKE_CURRENT_LIST_DIR}/fmt_definitions.cpp")
+  target_include_directories(brazen_fmt SYSTEM PUBLIC ${fmt_headers})
+else()
+  add_library(brazen_fmt INTERFACE)
+  target_link_libraries(brazen_fmt INTERFACE fmt::fmt-header-only)
+endif()
 
 # Distributions make even spdlog's header-only target link the shared fmt, so take only its headers.
 add_library(brazen_spdlog INTERFACE)
