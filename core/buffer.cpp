@@ -1,0 +1,22 @@
+#include "core/buffer.h"
+
+#include "core/stats.h"
+
+namespace brazen {
+
+Buffer::Buffer(Device& device, std::size_t bytes) : device_(&device), bytes_(bytes) {
+  if (bytes == 0) return;
+  data_ = device.allocate(bytes);
+  const std::int64_t in_use = counters.bytes_in_use += static_cast<std::int64_t>(bytes);
+  std::int64_t peak = counters.peak_bytes.load(std::memory_order_relaxed);
+  while (in_use > peak && !counters.peak_bytes.compare_exchange_weak(peak, in_use)) {
+  }
+}
+
+Buffer::~Buffer() {
+  if (data_ == nullptr) return;
+  counters.bytes_in_use -= static_cast<std::int64_t>(bytes_);
+  device_->release(data_, bytes_);
+}
+
+}  // namespace brazen

@@ -1,0 +1,60 @@
+// The typed errors that brazen throws. The Python package maps each to the built-in of that name.
+#pragma once
+
+#include <stdexcept>
+
+#define BRAZEN_VISIBLE __attribute__((visibility("default")))
+
+namespace brazen {
+
+class BRAZEN_VISIBLE Error : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// A shape or parameter that the op cannot take.
+class BRAZEN_VISIBLE ValueError : public Error {
+ public:
+  using Error::Error;
+};
+
+// An axis that the array lacks. In Python, as in NumPy, it is also an IndexError.
+class BRAZEN_VISIBLE AxisError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
+// A dtype that the op cannot take.
+class BRAZEN_VISIBLE TypeError : public Error {
+ public:
+  using Error::Error;
+};
+
+class BRAZEN_VISIBLE IndexError : public Error {
+ public:
+  using Error::Error;
+};
+
+// A scalar that does not fit the dtype that it must take.
+class BRAZEN_VISIBLE OverflowError : public Error {
+ public:
+  using Error::Error;
+};
+
+class BRAZEN_VISIBLE MemoryError : public Error {
+ public:
+  using Error::Error;
+};
+
+class BRAZEN_VISIBLE NotImplementedError : public Error {
+ public:
+  using Error::Error;
+};
+
+// The kernel compiler is missing or has failed.
+class BRAZEN_VISIBLE CompileError : public Error {
+ public:
+  using Error::Error;
+};
+
+}  // namespace brazen

@@ -1,0 +1,34 @@
+// What a sync would do, as brazen::explain reports it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace brazen {
+
+struct KernelReport {
+  std::string schedule;            // "map", "row", "column", "split" or "tile"
+  std::vector<std::string> ops;    // the primitives that it computes, in order
+  std::vector<std::string> lines;  // the distinct "file:line" sites that recorded them
+  std::int64_t bytes_read = 0;     // the sizes of the stored arrays that it reads
+  std::int64_t bytes_written = 0;
+  std::string ir;
+  std::string source;
+};
+
+// Why a value between two kernels is stored and not fused into its readers.
+struct RefusedMerge {
+  std::string op;
+  std::string line;
+  std::string reason;
+};
+
+struct Explanation {
+  std::vector<KernelReport> kernels;  // in launch order
+  std::vector<RefusedMerge> refused_merges;
+};
+
+std::string to_string(const Explanation& explanation);
+
+}  // namespace brazen

@@ -1,0 +1,99 @@
+#include "core/node.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+
+#include "core/flags.h"
+#include "core/pool.h"
+
+namespace brazen {
+namespace {
+
+constinit SpinLock pool_lock;
+constinit Pool<Node> pool;
+
+// A child must not inherit the lock from a thread that it does not have.
+const int kForkHandler = pthread_atfork([] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
+                                        [] { pool_lock.unlock(); });
+
+Node* allocate(Op op, DType dtype, const Shape& shape) {
+  void* storage = nullptr;
+  {
+    const std::lock_guard guard(pool_lock);
+    storage = pool.take();
+  }
+  Node* node = new (storage) Node;
+  node->op = op;
+  node->dtype = dtype;
+  node->no_fuse = flags().no_fuse;
+  node->site = detail::recording_site;
+  node->shape = shape;
+  return node;
+}
+
+// Pushes the operands that nothing else holds onto the list `unreferenced`.
+void drop_operands(Node& node, Node*& unreferenced) noexcept {
+  for (Node* operand : node.operands()) {
+    if (operand->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      operand->next_to_free = std::exchange(unreferenced, operand);
+    }
+  }
+  if (node.operand_count > node.inline_operands.size()) delete[] node.many_operands;
+  node.operand_count = 0;
+}
+
+}  // namespace
+
+void destroy(Node* node) noexcept {
+  while (node != nullptr) {
+    Node* rest = node->next_to_free;
+    drop_operands(*node, rest);
+    node->~Node();  // may free a buffer, so it runs outside the lock
+    const std::lock_guard guard(pool_lock);
+    pool.give_back(node);
+    node = rest;
+  }
+}
+
+NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
+                  const Attributes& attributes) {
+  if (checked_byte_count(shape, item_size(dtype)) == 0) [[unlikely]] {
+    return make_stored_node(dtype, shape, std::make_shared<Buffer>());
+  }
+  NodeRef node = NodeRef::adopt(allocate(op, dtype, shape));
+  node->attributes = attributes;
+  Node** slot = node->inline_operands.data();
+  if (operands.size() > node->inline_operands.size()) {
+    slot = node->many_operands = new Node*[operands.size()];
+  }
+  for (Node* operand : operands) {
+    operand->references.fetch_add(1, std::memory_order_relaxed);
+    *slot++ = operand;
+  }
+  node->operand_count = operands.size();
+  return node;
+}
+
+NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value) {
+  NodeRef node = NodeRef::adopt(allocate(Op::buffer, dtype, shape));
+  store(*node, std::move(value));
+  return node;
+}
+
+void store(Node& node, BufferRef value) noexcept {
+  node.value = std::move(value);
+  node.stored.store(true, std::memory_order_release);
+  Node* unreferenced = nullptr;
+  drop_operands(node, unreferenced);
+  destroy(unreferenced);
+}
+
+std::int64_t live_node_count() {
+  const std::lock_guard guard(pool_lock);
+  return pool.in_use();
+}
+
+}  // namespace brazen

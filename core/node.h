@@ -1,0 +1,134 @@
+// One recorded primitive. What a node means never changes; evaluation only gives it a value.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <utility>
+
+#include "core/buffer.h"
+#include "core/dtype.h"
+#include "core/op.h"
+#include "core/shape.h"
+#include "core/site.h"
+
+namespace brazen {
+
+struct Attributes {
+  int axis = 0;
+  std::int64_t start = 0;
+  std::int64_t step = 0;
+  std::uint64_t bits = 0;
+};
+
+// A permutation in Attributes::bits: the operand's axis for each axis of the result.
+constexpr int permuted_axis(std::uint64_t bits, int axis) { return (bits >> (4 * axis)) & 15; }
+constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
+  static_assert(kMaxRank <= 16);
+  return static_cast<std::uint64_t>(operand_axis) << (4 * axis);
+}
+
+// Whoever records a node has validated it. By op:
+//
+//   scalar       0-d; `bits` holds the element's storage bits, zero-extended
+//   iota         1-d int64: 0, 1, 2, ...
+//   element-wise operands share one dtype and broadcast to the node's shape
+//   cast         any dtype to any other
+//   where        a bool operand and two of the node's dtype, all broadcast
+//   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
+//   reshape      row-major order is kept
+//   permute      see permuted_axis
+//   broadcast    the operand's axes align with the last axes
+//   slice        element i along `axis` is the operand's `start + i * step`
+//   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
+//   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take
+//                neither bool nor half types; argmax and argmin give int64; the others keep the dtype
+//   take         the operand's `axis` gives way to the axes of a second, int32 or int64 operand,
+//                which is in range and counts from the end where it is negative
+//   concat       any number of operands of the node's dtype, along `axis`
+//
+// A node without elements is born stored, and is never an operand.
+struct alignas(64) Node {
+  std::atomic<std::uint32_t> references{1};  // handles, NodeRefs and operand slots
+  Op op = Op::buffer;
+  DType dtype = DType::float32;
+  bool no_fuse = false;             // the flag, when the node was recorded
+  std::atomic<bool> stored{false};  // once true, `value` is set for good and operands are gone
+  std::uint32_t operand_count = 0;
+
+  // The evaluator's own, under its lock.
+  bool computed_before = false;     // inside an earlier kernel, without being stored
+  std::uint32_t walk_position = 0;  // in the latest walk that reached this node
+  union {
+    std::array<Node*, 3> inline_operands;
+    Node** many_operands;  // owned, if operand_count > 3
+  };
+  Node* next_to_free = nullptr;
+  std::int64_t bad_index = 0;  // what a check_index has failed on; 0 is always in range
+
+  BufferRef value;
+  Attributes attributes;
+  Site site;
+  Shape shape;
+
+  std::span<Node* const> operands() const {
+    return {operand_count > 3 ? many_operands : inline_operands.data(), operand_count};
+  }
+  bool is_stored() const { return stored.load(std::memory_order_acquire); }
+};
+
+// Frees a node that has no references, and all that it alone kept alive, without recursion.
+void destroy(Node* node) noexcept;
+
+class NodeRef {
+ public:
+  NodeRef() = default;
+  explicit NodeRef(Node* node) : node_(node) {
+    if (node_ != nullptr) node_->references.fetch_add(1, std::memory_order_relaxed);
+  }
+  // Takes over a reference that the caller already owns.
+  static NodeRef adopt(Node* node) {
+    NodeRef adopted;
+    adopted.node_ = node;
+    return adopted;
+  }
+  NodeRef(const NodeRef& other) : NodeRef(other.node_) {}
+  NodeRef(NodeRef&& other) noexcept : node_(std::exchange(other.node_, nullptr)) {}
+  NodeRef& operator=(NodeRef other) noexcept {
+    std::swap(node_, other.node_);
+    return *this;
+  }
+  ~NodeRef() {
+    if (node_ != nullptr && node_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      destroy(node_);
+    }
+  }
+
+  Node* get() const { return node_; }
+  Node* operator->() const { return node_; }
+  Node& operator*() const { return *node_; }
+  explicit operator bool() const { return node_ != nullptr; }
+
+ private:
+  Node* node_ = nullptr;
+};
+
+// Records a node with this thread's site and flags. Throws ValueError if its size overflows.
+NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
+                  const Attributes& attributes = {});
+inline NodeRef make_node(Op op, DType dtype, const Shape& shape,
+                         std::initializer_list<Node*> operands, const Attributes& attributes = {}) {
+  return make_node(op, dtype, shape, std::span(operands), attributes);
+}
+
+// A node for data that already exists.
+NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value);
+
+// Gives a pending node its value and lets go of its operands.
+void store(Node& node, BufferRef value) noexcept;
+
+std::int64_t live_node_count();
+
+}  // namespace brazen

@@ -1,0 +1,140 @@
+// The table of primitives. Everything else is a composite of these.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace brazen {
+
+enum class Family : std::uint8_t { source, map, view, reduce, indexed };
+
+// How an element-wise op types its operands and its result, after promotion.
+enum class Typing : std::uint8_t {
+  other,       // not decided by this table
+  any,         // every dtype; the result has it too
+  numeric,     // every dtype but bool
+  floating,    // bool and integers become default_float
+  bitwise,     // bool and integers
+  integral,    // integers
+  rounding,    // floats; bool and integers are returned as they are
+  classify,    // floats; the result is bool
+  comparison,  // every dtype but bool, which compares as uint8; the result is bool
+};
+
+// X(name, operands, typing, cost, prelude file). The name is that of the prelude function, and
+// the cost is a rough count of vector instructions, by which the fuser weighs recomputing.
+// clang-format off
+#define BRAZEN_ELEMENTWISE_OPS(X)                          \
+  X(negative,            1, numeric,    1,  arithmetic)    \
+  X(abs,                 1, any,        1,  arithmetic)    \
+  X(sign,                1, numeric,    3,  arithmetic)    \
+  X(bitwise_invert,      1, bitwise,    1,  arithmetic)    \
+  X(floor,               1, rounding,   1,  arithmetic)    \
+  X(ceil,                1, rounding,   1,  arithmetic)    \
+  X(trunc,               1, rounding,   1,  arithmetic)    \
+  X(round,               1, rounding,   1,  arithmetic)    \
+  X(isnan,               1, classify,   1,  arithmetic)    \
+  X(isinf,               1, classify,   2,  arithmetic)    \
+  X(isfinite,            1, classify,   2,  arithmetic)    \
+  X(signbit,             1, classify,   1,  arithmetic)    \
+  X(sqrt,                1, floating,   10, arithmetic)    \
+  X(exp,                 1, floating,   14, exponential)   \
+  X(exp2,                1, floating,   14, exponential)   \
+  X(expm1,               1, floating,   20, exponential)   \
+  X(sinh,                1, floating,   30, exponential)   \
+  X(cosh,                1, floating,   25, exponential)   \
+  X(tanh,                1, floating,   25, exponential)   \
+  X(log,                 1, floating,   20, logarithm)     \
+  X(log2,                1, floating,   20, logarithm)     \
+  X(log10,               1, floating,   20, logarithm)     \
+  X(log1p,               1, floating,   25, logarithm)     \
+  X(asinh,               1, floating,   45, logarithm)     \
+  X(acosh,               1, floating,   45, logarithm)     \
+  X(atanh,               1, floating,   35, logarithm)     \
+  X(sin,                 1, floating,   20, trigonometry)  \
+  X(cos,                 1, floating,   20, trigonometry)  \
+  X(tan,                 1, floating,   35, trigonometry)  \
+  X(asin,                1, floating,   30, trigonometry)  \
+  X(acos,                1, floating,   30, trigonometry)  \
+  X(atan,                1, floating,   30, trigonometry)  \
+  X(erf,                 1, floating,   35, special)       \
+  X(add,                 2, any,        1,  arithmetic)    \
+  X(subtract,            2, numeric,    1,  arithmetic)    \
+  X(multiply,            2, any,        1,  arithmetic)    \
+  X(divide,              2, floating,   6,  arithmetic)    \
+  X(floor_divide,        2, numeric,    30, division)      \
+  X(remainder,           2, numeric,    30, division)      \
+  X(maximum,             2, any,        2,  arithmetic)    \
+  X(minimum,             2, any,        2,  arithmetic)    \
+  X(copysign,            2, floating,   1,  arithmetic)    \
+  X(pow,                 2, numeric,    60, special)       \
+  X(hypot,               2, floating,   25, special)       \
+  X(atan2,               2, floating,   40, trigonometry)  \
+  X(logaddexp,           2, floating,   45, logarithm)     \
+  X(bitwise_and,         2, bitwise,    1,  arithmetic)    \
+  X(bitwise_or,          2, bitwise,    1,  arithmetic)    \
+  X(bitwise_xor,         2, bitwise,    1,  arithmetic)    \
+  X(bitwise_left_shift,  2, integral,   2,  arithmetic)    \
+  X(bitwise_right_shift, 2, integral,   2,  arithmetic)    \
+  X(equal,               2, comparison, 1,  arithmetic)    \
+  X(not_equal,           2, comparison, 1,  arithmetic)    \
+  X(less,                2, comparison, 1,  arithmetic)    \
+  X(less_equal,          2, comparison, 1,  arithmetic)
+
+// X(name, family, cost). Node describes the operands and attributes of each.
+#define BRAZEN_STRUCTURAL_OPS(X) \
+  X(buffer,      source,  1)     \
+  X(scalar,      source,  0)     \
+  X(iota,        source,  1)     \
+  X(cast,        map,     1)     \
+  X(where,       map,     1)     \
+  X(check_index, map,     3)     \
+  X(reshape,     view,    0)     \
+  X(permute,     view,    0)     \
+  X(broadcast,   view,    0)     \
+  X(slice,       view,    0)     \
+  X(pad,         view,    4)     \
+  X(sum,         reduce,  1)     \
+  X(prod,        reduce,  1)     \
+  X(max,         reduce,  2)     \
+  X(min,         reduce,  2)     \
+  X(argmax,      reduce,  4)     \
+  X(argmin,      reduce,  4)     \
+  X(take,        indexed, 12)    \
+  X(concat,      indexed, 0)
+
+enum class Op : std::uint8_t {
+#define BRAZEN_OP_NAME(name, ...) name,
+  BRAZEN_ELEMENTWISE_OPS(BRAZEN_OP_NAME)
+  BRAZEN_STRUCTURAL_OPS(BRAZEN_OP_NAME)
+#undef BRAZEN_OP_NAME
+};
+
+struct OpInfo {
+  std::string_view name;
+  Family family;
+  int cost;
+  int operand_count = 0;  // of an op in the element-wise table
+  Typing typing = Typing::other;
+  std::string_view prelude = "convert";
+};
+
+inline constexpr std::array kOps = {
+#define BRAZEN_ELEMENTWISE_ROW(name, operands, typing, cost, prelude) \
+  OpInfo{#name, Family::map, cost, operands, Typing::typing, #prelude},
+#define BRAZEN_STRUCTURAL_ROW(name, family, cost) OpInfo{#name, Family::family, cost},
+  BRAZEN_ELEMENTWISE_OPS(BRAZEN_ELEMENTWISE_ROW)
+  BRAZEN_STRUCTURAL_OPS(BRAZEN_STRUCTURAL_ROW)
+#undef BRAZEN_ELEMENTWISE_ROW
+#undef BRAZEN_STRUCTURAL_ROW
+};
+// clang-format on
+
+constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
+constexpr std::string_view name(Op op) { return info(op).name; }
+constexpr Family family(Op op) { return info(op).family; }
+constexpr bool is_arg_reduction(Op op) { return op == Op::argmax || op == Op::argmin; }
+
+}  // namespace brazen

@@ -1,0 +1,24 @@
+// The way into the JIT: give pending nodes their values, or say how that would be done.
+#pragma once
+
+#include <span>
+
+#include "core/explanation.h"
+#include "core/node.h"
+
+namespace brazen::jit {
+
+// Stores every root. If it throws, no node has changed its value and all remain usable, except
+// that an index found out of range fails every later evaluation that depends on it.
+void evaluate(std::span<const NodeRef> roots);
+
+// Whether evaluating `root` would only repeat an error that has been thrown before.
+bool has_failed(const NodeRef& root);
+
+// Plans as evaluate would, but compiles and runs nothing.
+Explanation explain(std::span<const NodeRef> roots);
+
+// Forgets every plan and frees the kernels' scratch memory.
+void clear_plans();
+
+}  // namespace brazen::jit
