@@ -3,6 +3,20 @@
 # Keeps tests away from the user's kernel cache.
 set(BRAZEN_TEST_ENVIRONMENT "BRAZEN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 
+# A file named *_avx2.cpp or *_avx512.cpp is built for that instruction set, on x86-64 only.
+function(brazen_set_isa_flags)
+  set(avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  foreach(source IN LISTS ARGN)
+    if(source MATCHES "_(avx2|avx512)\\.cpp$")
+      set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}}")
+      if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+        set_source_files_properties("${source}" PROPERTIES HEADER_FILE_ONLY ON)
+      endif()
+    endif()
+  endforeach()
+endfunction()
+
 function(brazen_add_layer layer)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/${layer}/*.cpp")
   if(NOT sources)
@@ -10,6 +24,7 @@ function(brazen_add_layer layer)
     file(CONFIGURE OUTPUT "${sources}" CONTENT "")
   endif()
   add_library(brazen_${layer} STATIC ${sources})
+  brazen_set_isa_flags(${sources})
 endfunction()
 
 # Puts the prelude's text into the library, so that kernels compile with the source tree gone.
