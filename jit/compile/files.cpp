@@ -1,0 +1,79 @@
+#include "jit/compile/files.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <fstream>
+#include <sstream>
+#include <system_error>
+
+#include "kernels/environment.h"
+
+namespace brazen::jit {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Returns 0 or an errno value.
+int write_and_close(int descriptor, std::string_view contents) {
+  int error = 0;
+  while (!contents.empty() && error == 0) {
+    const ssize_t written = write(descriptor, contents.data(), contents.size());
+    if (written >= 0) {
+      contents.remove_prefix(written);
+    } else if (errno != EINTR) {
+      error = errno;
+    }
+  }
+  return close(descriptor) != 0 && error == 0 ? errno : error;
+}
+
+[[noreturn]] void throw_write_error(int error, const fs::path& path) {
+  throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
+}
+
+}  // namespace
+
+std::optional<std::string> read_file(const fs::path& path) {
+  const std::ifstream file(path, std::ios::binary);
+  if (!file) return std::nullopt;
+  std::ostringstream contents;
+  contents << file.rdbuf();
+  return std::move(contents).str();
+}
+
+void write_file_atomically(const fs::path& path, std::string_view contents) {
+  std::string partial = path.string() + ".XXXXXX";
+  const int descriptor = mkostemp(partial.data(), O_CLOEXEC);
+  if (descriptor < 0) throw_write_error(errno, path);
+  int error = write_and_close(descriptor, contents);
+  if (error == 0 && std::rename(partial.c_str(), path.c_str()) != 0) error = errno;
+  if (error != 0) {
+    unlink(partial.c_str());
+    throw_write_error(error, path);
+  }
+}
+
+TemporaryFolder::TemporaryFolder() {
+  const std::string parents[] = {environment_variable("TMPDIR"), "/tmp", "/var/tmp"};
+  for (const std::string& parent : parents) {
+    if (parent.empty()) continue;
+    std::string name = fs::absolute(parent) / "brazen-XXXXXX";
+    if (mkdtemp(name.data()) != nullptr) {
+      path_ = name;
+      return;
+    }
+  }
+  throw std::system_error(errno, std::generic_category(),
+                          "cannot make a temporary folder (set TMPDIR to a writable one)");
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace brazen::jit

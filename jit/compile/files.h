@@ -1,0 +1,31 @@
+// The file operations that the compiler driver and the disk cache share. What they create is
+// private to the user whatever the umask, since it will be run as code.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace brazen::jit {
+
+std::optional<std::string> read_file(const std::filesystem::path& path);
+
+// Readers see the old file or the whole new one, never a part. Throws std::system_error.
+void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
+
+// A new folder under TMPDIR, /tmp or /var/tmp, removed with its contents on destruction.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();  // Throws std::system_error.
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+}  // namespace brazen::jit
