@@ -44,7 +44,8 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
 //   slice        element i along `axis` is the operand's `start + i * step`
 //   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
 //   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take
-//                neither bool nor half types; argmax and argmin give int64; the others keep the dtype
+//                neither bool nor half types; argmax and argmin give int64, and note the axis's
+//                extent in `start` for whoever indexes with them; the others keep the dtype
 //   take         the operand's `axis` gives way to the axes of a second, int32 or int64 operand,
 //                which is in range and counts from the end where it is negative
 //   concat       any number of operands of the node's dtype, along `axis`
@@ -59,7 +60,7 @@ struct alignas(64) Node {
   std::uint32_t operand_count = 0;
 
   // The evaluator's own, under its lock.
-  bool computed_before = false;     // inside an earlier kernel, without being stored
+  std::uint8_t times_computed = 0;  // inside earlier kernels, without being stored; saturates
   std::uint32_t walk_position = 0;  // in the latest walk that reached this node
   union {
     std::array<Node*, 3> inline_operands;

@@ -1,0 +1,174 @@
+// Types and records the ops of the element-wise table. This is the hot path of recording.
+#include "ops/elementwise.h"
+
+#include <optional>
+#include <utility>
+
+#include "ops/nodes.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+#include "ops/views.h"
+
+namespace brazen {
+namespace {
+
+// An operand's node in a given dtype. An array that needs no cast is only borrowed.
+class Input {
+ public:
+  Input(const Operand& operand, DType dtype) {
+    if (!operand.is_scalar() && operand.dtype() == dtype) {
+      node_ = operand.array().node();
+    } else {
+      converted_ = nodes::convert(operand, dtype);
+      node_ = converted_.get();
+    }
+  }
+  Node* get() const { return node_; }
+
+ private:
+  NodeRef converted_;
+  Node* node_;
+};
+
+// The dtype in which `op` works on operands that have been promoted to `dtype`.
+DType working_type(Op op, DType dtype) {
+  const bool is_bool = dtype == DType::boolean;
+  switch (info(op).typing) {
+    case Typing::numeric:
+      if (is_bool && (op == Op::subtract || info(op).operand_count == 1)) {
+        fail<TypeError>("bool is not supported; use ~ or ^, or cast to an integer dtype first");
+      }
+      if (is_bool) return DType::int8;
+      return op == Op::pow ? widen_half(dtype) : dtype;
+    case Typing::floating:
+      return op == Op::exp ? widen_half(float_type(dtype)) : float_type(dtype);
+    case Typing::bitwise:
+    case Typing::integral:
+      if (is_float(dtype)) {
+        fail<TypeError>("needs bool or integer operands, but they promote to {}", name(dtype));
+      }
+      return is_bool && info(op).typing == Typing::integral ? DType::int8 : dtype;
+    case Typing::classify:
+      return is_float(dtype) ? dtype : DType::float32;
+    case Typing::comparison:
+      return is_bool ? DType::uint8 : dtype;
+    default:
+      return dtype;
+  }
+}
+
+Op on_bool(Op op) {
+  if (op == Op::add || op == Op::maximum) return Op::bitwise_or;
+  if (op == Op::multiply || op == Op::minimum) return Op::bitwise_and;
+  return op;
+}
+
+Shape common_shape(const Operand& x, const Operand& y) {
+  if (y.is_scalar()) return x.shape();
+  return x.is_scalar() ? y.shape() : broadcast_shapes(x.shape(), y.shape());
+}
+
+NodeRef binary(Op op, const Operand& x, const Operand& y, DType working, DType result) {
+  const Shape shape = common_shape(x, y);
+  return make_node(op, result, shape, {Input(x, working).get(), Input(y, working).get()});
+}
+
+bool holds(Op comparison, WideInteger x, WideInteger y) {
+  if (comparison == Op::less) return x < y;
+  if (comparison == Op::less_equal) return x <= y;
+  return (x == y) == (comparison == Op::equal);
+}
+
+// No dtype holds both a signed integer and a uint64, so negative values are settled apart.
+NodeRef compare_across_signs(Op op, const Operand& x, const Operand& y) {
+  const bool x_is_signed = y.dtype() == DType::uint64;
+  const Array as_unsigned(binary(op, x, y, DType::uint64, DType::boolean));
+  const bool if_negative = x_is_signed ? holds(op, -1, 0) : holds(op, 0, -1);
+  return where(less(x_is_signed ? x : y, 0), if_negative, as_unsigned).share_node();
+}
+
+NodeRef compare(Op op, const Operand& x, const Operand& y, DType dtype) {
+  const bool has_scalar = x.is_scalar() || y.is_scalar();
+  if (is_integer(dtype) && has_scalar) {
+    // Every element is on the same side of a scalar out of range as 0 is.
+    const Scalar left = x.is_scalar() ? x.scalar() : 0;
+    const Scalar right = y.is_scalar() ? y.scalar() : 0;
+    if (!left.fits(dtype) || !right.fits(dtype)) {
+      const bool result = holds(op, left.integer(), right.integer());
+      return nodes::filled(common_shape(x, y), result, DType::boolean);
+    }
+  } else if (is_float(dtype)) {
+    const auto is_float_array = [](const Operand& operand) {
+      return !operand.is_scalar() && is_float(operand.dtype());
+    };
+    if (!is_float_array(x) && !is_float_array(y)) {
+      if (!has_scalar) return compare_across_signs(op, x, y);
+      dtype = DType::float64;  // default_float would round the integers, for a bool either way
+    }
+  }
+  return binary(op, x, y, dtype, DType::boolean);
+}
+
+// Null unless the exponent has a cheaper and exactly rounded form.
+NodeRef special_power(const Operand& x, const Scalar& exponent, DType dtype) {
+  const double value = exponent.real();
+  if (is_integer(dtype) && value < 0) {
+    fail<ValueError>("{} cannot be raised to the negative power {}; cast it to a float dtype",
+                     name(dtype), to_string(exponent));
+  }
+  if (value == -1) return binary(Op::divide, 1, x, dtype, dtype);
+  if (value != 2 && value != 0.5) return {};
+  const Input base(x, dtype);
+  if (value == 2) return make_node(Op::multiply, dtype, x.shape(), {base.get(), base.get()});
+  return make_node(Op::sqrt, dtype, x.shape(), {base.get()});
+}
+
+void check_operand_count(Op op, int count) {
+  if (info(op).operand_count != count) {
+    fail<ValueError>("this is not an element-wise op of {} operands", count);
+  }
+}
+
+}  // namespace
+
+Array elementwise(Op op, const Operand& x) {
+  const Recording recording(name(op), x.site());
+  check_operand_count(op, 1);
+  const DType dtype = working_type(op, x.dtype());
+  const Typing typing = info(op).typing;
+  if ((typing == Typing::rounding && !is_float(dtype)) ||
+      (op == Op::abs && dtype == DType::boolean)) {
+    return recording.finish(x.node());
+  }
+  const DType result = typing == Typing::classify ? DType::boolean : dtype;
+  return recording.finish(make_node(op, result, x.shape(), {Input(x, dtype).get()}));
+}
+
+Array elementwise(Op op, const Operand& x, const Operand& y) {
+  const Recording recording(name(op), x.site());
+  check_operand_count(op, 2);
+  const DType dtype = working_type(op, result_type(x, y));
+  if (info(op).typing == Typing::comparison) return recording.finish(compare(op, x, y, dtype));
+  if (op == Op::pow && y.is_scalar()) {
+    if (NodeRef power = special_power(x, y.scalar(), dtype)) {
+      return recording.finish(std::move(power));
+    }
+  }
+  return recording.finish(binary(dtype == DType::boolean ? on_bool(op) : op, x, y, dtype, dtype));
+}
+
+Array astype(const Operand& x, DType dtype) {
+  const Recording recording("astype", x.site());
+  return recording.finish(nodes::convert(x, dtype));
+}
+
+Array where(const Operand& condition, const Operand& x, const Operand& y) {
+  const Recording recording("where", condition.site());
+  const DType dtype = result_type(x, y);
+  const Shape shape = broadcast_shapes(condition.shape(), common_shape(x, y));
+  return recording.finish(make_node(
+      Op::where, dtype, shape,
+      {Input(condition, DType::boolean).get(), Input(x, dtype).get(), Input(y, dtype).get()}));
+}
+
+}  // namespace brazen

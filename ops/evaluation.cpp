@@ -1,0 +1,91 @@
+#include "ops/evaluation.h"
+
+#include <exception>
+#include <utility>
+
+#include "core/error.h"
+#include "jit/evaluate.h"
+#include "kernels/cpu/allocator.h"
+
+namespace brazen {
+namespace {
+
+PendingArrays pending_among(std::span<const Array> arrays) {
+  PendingArrays pending;
+  for (const Array& array : arrays) pending.add(array);
+  return pending;
+}
+
+// Halves the roots until each failure stands alone, so that the others still share kernels.
+// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count.
+void evaluate_around_errors(std::span<const NodeRef> roots, std::exception_ptr& first_error) {
+  if (roots.empty()) return;
+  try {
+    jit::evaluate(roots);
+    return;
+  } catch (const CompileError&) {
+    throw;  // no array is at fault, and every retry would start the compiler again
+  } catch (const Error&) {
+    if (!first_error) first_error = std::current_exception();
+  }
+  if (roots.size() == 1) return;
+  evaluate_around_errors(roots.first(roots.size() / 2), first_error);
+  evaluate_around_errors(roots.subspan(roots.size() / 2), first_error);
+}
+
+}  // namespace
+
+void PendingArrays::add(const Array& array) {
+  NodeRef node = array.share_node();
+  if (node->is_stored()) return;
+  if (count_ < few_.size()) {
+    few_[count_] = std::move(node);
+  } else {
+    if (many_.empty()) {
+      many_.assign(std::make_move_iterator(few_.begin()), std::make_move_iterator(few_.end()));
+    }
+    many_.push_back(std::move(node));
+  }
+  ++count_;
+}
+
+std::span<const NodeRef> PendingArrays::roots() const {
+  return {many_.empty() ? few_.data() : many_.data(), count_};
+}
+
+void PendingArrays::sync() const {
+  if (!empty()) jit::evaluate(roots());
+}
+
+Explanation PendingArrays::explain() const {
+  return empty() ? Explanation{} : jit::explain(roots());
+}
+
+void sync(std::span<const Array> arrays) { pending_among(arrays).sync(); }
+
+Explanation explain(std::span<const Array> arrays) { return pending_among(arrays).explain(); }
+
+void sync_all() {
+  std::vector<NodeRef> roots = Array::unread_pending_nodes();
+  std::erase_if(roots, jit::has_failed);
+  std::exception_ptr first_error;
+  evaluate_around_errors(roots, first_error);
+  if (first_error) std::rethrow_exception(first_error);
+}
+
+Stats stats() {
+  return {.kernels_launched = counters.kernels_launched,
+          .kernels_compiled = counters.kernels_compiled,
+          .plan_hits = counters.plan_hits,
+          .plan_misses = counters.plan_misses,
+          .live_nodes = live_node_count(),
+          .bytes_in_use = counters.bytes_in_use,
+          .peak_bytes = counters.peak_bytes};
+}
+
+void empty_cache() {
+  jit::clear_plans();
+  cpu::device().empty_cache();
+}
+
+}  // namespace brazen

@@ -1,0 +1,107 @@
+#include "ops/joining.h"
+
+#include <utility>
+#include <vector>
+
+#include "ops/nodes.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+#include "ops/views.h"
+
+namespace brazen {
+namespace {
+
+void lengthen(std::int64_t& extent, std::int64_t more) {
+  if (__builtin_add_overflow(extent, more, &extent)) {
+    fail<ValueError>("the result is too large: its element count overflows a 64-bit size");
+  }
+}
+
+// Pairwise promotion depends on the order once floats win over integers: int64 and uint64 meet in
+// float64, though a float32 wins over each. So the floats, if there are any, decide alone.
+DType common_type(std::span<const Array> arrays) {
+  DType floats = DType::boolean;
+  DType others = DType::boolean;
+  for (const Array& array : arrays) {
+    DType& common = is_float(array.dtype()) ? floats : others;
+    common = promote_types(common, array.dtype());
+  }
+  return is_float(floats) ? floats : others;
+}
+
+bool agree_except_along(Shape first, const Shape& second, int axis) {
+  if (first.rank() != second.rank()) return false;
+  first[axis] = second[axis];
+  return first == second;
+}
+
+}  // namespace
+
+Array concat(std::span<const Array> arrays, std::optional<std::int64_t> axis, Site site) {
+  const Recording recording("concat", site);
+  if (arrays.empty()) fail<ValueError>("needs at least one array");
+  const DType dtype = common_type(arrays);
+  Shape shape = axis ? arrays.front().shape() : Shape{0};
+  const int along = checked_axis(axis.value_or(0), shape.rank());
+  shape[along] = 0;
+  std::vector<NodeRef> parts;
+  std::vector<Node*> operands;
+  for (const Array& array : arrays) {
+    NodeRef part = nodes::convert(array, dtype);
+    if (!axis) part = nodes::flatten(std::move(part));
+    if (!agree_except_along(shape, part->shape, along)) {
+      fail<ValueError>("shapes {} and {} must be equal except along axis {}",
+                       to_string(arrays.front().shape()), to_string(array.shape()), along);
+    }
+    lengthen(shape[along], part->shape[along]);
+    if (array.size() == 0) continue;
+    operands.push_back(part.get());
+    parts.push_back(std::move(part));
+  }
+  if (parts.size() == 1) return recording.finish(parts.front());
+  return recording.finish(make_node(Op::concat, dtype, shape, operands, {.axis = along}));
+}
+
+Array stack(std::span<const Array> arrays, std::int64_t axis, Site site) {
+  const Recording recording("stack", site);
+  std::vector<Array> parts;
+  parts.reserve(arrays.size());
+  for (const Array& array : arrays) {
+    if (array.shape() != arrays.front().shape()) {
+      fail<ValueError>("shapes {} and {} must be equal", to_string(arrays.front().shape()),
+                       to_string(array.shape()));
+    }
+    parts.push_back(expand_dims(array, axis));
+  }
+  return recording.finish(concat(parts, axis));
+}
+
+Array pad(const Operand& x, std::span<const Padding> widths, const Operand& value) {
+  const Recording recording("pad", x.site());
+  if (std::ssize(widths) != x.ndim()) {
+    fail<ValueError>("shape {} needs {} pairs of widths, got {}", to_string(x.shape()), x.ndim(),
+                     widths.size());
+  }
+  if (value.ndim() != 0) {
+    fail<ValueError>("the value must be a scalar or 0-d, got shape {}", to_string(value.shape()));
+  }
+  const NodeRef filling = nodes::convert(value, x.dtype());
+  NodeRef node = x.node();
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    const auto [before, after] = widths[axis];
+    if (before < 0 || after < 0) {
+      fail<ValueError>("widths cannot be negative, got ({}, {}) for axis {}", before, after, axis);
+    }
+    if (before == 0 && after == 0) continue;
+    Shape shape = node->shape;
+    lengthen(shape[axis], before);
+    lengthen(shape[axis], after);
+    node = x.shape().element_count() == 0
+               ? nodes::broadcast(filling, shape)
+               : make_node(Op::pad, x.dtype(), shape, {node.get(), filling.get()},
+                           {.axis = axis, .start = before});
+  }
+  return recording.finish(std::move(node));
+}
+
+}  // namespace brazen

@@ -1,0 +1,38 @@
+#include "ops/nn.h"
+
+#include "ops/operators.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+#include "ops/reductions.h"
+
+namespace brazen::nn {
+namespace {
+
+// At most 0, so that exp cannot overflow.
+Array below_maximum(const Operand& x, const Axes& axes) {
+  Array wide = astype(x, is_float(x.dtype()) ? widen_half(x.dtype()) : DType::float64);
+  if (wide.size() == 0) return wide;
+  return astype(wide - max(wide, axes, true), widen_half(float_type(x.dtype())));
+}
+
+}  // namespace
+
+Array softmax(const Operand& x, const Axes& axes) {
+  const Recording recording("softmax", x.site());
+  const Array weights = exp(below_maximum(x, axes));
+  return recording.finish(astype(weights / sum(weights, axes, true), float_type(x.dtype())));
+}
+
+Array log_softmax(const Operand& x, const Axes& axes) {
+  const Recording recording("log_softmax", x.site());
+  const Array shifted = below_maximum(x, axes);
+  return recording.finish(
+      astype(shifted - log(sum(exp(shifted), axes, true)), float_type(x.dtype())));
+}
+
+Array relu(const Operand& x) {
+  const Recording recording("relu", x.site());
+  return recording.finish(maximum(x, false));  // a zero that no dtype is promoted by
+}
+
+}  // namespace brazen::nn

@@ -1,0 +1,64 @@
+#include "ops/nodes.h"
+
+#include <utility>
+
+namespace brazen::nodes {
+
+NodeRef constant(const Scalar& value, DType dtype) {
+  return make_node(Op::scalar, dtype, Shape(), {}, {.bits = value.bits(dtype)});
+}
+
+NodeRef filled(const Shape& shape, const Scalar& value, DType dtype) {
+  return broadcast(constant(value, dtype), shape);
+}
+
+NodeRef iota(std::int64_t count) { return make_node(Op::iota, DType::int64, {count}, {}); }
+
+NodeRef cast(NodeRef node, DType dtype) {
+  if (node->dtype == dtype) return node;
+  return make_node(Op::cast, dtype, node->shape, {node.get()});
+}
+
+NodeRef convert(const Operand& operand, DType dtype) {
+  return operand.is_scalar() ? constant(operand.scalar(), dtype) : cast(operand.node(), dtype);
+}
+
+NodeRef reshape(NodeRef node, const Shape& shape) {
+  if (node->shape == shape) return node;
+  return make_node(Op::reshape, node->dtype, shape, {node.get()});
+}
+
+NodeRef flatten(NodeRef node) {
+  const std::int64_t count = node->shape.element_count();
+  return reshape(std::move(node), {count});
+}
+
+NodeRef permute(NodeRef node, const Shape& order) {
+  Shape shape;
+  std::uint64_t bits = 0;
+  bool moves = false;
+  for (int axis = 0; axis < order.rank(); ++axis) {
+    const auto source = static_cast<int>(order[axis]);
+    shape.push_back(node->shape[source]);
+    bits |= permutation_entry(axis, source);
+    moves |= source != axis;
+  }
+  if (!moves) return node;
+  return make_node(Op::permute, node->dtype, shape, {node.get()}, {.bits = bits});
+}
+
+NodeRef broadcast(NodeRef node, const Shape& shape) {
+  if (node->shape == shape) return node;
+  return make_node(Op::broadcast, node->dtype, shape, {node.get()});
+}
+
+NodeRef slice(NodeRef node, int axis, std::int64_t start, std::int64_t step, std::int64_t count) {
+  if (count <= 1) step = 1;  // it means nothing, and must not tell plans apart
+  if (count == node->shape[axis] && step == 1) return node;
+  Shape shape = node->shape;
+  shape[axis] = count;
+  return make_node(Op::slice, node->dtype, shape, {node.get()},
+                   {.axis = axis, .start = start, .step = step});
+}
+
+}  // namespace brazen::nodes

@@ -1,0 +1,26 @@
+// Internal: the primitives that many ops share, on arguments that are already valid. Each returns
+// its operand if it would change nothing.
+#pragma once
+
+#include <cstdint>
+
+#include "core/node.h"
+#include "ops/operand.h"
+
+namespace brazen::nodes {
+
+NodeRef constant(const Scalar& value, DType dtype);
+NodeRef filled(const Shape& shape, const Scalar& value, DType dtype);
+NodeRef iota(std::int64_t count);
+
+NodeRef cast(NodeRef node, DType dtype);
+// A scalar goes straight to `dtype`, so it is rounded only once.
+NodeRef convert(const Operand& operand, DType dtype);
+
+NodeRef reshape(NodeRef node, const Shape& shape);
+NodeRef flatten(NodeRef node);
+NodeRef permute(NodeRef node, const Shape& order);
+NodeRef broadcast(NodeRef node, const Shape& shape);
+NodeRef slice(NodeRef node, int axis, std::int64_t start, std::int64_t step, std::int64_t count);
+
+}  // namespace brazen::nodes

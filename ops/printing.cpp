@@ -1,0 +1,171 @@
+#include "ops/printing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+#include <limits>
+#include <ostream>
+#include <vector>
+
+#include "ops/host.h"
+
+namespace brazen {
+namespace {
+
+constexpr std::int64_t kMaxElementsShownWhole = 1000;
+constexpr std::int64_t kEdgeElements = 3;
+constexpr std::size_t kLineWidth = 75;
+constexpr int kMaxDecimals = 8;
+constexpr std::int64_t kGap = -1;
+
+bool is_elided(const Shape& shape) { return shape.element_count() > kMaxElementsShownWhole; }
+
+// The positions to print along an axis, with kGap in place of those left out.
+std::vector<std::int64_t> shown_positions(const Shape& shape, int axis) {
+  const std::int64_t extent = shape[axis];
+  std::vector<std::int64_t> positions;
+  for (std::int64_t position = 0; position < extent; ++position) {
+    if (position == kEdgeElements && extent > 2 * kEdgeElements && is_elided(shape)) {
+      positions.push_back(kGap);
+      position = extent - kEdgeElements;
+    }
+    positions.push_back(position);
+  }
+  return positions;
+}
+
+std::vector<Scalar> shown_elements(const Array& x) {
+  std::vector<std::int64_t> offsets = {0};
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    const std::vector<std::int64_t> positions = shown_positions(x.shape(), axis);
+    std::vector<std::int64_t> deeper;
+    for (const std::int64_t offset : offsets) {
+      for (const std::int64_t position : positions) {
+        if (position != kGap) deeper.push_back(offset * x.shape()[axis] + position);
+      }
+    }
+    offsets = std::move(deeper);
+  }
+  const BufferRef buffer = host_values(x);
+  std::vector<Scalar> elements;
+  elements.reserve(offsets.size());
+  for (const std::int64_t offset : offsets) {
+    elements.push_back(Scalar::from_element(buffer->data(), offset, x.dtype()));
+  }
+  return elements;
+}
+
+bool needs_exponents(const std::vector<Scalar>& elements) {
+  double smallest = std::numeric_limits<double>::infinity();
+  double largest = 0;
+  for (const Scalar& element : elements) {
+    const double magnitude = std::abs(element.real());
+    if (magnitude == 0 || !std::isfinite(magnitude)) continue;
+    smallest = std::min(smallest, magnitude);
+    largest = std::max(largest, magnitude);
+  }
+  return largest >= 1e8 || smallest < 1e-4 || largest > 1e3 * smallest;
+}
+
+std::string format_float(double value, int decimals, bool exponent) {
+  if (std::isnan(value)) return "nan";
+  return exponent ? fmt::format("{:.{}e}", value, decimals)
+                  : fmt::format("{:.{}f}", value, decimals);
+}
+
+// The fewest that tell `value` from its neighbours in `dtype`.
+int decimals_needed(double value, DType dtype, bool exponent) {
+  int decimals = 1;
+  for (; std::isfinite(value) && decimals < kMaxDecimals; ++decimals) {
+    const std::string text = format_float(value, decimals, exponent);
+    double parsed = 0;
+    std::from_chars(text.data(), text.data() + text.size(), parsed);
+    if (Scalar(parsed).bits(dtype) == Scalar(value).bits(dtype)) break;
+  }
+  return decimals;
+}
+
+// One text for each element, all in one format and of one width.
+std::vector<std::string> format_elements(const std::vector<Scalar>& elements, DType dtype) {
+  const bool exponent = is_float(dtype) && needs_exponents(elements);
+  int decimals = 0;
+  for (const Scalar& element : elements) {
+    if (!is_float(dtype)) break;
+    decimals = std::max(decimals, decimals_needed(element.real(), dtype, exponent));
+  }
+  std::vector<std::string> texts;
+  std::size_t width = 0;
+  for (const Scalar& element : elements) {
+    texts.push_back(is_float(dtype) ? format_float(element.real(), decimals, exponent)
+                                    : to_string(element));
+    width = std::max(width, texts.back().size());
+  }
+  for (std::string& text : texts) text.insert(0, width - text.size(), ' ');
+  return texts;
+}
+
+class Layout {
+ public:
+  Layout(const Array& x, std::string prefix)
+      : shape_(x.shape()), margin_(prefix.size()), text_(std::move(prefix)) {
+    if (x.size() == 0) {
+      text_ += "[]";
+      return;
+    }
+    elements_ = format_elements(shown_elements(x), x.dtype());
+    write_axis(0);
+  }
+  const std::string& text() const { return text_; }
+
+ private:
+  // NOLINTNEXTLINE(misc-no-recursion): one level for each axis.
+  void write_axis(int axis) {
+    if (axis == shape_.rank()) {
+      text_ += elements_[next_++];
+      return;
+    }
+    text_ += '[';
+    for (const std::int64_t position : shown_positions(shape_, axis)) {
+      if (position != 0) separate(axis);
+      if (position == kGap) {
+        text_ += "...";
+      } else {
+        write_axis(axis + 1);
+      }
+    }
+    text_ += ']';
+  }
+
+  void separate(int axis) {
+    text_ += ',';
+    const std::size_t column = text_.size() - (text_.rfind('\n') + 1);
+    const int inner_axes = shape_.rank() - 1 - axis;
+    if (inner_axes == 0 && column + elements_.front().size() + 2 <= kLineWidth) {
+      text_ += ' ';
+      return;
+    }
+    text_.append(std::max(inner_axes, 1), '\n').append(margin_ + axis + 1, ' ');
+  }
+
+  Shape shape_;
+  std::size_t margin_;
+  std::string text_;
+  std::vector<std::string> elements_;
+  std::size_t next_ = 0;
+};
+
+}  // namespace
+
+std::string to_string(const Array& x) {
+  const bool hides_shape = is_elided(x.shape()) || (x.size() == 0 && x.ndim() > 1);
+  return fmt::format("{}{}, dtype={})", Layout(x, "Array(").text(),
+                     hides_shape ? ", shape=" + to_string(x.shape()) : "", name(x.dtype()));
+}
+
+std::string values_to_string(const Array& x) { return Layout(x, "").text(); }
+
+std::ostream& operator<<(std::ostream& stream, const Array& x) { return stream << to_string(x); }
+
+}  // namespace brazen

@@ -1,0 +1,33 @@
+// Which dtype two operands meet in.
+#pragma once
+
+#include "core/dtype.h"
+#include "ops/operand.h"
+
+namespace brazen {
+
+// The flag's value. Throws ValueError if it was set to anything but a float dtype.
+DType default_float();
+
+// As in NumPy, except that any float wins over any integer.
+DType promote_types(DType first, DType second);
+
+// A scalar changes the dtype only if it is of a higher kind: bool, then integer, then float.
+DType promote_types(DType dtype, const Scalar& scalar);
+
+inline DType result_type(const Operand& first, const Operand& second) {
+  if (second.is_scalar()) return promote_types(first.dtype(), second.scalar());
+  if (first.is_scalar()) return promote_types(second.dtype(), first.scalar());
+  return promote_types(first.dtype(), second.dtype());
+}
+
+// NumPy's "same_kind" rule: bool, unsigned, signed and float may each be cast to those after it.
+bool can_cast_same_kind(DType from, DType to);
+
+// What sums, means, products, exp and pow work in and give.
+constexpr DType widen_half(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
+
+// What a float function of `dtype` gives.
+inline DType float_type(DType dtype) { return is_float(dtype) ? dtype : default_float(); }
+
+}  // namespace brazen

@@ -1,0 +1,59 @@
+// Internal: what every op does around its own work.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "core/error.h"
+#include "core/flags.h"
+#include "ops/evaluation.h"
+#include "ops/operand.h"
+
+namespace brazen {
+
+// Spans one op. Only the outermost, which the user called, names errors and is evaluated eagerly:
+// the ops inside a composite are not the user's concern.
+class Recording {
+ public:
+  Recording(std::string_view op_name, Site site) : op_name_(op_name), site_scope_(site) {
+    if (outermost == nullptr) outermost = this;
+  }
+  ~Recording() {
+    if (outermost == this) outermost = nullptr;
+  }
+  Recording(const Recording&) = delete;
+  Recording& operator=(const Recording&) = delete;
+
+  Array finish(Array result) const {
+    if (!flags().lazy_execution && outermost == this) sync(result);
+    return result;
+  }
+  Array finish(NodeRef node) const { return finish(Array(std::move(node))); }
+  Array finish_view(const Operand& base, NodeRef node) const {
+    if (base.is_scalar()) return finish(std::move(node));
+    return finish(Array::view_of(base.array(), std::move(node)));
+  }
+
+  // The message, after the name of the op that the user called if there is one.
+  static std::string describe(std::string_view message) {
+    if (outermost == nullptr) return std::string(message);
+    return fmt::format("{}: {}", outermost->op_name_, message);
+  }
+
+ private:
+  static inline constinit thread_local const Recording* outermost = nullptr;
+
+  std::string_view op_name_;
+  SiteScope site_scope_;
+};
+
+template <class ErrorType, class... Args>
+[[noreturn, gnu::cold, gnu::noinline]] void fail(fmt::format_string<Args...> format,
+                                                 Args&&... args) {
+  throw ErrorType(Recording::describe(fmt::format(format, std::forward<Args>(args)...)));
+}
+
+}  // namespace brazen

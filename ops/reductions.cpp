@@ -1,0 +1,177 @@
+// Turns a reduction over any axes into reduce nodes, which have one axis each. This fixes the order
+// of a float reduction, so it must depend on nothing but the shape and the axes.
+#include "ops/reductions.h"
+
+#include <limits>
+#include <utility>
+
+#include "ops/elementwise.h"
+#include "ops/nodes.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+
+namespace brazen {
+namespace {
+
+// Sums and products of up to this many terms go from left to right.
+constexpr std::int64_t kMaxSequentialTerms = 32;
+
+std::int64_t term_count(const Shape& shape, AxisSet axes) {
+  std::int64_t count = 1;
+  for (int axis = 0; axis < shape.rank(); ++axis) count *= axes[axis] ? shape[axis] : 1;
+  return count;
+}
+
+Shape reduced_shape(const Shape& shape, AxisSet axes, bool keepdims) {
+  Shape result;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (!axes[axis] || keepdims) result.push_back(axes[axis] ? 1 : shape[axis]);
+  }
+  return result;
+}
+
+NodeRef reduce_axis(Op op, const NodeRef& node, int axis, bool keepdims) {
+  const Shape shape = reduced_shape(node->shape, AxisSet().set(axis), keepdims);
+  if (!is_arg_reduction(op)) return make_node(op, node->dtype, shape, {node.get()}, {.axis = axis});
+  return make_node(op, DType::int64, shape, {node.get()},
+                   {.axis = axis, .start = node->shape[axis]});
+}
+
+// Makes `axes` one last axis, in row-major order.
+NodeRef merge_axes(NodeRef node, AxisSet axes) {
+  Shape merged = reduced_shape(node->shape, axes, false);
+  merged.push_back(term_count(node->shape, axes));
+  Shape order;
+  for (const bool reduced : {false, true}) {
+    for (int axis = 0; axis < node->shape.rank(); ++axis) {
+      if (axes[axis] == reduced) order.push_back(axis);
+    }
+  }
+  return nodes::reshape(nodes::permute(std::move(node), order), merged);
+}
+
+// `identity` is the result over no elements, for an op that has one.
+NodeRef reduce(Op op, NodeRef node, const Axes& axes, bool keepdims, std::optional<int> identity) {
+  const Shape source = node->shape;
+  const AxisSet reduced = axes.as_set(source.rank());
+  const Shape shape = reduced_shape(source, reduced, keepdims);
+  const std::int64_t terms = term_count(source, reduced);
+  if (terms == 0) {
+    if (identity) return nodes::filled(shape, *identity, node->dtype);
+    fail<ValueError>("an empty axis of shape {} has no extreme", to_string(source));
+  }
+  if (terms == 1 && is_arg_reduction(op)) return nodes::filled(shape, 0, DType::int64);
+
+  AxisSet long_axes;
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    long_axes[axis] = reduced[axis] && source[axis] > 1;
+  }
+  const bool is_sequential =
+      (op == Op::sum || op == Op::prod) && is_float(node->dtype) && terms <= kMaxSequentialTerms;
+  if ((is_sequential || is_arg_reduction(op)) && long_axes.count() > 1) {
+    node = merge_axes(std::move(node), reduced);
+    node = reduce_axis(op, node, node->shape.rank() - 1, false);
+  } else {
+    for (int axis = source.rank(); axis-- > 0;) {
+      if (long_axes[axis]) node = reduce_axis(op, node, axis, keepdims);
+    }
+  }
+  return nodes::reshape(std::move(node), shape);
+}
+
+DType accumulator_type(DType dtype) {
+  if (is_float(dtype)) return widen_half(dtype);
+  return info(dtype).kind == Kind::unsigned_integer ? DType::uint64 : DType::int64;
+}
+
+Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
+                 std::optional<DType> dtype) {
+  const Recording recording(name(op), x.site());
+  const DType result = dtype.value_or(accumulator_type(x.dtype()));
+  const int identity = op == Op::sum ? 0 : 1;
+  if (result == DType::boolean) op = op == Op::sum ? Op::max : Op::min;
+  NodeRef terms = nodes::cast(nodes::convert(x, result), widen_half(result));
+  return recording.finish(
+      nodes::cast(reduce(op, std::move(terms), axes, keepdims, identity), result));
+}
+
+Array extreme(Op op, const Operand& x, const Axes& axes, bool keepdims) {
+  const Recording recording(name(op), x.site());
+  return recording.finish(reduce(op, x.node(), axes, keepdims, std::nullopt));
+}
+
+double term_count(const Operand& x, const Axes& axes) {
+  return static_cast<double>(term_count(x.shape(), axes.as_set(x.ndim())));
+}
+
+// float64 holds integers to 53 bits, and its sums of them cannot overflow.
+DType statistics_type(const Operand& x) {
+  return is_float(x.dtype()) ? widen_half(x.dtype()) : DType::float64;
+}
+
+Array finish_statistic(const Recording& recording, const Operand& x, Array value) {
+  return recording.finish(is_float(x.dtype()) ? std::move(value) : astype(value, default_float()));
+}
+
+// Two passes: the mean of the squares less the square of the mean would cancel.
+Array variance(const Operand& x, const Axes& axes, bool keepdims, double correction) {
+  const Array values = astype(x, statistics_type(x));
+  const Array deviations = subtract(values, mean(values, axes, true));
+  const double freedom = term_count(x, axes) - correction;
+  return divide(sum(square(deviations), axes, keepdims),
+                freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
+}
+
+}  // namespace
+
+Array sum(const Operand& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return accumulate(Op::sum, x, axes, keepdims, dtype);
+}
+
+Array prod(const Operand& x, const Axes& axes, bool keepdims, std::optional<DType> dtype) {
+  return accumulate(Op::prod, x, axes, keepdims, dtype);
+}
+
+Array max(const Operand& x, const Axes& axes, bool keepdims) {
+  return extreme(Op::max, x, axes, keepdims);
+}
+
+Array min(const Operand& x, const Axes& axes, bool keepdims) {
+  return extreme(Op::min, x, axes, keepdims);
+}
+
+Array argmax(const Operand& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme(Op::argmax, x, axis ? Axes(*axis) : Axes(), keepdims);
+}
+
+Array argmin(const Operand& x, std::optional<std::int64_t> axis, bool keepdims) {
+  return extreme(Op::argmin, x, axis ? Axes(*axis) : Axes(), keepdims);
+}
+
+Array any(const Operand& x, const Axes& axes, bool keepdims) {
+  const Recording recording("any", x.site());
+  return recording.finish(sum(x, axes, keepdims, DType::boolean));
+}
+
+Array all(const Operand& x, const Axes& axes, bool keepdims) {
+  const Recording recording("all", x.site());
+  return recording.finish(prod(x, axes, keepdims, DType::boolean));
+}
+
+Array mean(const Operand& x, const Axes& axes, bool keepdims) {
+  const Recording recording("mean", x.site());
+  const Array total = sum(x, axes, keepdims, statistics_type(x));
+  return finish_statistic(recording, x, divide(total, term_count(x, axes)));
+}
+
+Array var(const Operand& x, const Axes& axes, bool keepdims, double correction) {
+  const Recording recording("var", x.site());
+  return finish_statistic(recording, x, variance(x, axes, keepdims, correction));
+}
+
+Array stddev(const Operand& x, const Axes& axes, bool keepdims, double correction) {
+  const Recording recording("std", x.site());
+  return finish_statistic(recording, x, sqrt(variance(x, axes, keepdims, correction)));
+}
+
+}  // namespace brazen

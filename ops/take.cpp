@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <utility>
+
+#include "ops/axes.h"
+#include "ops/elementwise.h"
+#include "ops/indexing.h"
+#include "ops/nodes.h"
+#include "ops/recording.h"
+
+namespace brazen {
+namespace {
+
+void check_index(const Scalar& index, std::int64_t extent) {
+  if (index.integer() < -extent || index.integer() >= extent) {
+    fail<IndexError>("index {} is out of range for an axis of extent {}", to_string(index), extent);
+  }
+}
+
+// Finds the extremes in a loop that has no branch, and checks only those.
+template <class T>
+void check_all(const Node& indices, std::int64_t extent) {
+  const std::span values(static_cast<const T*>(indices.value->data()),
+                         static_cast<std::size_t>(indices.shape.element_count()));
+  T lowest = values.front();
+  T highest = values.front();
+  for (const T value : values) {
+    lowest = std::min(lowest, value);
+    highest = std::max(highest, value);
+  }
+  check_index(highest, extent);
+  check_index(lowest, extent);
+}
+
+template <class... Types>
+void check_stored(const Node& indices, std::int64_t extent) {
+  ((indices.dtype == dtype_of<Types> ? check_all<Types>(indices, extent) : void()), ...);
+}
+
+// Checks the indices now if that needs no evaluation, and says whether it could.
+bool check_now(const Node& indices, std::int64_t extent) {
+  if (indices.is_stored()) {
+    if (indices.shape.element_count() == 0) return true;
+    check_stored<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
+                 std::uint32_t, std::uint64_t>(indices, extent);
+    return true;
+  }
+  if (indices.op == Op::scalar) {
+    check_index(Scalar::from_bits(indices.attributes.bits, indices.dtype), extent);
+    return true;
+  }
+  return is_arg_reduction(indices.op) && indices.attributes.start <= extent;
+}
+
+// As int32 or int64, and in range or marked to fail.
+NodeRef checked_indices(Array indices, std::int64_t extent) {
+  const bool is_checked = check_now(*indices.node(), extent);
+  if (!is_checked && indices.dtype() == DType::uint64) {
+    // The cast would wrap the largest values round to negative ones, which are in range.
+    indices = minimum(indices, std::numeric_limits<std::int64_t>::max());
+  }
+  const bool fits_int32 = item_size(indices.dtype()) < 4 || indices.dtype() == DType::int32;
+  NodeRef node = nodes::convert(indices, fits_int32 ? DType::int32 : DType::int64);
+  if (is_checked) return node;
+  return make_node(Op::check_index, node->dtype, node->shape, {node.get()}, {.start = extent});
+}
+
+}  // namespace
+
+Array take(const Operand& x, const Operand& indices, std::optional<std::int64_t> axis) {
+  const Recording recording("take", x.site());
+  if (!is_integer(indices.dtype())) {
+    fail<TypeError>("indices must have an integer dtype, got {}", name(indices.dtype()));
+  }
+  const NodeRef source = axis ? x.node() : nodes::flatten(x.node());
+  const int along = checked_axis(axis.value_or(0), source->shape.rank());
+  Shape shape;
+  for (int position = 0; position < source->shape.rank(); ++position) {
+    if (position != along) {
+      shape.push_back(source->shape[position]);
+      continue;
+    }
+    for (const std::int64_t extent : indices.shape()) shape.push_back(extent);
+  }
+  const Array positions(indices.node());
+  // No kernel will read from an empty array, so no kernel would check the indices.
+  if (source->shape.element_count() == 0) sync(positions);
+  const NodeRef checked = checked_indices(positions, source->shape[along]);
+  return recording.finish(
+      make_node(Op::take, source->dtype, shape, {source.get(), checked.get()}, {.axis = along}));
+}
+
+}  // namespace brazen
