@@ -1,0 +1,73 @@
+"""The static checks behind `scripts/dev lint`. They run in the repository's root."""
+
+import json
+import subprocess
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+
+from provision import BUILD, CORES, PYTHON
+
+
+def succeeds(*command: str | Path) -> bool:
+    return subprocess.run(command, check=False).returncode == 0
+
+
+def cpp_files() -> list[Path]:
+    command = [
+        "git",
+        "ls-files",
+        "-z",
+        "--cached",
+        "--others",
+        "--exclude-standard",
+        "*.h",
+        "*.cpp",
+    ]
+    names = subprocess.check_output(command, text=True).split("\0")
+    return [Path(name) for name in names if Path(name).is_file()]
+
+
+@cache
+def openmp_arguments() -> list[str]:
+    """PyPI's clang-tidy has no omp.h. GCC's serves, less an attribute that Clang cannot parse."""
+    headers = subprocess.check_output(["c++", "-print-file-name=include"], text=True).strip()
+    return [f"--extra-arg=-idirafter{headers}", "--extra-arg=-D__malloc__(...)=__malloc__"]
+
+
+def tidy_file(path: Path) -> bool:
+    command = ["clang-tidy", "--quiet", "-p", str(BUILD), *openmp_arguments(), str(path)]
+    result = subprocess.run(command, check=False, capture_output=True, text=True)
+    if result.returncode != 0:
+        print(result.stdout or result.stderr, flush=True)
+    return result.returncode == 0
+
+
+def clang_tidy() -> bool:
+    """Checks each file that this machine builds, and through them the headers."""
+    built = {
+        Path(entry["file"]) for entry in json.loads((BUILD / "compile_commands.json").read_text())
+    }
+    sources = [path for path in cpp_files() if path.resolve() in built]
+    with ThreadPoolExecutor(CORES) as pool:
+        return all(list(pool.map(tidy_file, sources)))
+
+
+def failed_checks(*, fix: bool) -> list[str]:
+    """Runs every check, whatever the earlier ones found."""
+    format_mode = ["-i"] if fix else ["--dry-run", "--Werror"]
+    checks: dict[str, Callable[[], bool]] = {
+        "clang-format": lambda: succeeds("clang-format", *format_mode, *cpp_files()),
+        "clang-tidy": clang_tidy,
+        "ruff check": lambda: succeeds("ruff", "check", "--fix" if fix else "--no-fix"),
+        "ruff format": lambda: succeeds("ruff", "format", *([] if fix else ["--check"])),
+        "mypy": lambda: succeeds(PYTHON, "-m", "mypy"),
+        "layers": lambda: succeeds(PYTHON, "scripts/check_layers.py"),
+    }
+    failed = []
+    for name, check in checks.items():
+        print(f"== {name}", flush=True)
+        if not check():
+            failed.append(name)
+    return failed
