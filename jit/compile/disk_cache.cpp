@@ -106,7 +106,8 @@ fs::path DiskCache::trusted_folder() const {
   if (!is_private(folder, S_IFDIR)) refuse(folder);
   fs::path ancestor;
   for (const fs::path& part : folder.parent_path()) {
-    if (!protects_children(ancestor /= part)) refuse(ancestor);
+    ancestor /= part;
+    if (!protects_children(ancestor)) refuse(ancestor);
   }
   return folder;
 }

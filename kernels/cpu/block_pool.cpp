@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstdlib>
+#include <iterator>
 
 #include "kernels/cpu/size_class.h"
 
@@ -74,8 +75,8 @@ void* BlockPool::allocate(std::size_t bytes) noexcept {
   const std::scoped_lock lock(mutex_);
   void* data = nullptr;
   // The last block freed is the likeliest to be in cache.
-  auto newest = by_size_.upper_bound(bytes);
-  if (newest != by_size_.begin() && (--newest)->first == bytes) {
+  if (const auto [first, last] = by_size_.equal_range(bytes); first != last) {
+    const auto newest = std::prev(last);
     data = newest->second->data;
     by_age_.erase(newest->second);
     by_size_.erase(newest);

@@ -63,8 +63,8 @@ int thread_count() {
 
 int detail::parse_thread_count(std::string_view text) {
   int count = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, count).ptr != end || count < 1 || count > kMaxThreads) {
+  const char* parsed = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  if (parsed != text.data() + text.size() || count < 1 || count > kMaxThreads) {
     throw ValueError(fmt::format("BRAZEN_NUM_THREADS is '{}', but must be an integer from 1 to {}",
                                  text, kMaxThreads));
   }

@@ -49,7 +49,7 @@ template <int Size, class Body>
 
 template <class T, int Size>
 struct Vector {
-  typedef T Elements __attribute__((vector_size(Size * sizeof(T))));  // NOLINT(modernize-use-using)
+  typedef T Elements __attribute__((vector_size(Size * sizeof(T))));
   Elements elements;
 
   void load(const T* address) { __builtin_memcpy(&elements, address, sizeof(elements)); }
@@ -104,40 +104,57 @@ void transpose_registers(Vector<T, Size> (&rows)[Size]) {
   }
 }
 
+// For tiles too thin for any vector. The inner loop takes the long side.
 template <class T>
 void transpose_elements(const Tile<T> tile) {
-  for (int64_t row = 0; row < tile.rows; ++row) {
+  const auto copy = [&](int64_t row, int64_t column) {
+    __builtin_memcpy(tile.destination + column * tile.destination_stride + row,
+                     tile.source + row * tile.source_stride + column, sizeof(T));
+  };
+  if (tile.rows < tile.columns) {
+    for (int64_t row = 0; row < tile.rows; ++row) {
+      for (int64_t column = 0; column < tile.columns; ++column) copy(row, column);
+    }
+  } else {
     for (int64_t column = 0; column < tile.columns; ++column) {
-      __builtin_memcpy(tile.destination + column * tile.destination_stride + row,
-                       tile.source + row * tile.source_stride + column, sizeof(T));
+      for (int64_t row = 0; row < tile.rows; ++row) copy(row, column);
     }
   }
 }
 
-// Uses the largest squares that fit. Each band of rows is swept from end to end, so that no more
-// streams are read at once than the memory system can follow.
+template <class T, int Size>
+void transpose_square(const Tile<T>& tile, int64_t row, int64_t column) {
+  const T* source = tile.source + row * tile.source_stride + column;
+  T* destination = tile.destination + column * tile.destination_stride + row;
+  Vector<T, Size> square[Size];
+  unroll<Size>([&](auto index) {
+    const T* address = source + index * tile.source_stride;
+    square[index].load(address);
+    __builtin_prefetch(reinterpret_cast<const char*>(address) + kPrefetchBytes);
+  });
+  transpose_registers(square);
+  unroll<Size>(
+      [&](auto index) { square[index].store(destination + index * tile.destination_stride); });
+}
+
+// Uses the largest squares that fit, and sweeps one band of rows at a time from end to end. A band
+// is tall enough to fill the destination's cache lines, unless that is too many streams to read at
+// once.
 template <class T, int Size>
 [[gnu::flatten, gnu::noinline]] void transpose_squares(const Tile<T> tile) {
-  if constexpr (Size < 2 || Size * sizeof(T) < 8) {
+  if constexpr (Size < 2 || Size * sizeof(T) < 4) {
     transpose_elements(tile);
   } else if (tile.rows < Size || tile.columns < Size) {
     transpose_squares<T, Size / 2>(tile);
   } else {
-    for_each_block<Size>(tile.rows, [&](int64_t row) {
+    constexpr int64_t kBand = smaller(kCacheLineBytes / sizeof(T), 16);
+    for (int64_t band = 0; band < tile.rows; band += kBand) {
       for_each_block<Size>(tile.columns, [&](int64_t column) {
-        const T* source = tile.source + row * tile.source_stride + column;
-        T* destination = tile.destination + column * tile.destination_stride + row;
-        Vector<T, Size> square[Size];
-        unroll<Size>([&](auto index) {
-          square[index].load(source + index * tile.source_stride);
-          __builtin_prefetch(source + index * tile.source_stride + kPrefetchBytes / sizeof(T));
-        });
-        transpose_registers(square);
-        unroll<Size>([&](auto index) {
-          square[index].store(destination + index * tile.destination_stride);
-        });
+        for (int64_t row = band; row < smaller(band + kBand, tile.rows); row += Size) {
+          transpose_square<T, Size>(tile, smaller(row, tile.rows - Size), column);
+        }
       });
-    });
+    }
   }
 }
 
@@ -195,6 +212,8 @@ bool transpose_channels(const Tile<T>& tile) {
     interleave<T, Size, Channels>(tile);
     return true;
   }
+  if constexpr (Size * sizeof(T) > kLaneBytes)
+    return transpose_channels<T, Size / 2, Channels>(tile);
   return false;
 }
 
