@@ -66,10 +66,11 @@ if(BRAZEN_BUILD_PYTHON)
     message(FATAL_ERROR "The extension needs Python 3.11 or later and its headers: install "
                         "python3-dev, or configure with -DBRAZEN_BUILD_PYTHON=OFF")
   endif()
-  execute_process(COMMAND "${Python_EXECUTABLE}" -m pybind11 --cmakedir
-    OUTPUT_VARIABLE pybind11_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c "import pybind11; print(pybind11.get_cmake_dir())"
+    OUTPUT_VARIABLE pybind11_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   FetchContent_Declare(pybind11
     GIT_REPOSITORY https://github.com/pybind/pybind11.git GIT_TAG v3.0.1 GIT_SHALLOW ON
-    FIND_PACKAGE_ARGS 2.13 CONFIG HINTS "${pybind11_hint}")
+    FIND_PACKAGE_ARGS 2.13 CONFIG)
   FetchContent_MakeAvailable(pybind11)
 endif()
