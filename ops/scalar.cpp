@@ -90,6 +90,8 @@ bool Scalar::fits(DType dtype) const {
 }
 
 std::uint64_t Scalar::bits(DType dtype) const {
+  if (!is_float() && std::isinf(real_))
+    fail<OverflowError>("the integer is too large for any dtype");
   if (dtype == DType::float32) return std::bit_cast<std::uint32_t>(static_cast<float>(real_));
   if (dtype == DType::float64) return std::bit_cast<std::uint64_t>(real_);
   if (is_half(dtype)) return encode_half(real_, float_format(dtype));

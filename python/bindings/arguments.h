@@ -1,0 +1,75 @@
+// Matching the arguments of a call to a function's parameters.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "python/bindings/conversions.h"
+
+namespace brazen::python {
+
+// Parsed from the text that help() shows, such as "x, axis=None, *, keepdims=False". A last
+// parameter spelt "*shape" takes a sequence or its items: reshape((2, 3)) or reshape(2, 3).
+struct Signature {
+  Signature() = default;
+  Signature(std::string_view function_name, std::string_view text);
+
+  std::string_view function_name;
+  std::vector<std::string_view> parameters;
+  std::size_t required_count = 0;
+  std::size_t positional_count = 0;
+  bool is_variadic = false;
+};
+
+// One argument, which may have been left out.
+class Argument {
+ public:
+  explicit Argument(PyObject* object) : object_(object) {}
+
+  PyObject* object() const { return object_; }
+  bool is_absent() const { return object_ == nullptr; }
+  bool is_none() const { return object_ == nullptr || object_ == Py_None; }
+
+  HeldOperand operand() const { return to_operand(object_); }
+  Scalar scalar() const { return to_scalar(object_); }
+  std::int64_t integer() const { return to_integer(object_); }
+  Shape shape() const { return is_absent() ? Shape() : to_shape(object_); }
+
+  std::optional<std::int64_t> optional_integer() const {
+    return is_none() ? std::nullopt : std::optional(integer());
+  }
+  std::optional<DType> optional_dtype() const {
+    return is_none() ? std::nullopt : std::optional(to_dtype(object_));
+  }
+  // None stands for every axis.
+  Axes axes() const { return is_none() ? Axes() : Axes(shape()); }
+  bool flag(bool if_absent = false) const;
+
+ private:
+  PyObject* object_;
+};
+
+class Arguments {
+ public:
+  static constexpr std::size_t kMaxParameters = 5;
+
+  // From a vectorcall. `self` is the first argument unless it is null. Throws TypeError.
+  Arguments(const Signature& signature, PyObject* self, std::span<PyObject* const> positional,
+            PyObject* keyword_names);
+
+  Argument operator[](std::size_t position) const { return Argument(objects_[position]); }
+  // Whether the last parameter was given as several items.
+  bool is_unpacked() const { return packed_ != nullptr; }
+
+ private:
+  void match_keywords(const Signature& signature, PyObject* names, PyObject* const* values);
+
+  std::array<PyObject*, kMaxParameters> objects_{};
+  Reference packed_;
+};
+
+}  // namespace brazen::python

@@ -1,0 +1,76 @@
+#include "python/bindings/array_object.h"
+
+#include <array>
+
+#include "ops/views.h"
+#include "python/bindings/conversions.h"
+
+namespace brazen::python {
+namespace {
+
+void deallocate(PyObject* self) {
+  reinterpret_cast<ArrayObject*>(self)->array.~Array();
+  PyObject_Free(self);
+  Py_DECREF(array_type);
+}
+
+PyObject* get_shape(PyObject* self, void* /*closure*/) {
+  return guarded([&] { return to_tuple(array_of(self).shape()).release(); });
+}
+
+PyObject* get_ndim(PyObject* self, void* /*closure*/) {
+  return PyLong_FromLong(array_of(self).ndim());
+}
+
+PyObject* get_size(PyObject* self, void* /*closure*/) {
+  return PyLong_FromLongLong(array_of(self).size());
+}
+
+PyObject* get_dtype(PyObject* self, void* /*closure*/) {
+  return Py_NewRef(dtype_object(array_of(self).dtype()));
+}
+
+template <Array (*kView)(const Operand&)>
+PyObject* get_view(PyObject* self, void* /*closure*/) {
+  return recording([&] { return wrap(kView(array_of(self))); });
+}
+
+constinit std::array<PyGetSetDef, 7> properties = {{
+    {"shape", get_shape, nullptr, "The extent of each axis.", nullptr},
+    {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
+    {"size", get_size, nullptr, "The number of elements.", nullptr},
+    {"dtype", get_dtype, nullptr, "The type of the elements.", nullptr},
+    {"T", get_view<transpose>, nullptr, "A view with the axes in reverse order.", nullptr},
+    {"mT", get_view<matrix_transpose>, nullptr, "A view with the last two axes swapped.", nullptr},
+    {},
+}};
+
+constinit std::array<PyMethodDef, 2> methods = {{
+    {"item", item_method, METH_NOARGS, "item($self)\n--\n\nThe only element, as a Python scalar."},
+    {},
+}};
+
+}  // namespace
+
+void add_array_type(PyObject* module) {
+  static char documentation[] =  // NOLINT(*-avoid-c-arrays): the slot takes a char*.
+      "A lazy n-dimensional array. Make one with brazen.asarray or a creation function.";
+  std::vector<PyType_Slot> slots = {
+      slot(Py_tp_doc, +documentation),
+      slot(Py_tp_dealloc, deallocate),
+      slot(Py_tp_getset, properties.data()),
+      slot(Py_tp_methods, methods.data()),
+  };
+  add_operator_slots(slots);
+  add_subscript_slots(slots);
+  add_value_slots(slots);
+  slots.push_back({});
+  // The type stays mutable, so that methods can be added to it from C++ and from Python.
+  PyType_Spec specification = {"brazen.Array", sizeof(ArrayObject), 0,
+                               Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+                               slots.data()};
+  array_type = reinterpret_cast<PyTypeObject*>(own(PyType_FromSpec(&specification)).release());
+  check(PyModule_AddType(module, array_type));
+}
+
+}  // namespace brazen::python

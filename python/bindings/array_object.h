@@ -1,0 +1,56 @@
+// brazen.Array: a Python object that holds one C++ Array.
+#pragma once
+
+#include <new>
+#include <utility>
+#include <vector>
+
+#include "core/array.h"
+#include "python/bindings/caller_site.h"
+#include "python/bindings/cpython.h"
+
+namespace brazen::python {
+
+struct ArrayObject {
+  PyObject header;
+  Array array;
+};
+
+inline constinit PyTypeObject* array_type = nullptr;
+
+// The type cannot be subclassed.
+inline bool is_array(PyObject* object) { return Py_IS_TYPE(object, array_type); }
+inline const Array& array_of(PyObject* object) {
+  return reinterpret_cast<ArrayObject*>(object)->array;
+}
+
+// A new reference.
+inline PyObject* wrap(Array array) {
+  auto* object = PyObject_New(ArrayObject, array_type);
+  if (object == nullptr) throw PythonError();
+  new (&object->array) Array(std::move(array));
+  return &object->header;
+}
+
+// Runs the body of a function that the interpreter calls and that records nodes.
+template <class Body>
+PyObject* recording(const Body& body) {
+  return guarded([&] {
+    const SiteScope scope(caller_site());
+    return body();
+  });
+}
+
+void add_array_type(PyObject* module);
+
+// The parts of the type that have files of their own.
+template <class Target>
+PyType_Slot slot(int id, Target* target) {
+  return {id, reinterpret_cast<void*>(target)};
+}
+void add_operator_slots(std::vector<PyType_Slot>& slots);
+void add_subscript_slots(std::vector<PyType_Slot>& slots);
+void add_value_slots(std::vector<PyType_Slot>& slots);
+PyObject* item_method(PyObject* self, PyObject* unused);
+
+}  // namespace brazen::python

@@ -1,0 +1,128 @@
+#include "python/bindings/conversions.h"
+
+#include <limits>
+#include <span>
+
+#include "ops/host.h"
+#include "ops/recording.h"
+#include "python/bindings/sync.h"
+
+namespace brazen::python {
+namespace {
+
+Scalar beyond_int64(PyObject* integer, int sign) {
+  const std::uint64_t value = PyLong_AsUnsignedLongLong(integer);
+  if (PyErr_Occurred() == nullptr) return value;
+  PyErr_Clear();
+  const double nearest = PyLong_AsDouble(integer);
+  if (PyErr_Occurred() == nullptr) return Scalar::huge_integer(nearest);
+  PyErr_Clear();
+  return Scalar::huge_integer(sign * std::numeric_limits<double>::infinity());
+}
+
+// A tuple, unlike a list, cannot change while its items are being converted.
+std::span<PyObject* const> items_of(const Reference& tuple) {
+  return {PySequence_Fast_ITEMS(tuple.get()),
+          static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.get()))};
+}
+
+// Arrays have both a length and __index__, and which of them works depends on the rank.
+bool has_length(PyObject* object) {
+  if (PyLong_Check(object)) return false;
+  if (PyObject_Length(object) >= 0) return true;
+  PyErr_Clear();
+  return false;
+}
+
+}  // namespace
+
+Scalar HeldOperand::scalar() const {
+  if (PyFloat_Check(object_)) return PyFloat_AS_DOUBLE(object_);
+  if (PyBool_Check(object_)) return object_ == Py_True;
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(object_, &overflow);
+  return overflow == 0 ? Scalar(value) : beyond_int64(object_, overflow);
+}
+
+HeldOperand to_operand(PyObject* object) {
+  HeldOperand operand(object);
+  if (!operand.is_supported()) {
+    fail<TypeError>("expected an array, a list or a real number, got {}", type_name(object));
+  }
+  return operand;
+}
+
+Scalar to_scalar(PyObject* object) {
+  const HeldOperand held = to_operand(object);
+  const Operand operand = held;
+  if (operand.is_scalar()) return operand.scalar();
+  if (operand.ndim() != 0) {
+    fail<TypeError>("expected a number, got an array of shape {}", to_string(operand.shape()));
+  }
+  sync_released(operand.array());
+  return item(operand.array());
+}
+
+std::vector<Array> to_arrays(PyObject* sequence) {
+  const Reference tuple = own(PySequence_Tuple(sequence));
+  std::vector<Array> arrays;
+  arrays.reserve(items_of(tuple).size());
+  for (PyObject* object : items_of(tuple)) {
+    arrays.push_back(is_array(object) ? array_of(object)
+                                      : Array(Operand(to_operand(object)).node()));
+  }
+  return arrays;
+}
+
+Array to_indices(PyObject* object) {
+  if (is_array(object)) return array_of(object);
+  return array_of(own(PyObject_CallOneArg(package.as_indices, object)).get());
+}
+
+DType to_dtype(PyObject* object) {
+  Reference converted;
+  if (!Py_IS_TYPE(object, Py_TYPE(dtype_object(DType::boolean)))) {
+    converted = own(PyObject_CallOneArg(package.as_dtype, object));
+    object = converted.get();
+  }
+  for (std::size_t code = 0; code < kDTypes.size(); ++code) {
+    if (dtype_object(static_cast<DType>(code)) == object) return static_cast<DType>(code);
+  }
+  fail<TypeError>("unsupported dtype; use one that brazen defines, such as brazen.float32");
+}
+
+std::int64_t to_integer(PyObject* object) {
+  if (PyIndex_Check(object) == 0 || PyBool_Check(object)) {
+    fail<TypeError>("expected an integer, got {}", type_name(object));
+  }
+  int overflow = 0;
+  const std::int64_t value = PyLong_AsLongLongAndOverflow(object, &overflow);
+  if (overflow != 0) fail<ValueError>("an extent or axis is too large: it overflows 64 bits");
+  if (value == -1 && PyErr_Occurred() != nullptr) throw PythonError();
+  return value;
+}
+
+Shape to_shape(PyObject* object) {
+  if (!has_length(object)) return {to_integer(object)};
+  const Reference tuple = own(PySequence_Tuple(object));
+  Shape shape;
+  for (PyObject* extent : items_of(tuple)) shape.push_back(to_integer(extent));
+  return shape;
+}
+
+Reference to_tuple(const Shape& shape) {
+  Reference tuple = own(PyTuple_New(shape.rank()));
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    PyTuple_SET_ITEM(tuple.get(), axis, own(PyLong_FromLongLong(shape[axis])).release());
+  }
+  return tuple;
+}
+
+Reference to_python(const Scalar& scalar) {
+  if (scalar.is_float()) return own(PyFloat_FromDouble(scalar.real()));
+  if (scalar.is_bool()) return own(PyBool_FromLong(scalar.as<int>()));
+  if (scalar.integer() < 0) return own(PyLong_FromLongLong(scalar.as<std::int64_t>()));
+  return own(PyLong_FromUnsignedLongLong(scalar.as<std::uint64_t>()));
+}
+
+}  // namespace brazen::python

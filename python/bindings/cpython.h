@@ -1,0 +1,76 @@
+// Ownership and errors for code that uses the CPython API directly. The hot path does: pybind11's
+// dispatch alone costs more than recording an op may.
+#pragma once
+
+#include <Python.h>
+
+#include <exception>
+#include <memory>
+#include <string_view>
+
+namespace brazen::python {
+
+// Unwinds to the interpreter when a Python exception has already been set.
+struct PythonError : std::exception {};
+
+struct Decrement {
+  void operator()(PyObject* object) const { Py_DECREF(object); }
+};
+using Reference = std::unique_ptr<PyObject, Decrement>;
+
+// Takes over the result of an API call, or throws if the call failed.
+inline Reference own(PyObject* result) {
+  if (result == nullptr) throw PythonError();
+  return Reference(result);
+}
+
+inline void check(int status) {
+  if (status < 0) throw PythonError();
+}
+
+// Good for as long as the string object lives.
+std::string_view text_of(PyObject* string);
+
+inline std::string_view type_name(PyObject* object) { return Py_TYPE(object)->tp_name; }
+
+// Sets the Python exception that stands for `error`.
+void set_python_error(const std::exception& error) noexcept;
+
+// Runs the body of a function that the interpreter calls.
+template <class Body, class Result = PyObject*>
+Result guarded(const Body& body, Result on_error = nullptr) {
+  try {
+    return body();
+  } catch (const std::exception& error) {
+    set_python_error(error);
+    return on_error;
+  }
+}
+
+// Lets other threads run meanwhile. This is no guard object because taking the lock back ends a
+// daemon thread at exit by unwinding, which a destructor would turn into an abort.
+template <class Body>
+void without_interpreter_lock(const Body& body) {
+  std::exception_ptr error;
+  PyThreadState* const state = PyEval_SaveThread();
+  try {
+    body();
+  } catch (const std::exception&) {
+    error = std::current_exception();
+  }
+  PyEval_RestoreThread(state);
+  if (error) std::rethrow_exception(error);
+}
+
+// What the package's Python source gives the extension when it is imported. Never released.
+struct Package {
+  PyObject* dtypes = nullptr;      // a tuple, in the order of DType
+  PyObject* as_dtype = nullptr;    // any spelling of a dtype -> one of `dtypes`
+  PyObject* as_operand = nullptr;  // anything -> an Array, a Python scalar or NotImplemented
+  PyObject* as_indices = nullptr;  // anything -> an Array
+  PyObject* axis_error = nullptr;
+  PyObject* compile_error = nullptr;
+};
+inline constinit Package package;
+
+}  // namespace brazen::python

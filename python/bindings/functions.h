@@ -1,0 +1,41 @@
+// Defines the functions that record ops, as METH_FASTCALL functions and as methods of Array.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "python/bindings/arguments.h"
+
+namespace brazen::python {
+
+enum class Placement : std::uint8_t { function, method, both };
+
+struct Definition {
+  std::string_view name;       // this and the next must be literals
+  std::string_view signature;  // see Signature; a method's array is its first parameter
+  std::string documentation;
+  std::function<Array(const Arguments&)> record;
+};
+
+// A function is also listed in the module's __all__, unless its name starts with an underscore.
+void define(PyObject* module, Placement placement, const Definition& definition);
+
+// For a function that does its own argument handling. `entry` must never be freed.
+void add_function(PyObject* module, PyMethodDef& entry);
+void add_method(PyMethodDef& entry);
+
+using FastFunction = PyObject* (*)(PyObject*, PyObject* const*, Py_ssize_t, PyObject*);
+inline PyMethodDef fast_entry(const char* name, FastFunction function, const char* documentation) {
+  return {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(function)),
+          METH_FASTCALL | METH_KEYWORDS, documentation};
+}
+
+void define_elementwise_functions(PyObject* module);
+void define_reduction_functions(PyObject* module);
+void define_shape_functions(PyObject* module);
+void define_creation_functions(PyObject* module);
+void define_sync_functions(PyObject* module);
+
+}  // namespace brazen::python

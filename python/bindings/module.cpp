@@ -1,0 +1,171 @@
+// brazen._core. What is off the hot path is bound here, with pybind11; brazen's Python source gives
+// those functions their public form.
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <string>
+#include <vector>
+
+#include "brazen/brazen.h"
+#include "python/bindings/functions.h"
+#include "python/bindings/sync.h"
+
+namespace py = pybind11;
+
+namespace brazen::python {
+namespace {
+
+py::object steal(PyObject* object) { return py::reinterpret_steal<py::object>(object); }
+
+// NumPy has no bfloat16, so that is shown as its bits.
+py::array numpy_view(const BufferRef& buffer, DType dtype, const Shape& shape) {
+  const py::dtype type(std::string(name(dtype == DType::bfloat16 ? DType::uint16 : dtype)));
+  const py::capsule owner(new BufferRef(buffer),
+                          [](void* held) { delete static_cast<BufferRef*>(held); });
+  return {type, std::vector<py::ssize_t>(shape.begin(), shape.end()), buffer->data(), owner};
+}
+
+// NumPy's one copy deals with strides, byte order and alignment.
+py::object copy_from_numpy(const py::array& source, py::handle dtype_argument) {
+  const DType dtype = to_dtype(dtype_argument.ptr());
+  const Shape shape = to_shape(source.attr("shape").ptr());
+  const BufferRef buffer = allocate_host(dtype, shape);
+  numpy_view(buffer, dtype, shape)[py::ellipsis()] = source;
+  return steal(wrap(Array(make_stored_node(dtype, shape, buffer))));
+}
+
+py::array snapshot(py::handle object) {
+  if (!is_array(object.ptr())) throw TypeError("expected a brazen array");
+  const Array& array = array_of(object.ptr());
+  sync_released(array);
+  py::array view = numpy_view(host_values(array), array.dtype(), array.shape());
+  py::detail::array_proxy(view.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
+  return view;
+}
+
+py::tuple tuple_of(const std::vector<std::string>& texts) {
+  py::list list;
+  for (const std::string& text : texts) list.append(text);
+  return list;
+}
+
+// The kernels, the refused merges and the text, with fields in the order of their structs.
+py::tuple explain_arrays(const py::args& arrays) {
+  const PendingArrays pending = pending_among({PySequence_Fast_ITEMS(arrays.ptr()), arrays.size()});
+  Explanation explanation;
+  without_interpreter_lock([&] { explanation = pending.explain(); });
+  py::list kernels;
+  for (const KernelReport& kernel : explanation.kernels) {
+    kernels.append(py::make_tuple(kernel.schedule, tuple_of(kernel.ops), tuple_of(kernel.lines),
+                                  kernel.bytes_read, kernel.bytes_written, kernel.ir,
+                                  kernel.source));
+  }
+  py::list merges;
+  for (const RefusedMerge& merge : explanation.refused_merges) {
+    merges.append(py::make_tuple(merge.op, merge.line, merge.reason));
+  }
+  return py::make_tuple(kernels, merges, to_string(explanation));
+}
+
+py::dict stats_as_dict() {
+  const Stats now = stats();
+  py::dict counts;
+  counts["kernels_launched"] = now.kernels_launched;
+  counts["kernels_compiled"] = now.kernels_compiled;
+  counts["plan_hits"] = now.plan_hits;
+  counts["plan_misses"] = now.plan_misses;
+  counts["live_nodes"] = now.live_nodes;
+  counts["bytes_in_use"] = now.bytes_in_use;
+  counts["peak_bytes"] = now.peak_bytes;
+  return counts;
+}
+
+// Python's scopes need not nest, so the package keeps them and sets their combined effect here.
+void set_flags(const py::dict& values, bool for_thread) {
+  static constinit thread_local Flags thread_flags;
+  (for_thread ? thread_flags : detail::process_flags) = {
+      .lazy_execution = values["lazy_execution"].cast<bool>(),
+      .no_fuse = values["no_fuse"].cast<bool>(),
+      .tier = values["tier"].cast<std::string>() == "compiled" ? Tier::compiled : Tier::automatic,
+      .default_float = to_dtype(values["default_float"].ptr()),
+  };
+  detail::scoped_flags = for_thread ? &thread_flags : nullptr;
+}
+
+// The name, NumPy's letter for the kind, and the bytes.
+py::list dtype_table() {
+  py::list rows;
+  for (const DTypeInfo& dtype : kDTypes) {
+    rows.append(py::make_tuple(dtype.name, "biuf"[static_cast<int>(dtype.kind)], dtype.bytes));
+  }
+  return rows;
+}
+
+py::handle promote(py::handle first, py::handle second) {
+  const DType dtype = to_dtype(first.ptr());
+  const bool is_scalar = PyLong_Check(second.ptr()) || PyFloat_Check(second.ptr());
+  return dtype_object(is_scalar ? promote_types(dtype, to_scalar(second.ptr()))
+                                : promote_types(dtype, to_dtype(second.ptr())));
+}
+
+py::tuple float_limits(py::handle dtype) {
+  const FloatFormat format = float_format(to_dtype(dtype.ptr()));
+  return py::make_tuple(format.epsilon(), format.max(), format.smallest_normal());
+}
+
+py::object common_shape(const py::args& shapes) {
+  Shape common;
+  for (const py::handle shape : shapes) common = broadcast_shapes(common, to_shape(shape.ptr()));
+  return steal(to_tuple(common).release());
+}
+
+void install(const py::kwargs& parts) {
+  const auto keep = [&](const char* part) { return py::object(parts[part]).release().ptr(); };
+  package = {.dtypes = keep("dtypes"),
+             .as_dtype = keep("as_dtype"),
+             .as_operand = keep("as_operand"),
+             .as_indices = keep("as_indices"),
+             .axis_error = keep("axis_error"),
+             .compile_error = keep("compile_error")};
+}
+
+void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    set_python_error(error);
+  } catch (const PythonError& error) {
+    set_python_error(error);
+  }
+}
+
+void define_module(py::module_& module) {
+  py::register_local_exception_translator(translate);
+  module.attr("__version__") = BRAZEN_VERSION;
+  module.attr("__all__") = py::make_tuple("Array").cast<py::list>();
+  add_array_type(module.ptr());
+  define_elementwise_functions(module.ptr());
+  define_reduction_functions(module.ptr());
+  define_shape_functions(module.ptr());
+  define_creation_functions(module.ptr());
+  define_sync_functions(module.ptr());
+
+  module.def("_install", install);
+  module.def("_copy_from_numpy", copy_from_numpy);
+  module.def("_snapshot", snapshot);
+  module.def("_dtype_table", dtype_table);
+  module.def("_promote", promote);
+  module.def("_float_limits", float_limits);
+  module.def("_broadcast_shapes", common_shape);
+  module.def("_set_flags", set_flags);
+  module.def("_explain", explain_arrays);
+  module.def("_stats", stats_as_dict);
+  module.def("_reset_peak_bytes", reset_peak_bytes);
+  module.def("_sync_all", [] { without_interpreter_lock(sync_all); });
+  module.def("_empty_cache", [] { without_interpreter_lock(empty_cache); });
+}
+
+}  // namespace
+}  // namespace brazen::python
+
+PYBIND11_MODULE(_core, module) { brazen::python::define_module(module); }

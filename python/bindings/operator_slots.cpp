@@ -1,0 +1,92 @@
+// The arithmetic, bitwise and comparison operators of brazen.Array.
+#include "ops/operators.h"
+#include "python/bindings/conversions.h"
+
+namespace brazen::python {
+namespace {
+
+PyObject* record_binary(Op op, PyObject* left, PyObject* right) {
+  return recording([&] {
+    const HeldOperand x(left);
+    const HeldOperand y(right);
+    if (!x.is_supported() || !y.is_supported()) return Py_NewRef(Py_NotImplemented);
+    return wrap(elementwise(op, x, y));
+  });
+}
+
+PyObject* record_in_place(Op op, PyObject* self, PyObject* other) {
+  return recording([&] {
+    const HeldOperand x(other);
+    if (!x.is_supported()) return Py_NewRef(Py_NotImplemented);
+    assign_elementwise(op, array_of(self), x);
+    return Py_NewRef(self);
+  });
+}
+
+template <Array (*kFunction)(const Operand&)>
+PyObject* unary(PyObject* self) {
+  return recording([&] { return wrap(kFunction(array_of(self))); });
+}
+
+template <Op kOp>
+PyObject* binary(PyObject* left, PyObject* right) {
+  return record_binary(kOp, left, right);
+}
+
+template <Op kOp>
+PyObject* in_place(PyObject* self, PyObject* other) {
+  return record_in_place(kOp, self, other);
+}
+
+template <binaryfunc kPower>
+PyObject* without_modulus(PyObject* base, PyObject* exponent, PyObject* modulus) {
+  return modulus == Py_None ? kPower(base, exponent) : Py_NewRef(Py_NotImplemented);
+}
+
+PyObject* compare(PyObject* self, PyObject* other, int comparison) {
+  switch (comparison) {
+    case Py_EQ:
+      return record_binary(Op::equal, self, other);
+    case Py_NE:
+      return record_binary(Op::not_equal, self, other);
+    case Py_LT:
+      return record_binary(Op::less, self, other);
+    case Py_LE:
+      return record_binary(Op::less_equal, self, other);
+    case Py_GT:
+      return record_binary(Op::less, other, self);
+    default:
+      return record_binary(Op::less_equal, other, self);
+  }
+}
+
+template <Op kOp>
+void add_binary(std::vector<PyType_Slot>& slots, int id, int in_place_id) {
+  slots.push_back(slot(id, &binary<kOp>));
+  slots.push_back(slot(in_place_id, &in_place<kOp>));
+}
+
+}  // namespace
+
+void add_operator_slots(std::vector<PyType_Slot>& slots) {
+  add_binary<Op::add>(slots, Py_nb_add, Py_nb_inplace_add);
+  add_binary<Op::subtract>(slots, Py_nb_subtract, Py_nb_inplace_subtract);
+  add_binary<Op::multiply>(slots, Py_nb_multiply, Py_nb_inplace_multiply);
+  add_binary<Op::divide>(slots, Py_nb_true_divide, Py_nb_inplace_true_divide);
+  add_binary<Op::floor_divide>(slots, Py_nb_floor_divide, Py_nb_inplace_floor_divide);
+  add_binary<Op::remainder>(slots, Py_nb_remainder, Py_nb_inplace_remainder);
+  add_binary<Op::bitwise_and>(slots, Py_nb_and, Py_nb_inplace_and);
+  add_binary<Op::bitwise_or>(slots, Py_nb_or, Py_nb_inplace_or);
+  add_binary<Op::bitwise_xor>(slots, Py_nb_xor, Py_nb_inplace_xor);
+  add_binary<Op::bitwise_left_shift>(slots, Py_nb_lshift, Py_nb_inplace_lshift);
+  add_binary<Op::bitwise_right_shift>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
+  slots.push_back(slot(Py_nb_power, &without_modulus<binary<Op::pow>>));
+  slots.push_back(slot(Py_nb_inplace_power, &without_modulus<in_place<Op::pow>>));
+  slots.push_back(slot(Py_nb_positive, &unary<positive>));
+  slots.push_back(slot(Py_nb_negative, &unary<negative>));
+  slots.push_back(slot(Py_nb_absolute, &unary<abs>));
+  slots.push_back(slot(Py_nb_invert, &unary<bitwise_invert>));
+  slots.push_back(slot(Py_tp_richcompare, compare));
+}
+
+}  // namespace brazen::python

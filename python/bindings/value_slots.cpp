@@ -1,0 +1,74 @@
+// The conversions of brazen.Array that need its values: to Python scalars and to text.
+#include <string>
+
+#include "ops/host.h"
+#include "ops/printing.h"
+#include "ops/recording.h"
+#include "python/bindings/conversions.h"
+#include "python/bindings/sync.h"
+
+namespace brazen::python {
+namespace {
+
+template <class ErrorType>
+Reference only_element(PyObject* self, std::string_view purpose, std::string_view advice = "") {
+  const Array& array = array_of(self);
+  if (array.size() != 1) {
+    fail<ErrorType>("{} needs an array of one element, got shape {}{}", purpose,
+                    to_string(array.shape()), advice);
+  }
+  sync_released(array);
+  return to_python(item(array));
+}
+
+int to_bool(PyObject* self) {
+  const auto truth = [&] {
+    return PyObject_IsTrue(
+        only_element<ValueError>(self, "a truth value", "; use any or all").get());
+  };
+  return guarded(truth, -1);
+}
+
+PyObject* to_int(PyObject* self) {
+  return guarded([&] { return PyNumber_Long(only_element<TypeError>(self, "int()").get()); });
+}
+
+PyObject* to_float(PyObject* self) {
+  return guarded([&] { return PyNumber_Float(only_element<TypeError>(self, "float()").get()); });
+}
+
+PyObject* to_index(PyObject* self) {
+  return guarded([&] {
+    const Array& array = array_of(self);
+    if (array.ndim() != 0 || !is_integer(array.dtype())) {
+      fail<TypeError>("only a 0-d integer array can stand for an integer, got shape {} of {}",
+                      to_string(array.shape()), name(array.dtype()));
+    }
+    return to_int(self);
+  });
+}
+
+template <std::string (*kPrint)(const Array&)>
+PyObject* to_text(PyObject* self) {
+  return guarded([&] {
+    sync_released(array_of(self));
+    return PyUnicode_FromString(kPrint(array_of(self)).c_str());
+  });
+}
+
+}  // namespace
+
+PyObject* item_method(PyObject* self, PyObject* /*unused*/) {
+  return guarded([&] { return only_element<ValueError>(self, "item").release(); });
+}
+
+void add_value_slots(std::vector<PyType_Slot>& slots) {
+  slots.push_back(slot(Py_nb_bool, to_bool));
+  slots.push_back(slot(Py_nb_int, to_int));
+  slots.push_back(slot(Py_nb_float, to_float));
+  slots.push_back(slot(Py_nb_index, to_index));
+  slots.push_back(slot(Py_tp_repr, &to_text<to_string>));
+  slots.push_back(slot(Py_tp_str, &to_text<values_to_string>));
+}
+
+}  // namespace brazen::python

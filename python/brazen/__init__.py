@@ -1,0 +1,59 @@
+"""A lazy array runtime that fuses ordinary array code into compiled kernels.
+
+The package is an array API namespace: `import brazen as bz`, then write as for NumPy.
+"""
+
+from math import e as e
+from math import inf as inf
+from math import nan as nan
+from math import pi as pi
+
+from brazen import _core, _dtypes, _methods, _numpy
+from brazen import nn as nn
+from brazen._core import *  # noqa: F403 - the op table decides these names
+from brazen._core import __version__ as __version__
+from brazen._dtypes import DType as DType
+from brazen._dtypes import finfo as finfo
+from brazen._dtypes import iinfo as iinfo
+from brazen._dtypes import result_type as result_type
+from brazen._errors import AxisError as AxisError
+from brazen._errors import CompileError as CompileError
+from brazen._flags import flag_scope as flag_scope
+from brazen._flags import flags as flags
+from brazen._manipulation import broadcast_arrays as broadcast_arrays
+from brazen._manipulation import broadcast_shapes as broadcast_shapes
+from brazen._manipulation import pad as pad
+from brazen._numpy import array as array
+from brazen._numpy import asarray as asarray
+from brazen._runtime import Explanation as Explanation
+from brazen._runtime import empty_cache as empty_cache
+from brazen._runtime import explain as explain
+from brazen._runtime import reset_peak_bytes as reset_peak_bytes
+from brazen._runtime import stats as stats
+from brazen._runtime import sync_all as sync_all
+
+newaxis = None
+
+bool = _dtypes.DTYPES["bool"]
+int8 = _dtypes.DTYPES["int8"]
+int16 = _dtypes.DTYPES["int16"]
+int32 = _dtypes.DTYPES["int32"]
+int64 = _dtypes.DTYPES["int64"]
+uint8 = _dtypes.DTYPES["uint8"]
+uint16 = _dtypes.DTYPES["uint16"]
+uint32 = _dtypes.DTYPES["uint32"]
+uint64 = _dtypes.DTYPES["uint64"]
+float16 = _dtypes.DTYPES["float16"]
+bfloat16 = _dtypes.DTYPES["bfloat16"]
+float32 = _dtypes.DTYPES["float32"]
+float64 = _dtypes.DTYPES["float64"]
+
+_core._install(
+    dtypes=tuple(_dtypes.DTYPES.values()),
+    as_dtype=_dtypes.as_dtype,
+    as_operand=_numpy.as_operand,
+    as_indices=_numpy.as_indices,
+    axis_error=AxisError,
+    compile_error=CompileError,
+)
+_methods.install()

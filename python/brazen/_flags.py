@@ -1,0 +1,124 @@
+"""Settings that are read when an op is recorded, for the process and in scopes of one thread."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from brazen import _core
+from brazen._dtypes import DTYPES, DType, as_dtype
+
+
+def _one_of(name: str, value: Any, valid: dict[Any, Any]) -> Any:
+    try:
+        return valid[value]
+    except (KeyError, TypeError):
+        choices = ", ".join(map(repr, valid))
+        raise ValueError(f"{name} cannot be {value!r}; use one of {choices}") from None
+
+
+def _switch(name: str, value: Any) -> Any:
+    return _one_of(name, value, {0: False, 1: True})
+
+
+def _tier(name: str, value: Any) -> Any:
+    return _one_of(name, value, {"auto": "auto", "compiled": "compiled"})
+
+
+def _float_dtype(name: str, value: Any) -> Any:
+    floats = {dtype.name: dtype for dtype in DTYPES.values() if dtype.kind == "f"}
+    # Python's float stands for default_float, so it cannot say what that is.
+    with suppress(TypeError):
+        value = value if value in (float, "float") else as_dtype(value).name
+    return _one_of(name, value, floats)
+
+
+_CHECKS: dict[str, Callable[[str, Any], Any]] = {
+    "lazy_execution": _switch,
+    "no_fuse": _switch,
+    "tier": _tier,
+    "default_float": _float_dtype,
+}
+
+_process_values: dict[str, Any] = {
+    "lazy_execution": True,
+    "no_fuse": False,
+    "tier": "auto",
+    "default_float": DTYPES["float32"],
+}
+
+
+class _Scopes(threading.local):
+    """This thread's open scopes, outermost first, over the values that the first one found."""
+
+    def __init__(self) -> None:
+        self.open: dict[object, dict[str, Any]] = {}
+        self.base: dict[str, Any] = {}
+
+    def values(self) -> dict[str, Any]:
+        values = dict(self.base if self.open else _process_values)
+        for settings in self.open.values():
+            values.update(settings)
+        return values
+
+    def apply(self) -> None:
+        _core._set_flags(self.values(), bool(self.open))
+
+
+_scopes = _Scopes()
+
+
+def _unknown(name: str) -> AttributeError:
+    return AttributeError(f"there is no flag {name!r}; the flags are {', '.join(_CHECKS)}")
+
+
+def _checked(name: str, value: Any) -> Any:
+    if name not in _CHECKS:
+        raise _unknown(name)
+    return _CHECKS[name](name, value)
+
+
+class Flags:
+    """The current flags. Setting one lasts until the innermost flag_scope ends, if there is one."""
+
+    lazy_execution: bool
+    no_fuse: bool
+    tier: str
+    default_float: DType
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in _CHECKS:
+            raise _unknown(name)
+        return _scopes.values()[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        innermost = next(reversed(_scopes.open.values()), _process_values)
+        innermost[name] = _checked(name, value)
+        _scopes.apply()
+
+    def __repr__(self) -> str:
+        settings = ", ".join(f"{name}={value!r}" for name, value in _scopes.values().items())
+        return f"Flags({settings})"
+
+
+flags = Flags()
+
+
+@contextmanager
+def flag_scope(**settings: Any) -> Iterator[None]:
+    """Set flags for this thread within a `with` block or a decorated function."""
+    checked = {name: _checked(name, value) for name, value in settings.items()}
+    scopes, key = _scopes.open, object()
+    if not scopes:
+        _scopes.base = dict(_process_values)
+    scopes[key] = checked
+    _scopes.apply()
+    try:
+        yield
+    finally:
+        if scopes is not _scopes.open:
+            raise RuntimeError("a flag_scope must end on the thread that entered it")
+        del scopes[key]
+        _scopes.apply()

@@ -1,0 +1,133 @@
+"""Values into and out of brazen, by way of NumPy."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brazen import _core
+from brazen._core import Array
+from brazen._dtypes import DTYPES, DType, as_dtype
+
+_NESTING = (list, tuple, range)
+_FLOATS = (float, np.floating)
+_NUMBERS = (int, np.bool, np.integer, *_FLOATS)
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
+_MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
+
+
+def _is_array_type(kind: type) -> bool:
+    return not issubclass(kind, np.generic) and any(hasattr(kind, p) for p in _ARRAY_PROTOCOLS)
+
+
+def _refuse_masked(kind: type) -> None:
+    masked = sys.modules.get("numpy.ma")  # slow to import, and without it there are no masks
+    if masked and issubclass(kind, masked.MaskedArray):
+        raise TypeError("asarray: a masked array would lose its mask; pass x.filled(value)")
+
+
+def _leaf_types(nested: Any) -> set[type]:
+    """The types of the things in nested lists."""
+    leaves: set[type] = set()
+    level: Sequence[Any] = [nested]
+    for _ in range(_MAX_DEPTH):
+        kinds = set(map(type, level))
+        found = {kind for kind in kinds if not issubclass(kind, _NESTING)}
+        leaves |= found
+        if found == kinds:
+            return leaves
+        lists = {id(each): each for each in level if isinstance(each, _NESTING)}
+        level = list(chain.from_iterable(lists.values()))
+    raise ValueError("asarray: the lists are nested too deeply")
+
+
+def _from_untyped(values: Any, dtype: DType | None) -> tuple[NDArray[Any], DType | None]:
+    """Python numbers in nested lists, and the dtype that they are to take."""
+    leaves = _leaf_types(values)
+    for kind in leaves:
+        _refuse_masked(kind)
+        is_number = issubclass(kind, _NUMBERS) and not issubclass(kind, np.timedelta64)
+        if not is_number and not _is_array_type(kind):
+            raise TypeError(f"asarray: elements must be real numbers, got {kind.__name__}")
+    if any(map(_is_array_type, leaves)):
+        read_as = None  # typed data keeps its precision
+    else:
+        if dtype is None and (not leaves or any(issubclass(kind, _FLOATS) for kind in leaves)):
+            dtype = as_dtype(float)
+        elif dtype is None:
+            dtype = as_dtype(bool if leaves <= {bool, np.bool} else int)
+        read_as = np.dtype(np.float64) if dtype.kind == "f" else dtype.dtype
+    try:
+        return np.asarray(values, read_as), dtype
+    except ValueError as error:
+        if "inhomogeneous" not in str(error):
+            raise
+        raise ValueError(f"asarray: the lists are ragged: {error}") from None
+
+
+def _copy_in(source: NDArray[Any], dtype: DType | None) -> Array:
+    if source.dtype.name not in DTYPES or source.dtype.kind not in "biuf":
+        supported = ", ".join(DTYPES)
+        raise TypeError(f"asarray: unsupported dtype {source.dtype}; use one of {supported}")
+    own = DTYPES[source.dtype.name]
+    if own.kind == "b":
+        source = source.view(np.uint8)  # a cast makes each byte 0 or 1, and a plain copy does not
+    elif dtype is not None and dtype.kind == own.kind and dtype.name != "bfloat16":
+        own = dtype  # NumPy rounds as a kernel would, and saves one
+    with np.errstate(over="ignore", invalid="ignore"):
+        copied = _core._copy_from_numpy(source, own)
+    return copied if dtype is None else copied.astype(dtype, copy=False)
+
+
+def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> Array:
+    """An array from a number, nested lists or another library's array, which is copied.
+
+    A brazen array is returned as it is, unless the dtype differs or copy is true.
+    """
+    wanted = None if dtype is None else as_dtype(dtype)
+    if isinstance(values, Array) and not copy and wanted in (None, values.dtype):
+        return values
+    if copy is not None and not copy:
+        raise ValueError("asarray: these values must be copied, but copy is False")
+    if isinstance(values, Array):
+        return values.astype(wanted or values.dtype)
+    if isinstance(values, _NESTING) or type(values) in (bool, int, float):
+        return _copy_in(*_from_untyped(values, wanted))
+    _refuse_masked(type(values))
+    return _copy_in(np.asarray(values), wanted)
+
+
+def array(values: Any, /, dtype: Any = None) -> Array:
+    """As asarray, but always a new array."""
+    return asarray(values, dtype, copy=True)
+
+
+def as_operand(value: Any) -> Any:
+    """An array, a Python number, or NotImplemented for what is nothing like either."""
+    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+        return float(value.item()) if value.dtype.kind == "f" else value.item()
+    if isinstance(value, (*_NESTING, complex, np.number)) or _is_array_type(type(value)):
+        return asarray(value)
+    return NotImplemented
+
+
+def as_indices(values: Any) -> Array:
+    """As asarray, but an empty list holds integers."""
+    indices = asarray(values)
+    return indices.astype(int) if indices.size == 0 and isinstance(values, _NESTING) else indices
+
+
+def snapshot(x: Array) -> NDArray[Any]:
+    """The values as a read-only NumPy array, with no copy. bfloat16 is copied to float32."""
+    values = _core._snapshot(x)
+    if x.dtype.name != "bfloat16":
+        return values
+    widened = values.astype(np.uint32)
+    widened <<= 16
+    widened.flags.writeable = False
+    return widened.view(np.float32)
