@@ -80,6 +80,12 @@ struct alignas(64) Node {
   bool is_stored() const { return stored.load(std::memory_order_acquire); }
 };
 
+// Says whether that was the last. Nobody can race with a sole owner, which so saves the write.
+inline bool drop_reference(std::atomic<std::uint32_t>& references) {
+  return references.load(std::memory_order_acquire) == 1 ||
+         references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
 // Frees a node that has no references, and all that it alone kept alive, without recursion.
 void destroy(Node* node) noexcept;
 
@@ -102,9 +108,7 @@ class NodeRef {
     return *this;
   }
   ~NodeRef() {
-    if (node_ != nullptr && node_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
-      destroy(node_);
-    }
+    if (node_ != nullptr && drop_reference(node_->references)) destroy(node_);
   }
 
   Node* get() const { return node_; }

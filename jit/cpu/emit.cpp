@@ -1,0 +1,142 @@
+#include "jit/cpu/emit.h"
+
+#include <fmt/core.h>
+
+#include <set>
+#include <sstream>
+
+#include "jit/cpu/statements.h"
+
+namespace brazen::jit {
+namespace {
+
+// Writes the function of one phase.
+class PhaseWriter {
+ public:
+  explicit PhaseWriter(Symbols& symbols) : symbols_(symbols) {}
+
+  std::string function(const std::string& symbol) {
+    open("for (i64 task = begin; task < end; ++task)");
+    decode_task();
+    write_steps(0);
+    close();
+    if (const Size streams = symbols_.geometry.streams; !streams.is(0)) {
+      write(fmt::format("if ({}) stream_fence();", symbols_.size(streams, "streams")));
+    }
+    return fmt::format(
+        "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* scratch) "
+        "{{\n{}{}}}\n",
+        symbol, symbols_.declarations(), body_);
+  }
+
+ private:
+  void write(const std::string& lines) {
+    std::istringstream stream(lines);
+    for (std::string line; std::getline(stream, line);) body_ += std::string(indent_, ' ') + line + '\n';
+  }
+
+  void open(const std::string& head) {
+    write(head + " {");
+    indent_ += 2;
+  }
+
+  void close() {
+    indent_ -= 2;
+    write("}");
+  }
+
+  std::string span(int axis) { return symbols_.size(symbols_.geometry.spans.at(axis), "span"); }
+
+  void write_end(int axis) {
+    const std::string extent = symbols_.extent(axis);
+    write(fmt::format("const i64 {} = lesser({} + {}, {});", symbols_.end(axis), symbols_.first(axis),
+                      span(axis), extent));
+  }
+
+  // A task is one span of each task axis. The last axis varies fastest.
+  void decode_task() {
+    const std::vector<int>& axes = symbols_.schedule.task_axes;
+    std::string rest = "task";
+    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+      std::string number = rest;
+      if (*axis != axes.front()) {
+        const Size extent = symbols_.schedule.phase.space.axes[*axis].extent;
+        const std::string count = symbols_.size(divide_up(extent, symbols_.geometry.spans.at(*axis)), "spans");
+        number += " % " + count;
+        rest += " / " + count;
+      }
+      write(fmt::format("const i64 {} = {} * {};", symbols_.first(*axis), number, span(*axis)));
+      write_end(*axis);
+    }
+  }
+
+  void write_loop(int id) {
+    const Scope& scope = symbols_.nest.scopes[id];
+    const std::string position = Symbols::position(scope.axis);
+    const std::string first = symbols_.first(scope.axis);
+    const std::string end = symbols_.end(scope.axis);
+    if (scope.kind == Scope::Kind::strips) {
+      const std::string extent = symbols_.extent(scope.axis);
+      open(fmt::format("for (i64 {0} = 0; {0} < {1}; {0} += {2})", first, extent, span(scope.axis)));
+      write_end(scope.axis);
+    } else if (scope.kind == Scope::Kind::scalar) {
+      open(fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", position, first, end));
+    } else {
+      open(fmt::format("for (i64 {0} = {1}; {0} < {2}; {0} += kLanes)", position, first, end));
+      write(fmt::format("const int live = lesser({} - {}, kLanes);", end, position));
+    }
+    write_steps(id);
+    close();
+  }
+
+  void write_steps(int scope) {
+    for (const Step& step : symbols_.nest.scopes[scope].steps) {
+      if (step.kind == Step::Kind::loop) {
+        write_loop(step.id);
+      } else {
+        write(print_step(symbols_, step));
+      }
+    }
+  }
+
+  Symbols& symbols_;
+  std::string body_;
+  std::size_t indent_ = 2;
+};
+
+// Only the prelude files that the kernel calls into, since parsing is much of a compile.
+std::string preamble(const Kernel& kernel) {
+  std::set<std::string_view> files = {"loop"};
+  for (const Schedule& schedule : kernel.phases) {
+    for (const Instruction& value : schedule.phase.instructions()) {
+      if (value.is_reduce()) files.insert("reduce");
+      if (value.code != Code::map) continue;
+      files.insert(info(value.op).prelude);
+      if (is_half(value.dtype)) files.insert("convert");
+    }
+  }
+  std::string text = fmt::format("#define BRAZEN_LANES {}\n#define BRAZEN_MASK_BYTES {}\n",
+                                 kernel.phases.front().lanes, kernel.widest_element);
+  for (const std::string_view file : files) {
+    text += fmt::format("#include \"kernels/cpu/prelude/{}.h\"\n", file);
+  }
+  return text + "\nusing namespace brazen::prelude;\nconst HostTable* brazen_host;\n";
+}
+
+}  // namespace
+
+EmittedKernel emit(const Kernel& kernel, const Target& target) {
+  EmittedKernel emitted{preamble(kernel), {}};
+  for (const Schedule& schedule : kernel.phases) {
+    const LoopNest nest = build_loop_nest(schedule);
+    const Geometry geometry = plan_geometry(schedule, nest, target, kernel.widest_element);
+    Symbols symbols(schedule, nest, geometry);
+    const std::string symbol = fmt::format("phase{}", emitted.phases.size());
+    emitted.source += PhaseWriter(symbols).function(symbol);
+    emitted.phases.push_back({symbol, symbols.arguments(), geometry.task_count, geometry.threads,
+                              geometry.scratch_bytes});
+  }
+  return emitted;
+}
+
+}  // namespace brazen::jit

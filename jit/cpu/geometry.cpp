@@ -1,0 +1,188 @@
+#include "jit/cpu/geometry.h"
+
+#include <algorithm>
+#include <set>
+
+namespace brazen::jit {
+namespace {
+
+constexpr std::int64_t kCacheLine = 64;
+// The scratch memory of one strip should fit the first-level cache, and must fit the second.
+constexpr std::int64_t kStripBytes = 24 << 10;
+constexpr std::int64_t kMaxStripBytes = 256 << 10;
+constexpr std::int64_t kNarrowStrip = 128;
+constexpr std::int64_t kWidestStrip = 4096;
+constexpr std::int64_t kTileColumns = 64;
+constexpr std::int64_t kTileElements = 8192;
+// In vector instructions: the least that repays decoding a task, and waking a thread.
+constexpr std::int64_t kTaskWork = 4096;
+constexpr std::int64_t kThreadWork = 10000;
+
+// Scratch memory that a phase asks for.
+struct Request {
+  Region* region;
+  int vector_axis;
+  Size rows;
+  int element_bytes;
+  bool spans_whole_axis = false;
+  Size hot_rows = rows;  // those that the inner loops touch
+};
+
+class Planner {
+ public:
+  Planner(const Schedule& schedule, const LoopNest& nest, const Target& target, int mask_bytes)
+      : schedule_(schedule),
+        phase_(schedule.phase),
+        nest_(nest),
+        target_(target),
+        mask_bytes_(mask_bytes),
+        one_(phase_.space.sizes().constant(1)) {}
+
+  Geometry plan() && {
+    const Size work = phase_.work() / schedule_.lanes;
+    geometry_.threads = minimum(maximum(work / kThreadWork, 1), target_.threads);
+    request_tiles();
+    request_slots();
+    request_accumulators();
+    for (const int axis : members(nest_.strip_axes)) size_strips(axis);
+    size_tasks(work);
+    lay_out_scratch();
+    geometry_.streams = at_least(bytes_written(), target_.cache_bytes / 2);
+    return std::move(geometry_);
+  }
+
+ private:
+  Size extent(int axis) const { return phase_.space.axes[axis].extent; }
+
+  int register_bytes(DType dtype) const {
+    if (dtype == DType::boolean) return mask_bytes_;
+    return is_half(dtype) ? 4 : item_size(dtype);
+  }
+
+  void request_tiles() {
+    geometry_.tiles.resize(schedule_.tiles.size());
+    for (std::size_t number = 0; number < schedule_.tiles.size(); ++number) {
+      const Tile& tile = schedule_.tiles[number];
+      Size columns = tile.columns;
+      if (schedule_.is_task_axis(tile.column_axis)) {
+        // Few rows leave room for long runs of the contiguous axis.
+        const Size rows = round_up(extent(tile.vector_axis), schedule_.lanes);
+        const Size fitting = one_ * kTileElements / rows / kTileColumns * kTileColumns;
+        columns = minimum(columns, maximum(fitting, kTileColumns));
+        columns = geometry_.spans.try_emplace(tile.column_axis, columns).first->second;
+      }
+      requests_.push_back({&geometry_.tiles[number], tile.vector_axis, columns, item_size(tile.dtype)});
+    }
+  }
+
+  void request_slots() {
+    geometry_.slots.resize(nest_.slots.size());
+    for (std::size_t number = 0; number < nest_.slots.size(); ++number) {
+      const Slot& slot = nest_.slots[number];
+      const Instruction& value = phase_[slot.value];
+      requests_.push_back({&geometry_.slots[number], schedule_.vector_axis_of(value.axes),
+                           phase_.space.volume(slot.scalar_axes), register_bytes(value.dtype),
+                           slot.spans_whole_axis});
+    }
+  }
+
+  void request_accumulators() {
+    for (int id = 0; id < phase_.size(); ++id) {
+      const Instruction& value = phase_[id];
+      if (!value.is_reduce() || contains(schedule_.vector_axes, value.axis)) continue;
+      Request request{&geometry_.accumulators[id], schedule_.vector_axis_of(value.axes), one_,
+                      register_bytes(value.dtype)};
+      if (is_arg_reduction(value.op)) {
+        request.element_bytes += register_bytes(phase_[value.operand_slots[0]].dtype);
+      } else if (value.has_fixed_order()) {
+        request.rows = bit_width(extent(value.axis) / (value.combines_blocks ? 1 : kSumBlock)) + kSumRuns;
+        request.hot_rows = one_ * kSumRuns;
+      }
+      requests_.push_back(request);
+    }
+  }
+
+  void size_strips(int axis) {
+    const int lanes = schedule_.lanes;
+    Size lane_bytes = one_;
+    for (const Request& request : requests_) {
+      if (request.vector_axis == axis && !request.spans_whole_axis) {
+        lane_bytes = lane_bytes + request.hot_rows * request.element_bytes;
+      }
+    }
+    Size widest = maximum(one_ * kStripBytes / lane_bytes,
+                          minimum(one_ * kMaxStripBytes / lane_bytes, kNarrowStrip));
+    widest = maximum(minimum(widest, kWidestStrip) / lanes, 1) * lanes;
+    // The extra vector keeps the rows out of each other's cache sets.
+    pitches_[axis] = (widest.constant() ? widest : minimum(widest, round_up(extent(axis), lanes))) + lanes;
+
+    Size strips = divide_up(extent(axis), widest);
+    if (schedule_.is_task_axis(axis)) {
+      // With few other tasks, the strips must divide evenly among the threads.
+      Size others = one_;
+      for (const int other : schedule_.task_axes) {
+        if (other != axis) others = others * extent(other);
+      }
+      strips = round_up(strips, divide_up(geometry_.threads, others));
+    }
+    geometry_.spans[axis] = round_up(divide_up(extent(axis), strips), lanes);
+  }
+
+  void size_tasks(Size work) {
+    Size tasks = one_;
+    for (const int axis : schedule_.task_axes) {
+      const auto span = geometry_.spans.find(axis);
+      tasks = tasks * (span == geometry_.spans.end() ? extent(axis) : divide_up(extent(axis), span->second));
+    }
+    // Light tasks are bundled, along the inner axes first.
+    Size bundle = maximum(tasks / maximum(work / kTaskWork, 1), 1);
+    geometry_.task_count = one_;
+    for (auto axis = schedule_.task_axes.rbegin(); axis != schedule_.task_axes.rend(); ++axis) {
+      const auto [span, is_free] = geometry_.spans.try_emplace(*axis, minimum(bundle, extent(*axis)));
+      if (is_free) bundle = maximum(bundle / span->second, 1);
+      geometry_.task_count = geometry_.task_count * divide_up(extent(*axis), span->second);
+    }
+  }
+
+  void lay_out_scratch() {
+    geometry_.scratch_bytes = one_ * 0;
+    for (const Request& request : requests_) {
+      Size pitch = one_ * schedule_.lanes;
+      if (request.spans_whole_axis) {
+        pitch = round_up(extent(request.vector_axis), schedule_.lanes);
+      } else if (request.vector_axis != kNone) {
+        pitch = pitches_.at(request.vector_axis);
+      }
+      *request.region = {geometry_.scratch_bytes, pitch};
+      geometry_.scratch_bytes =
+          geometry_.scratch_bytes + round_up(request.rows * pitch * request.element_bytes, kCacheLine);
+    }
+  }
+
+  Size bytes_written() const {
+    Size bytes = one_ * 0;
+    for (const Instruction& value : phase_.instructions()) {
+      if (value.is_store()) bytes = bytes + phase_.space.volume(value.axes) * item_size(value.dtype);
+    }
+    return bytes;
+  }
+
+  const Schedule& schedule_;
+  const Phase& phase_;
+  const LoopNest& nest_;
+  const Target& target_;
+  int mask_bytes_;
+  Size one_;
+  Geometry geometry_;
+  std::vector<Request> requests_;
+  std::map<int, Size> pitches_;
+};
+
+}  // namespace
+
+Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,
+                       int mask_bytes) {
+  return Planner(schedule, nest, target, mask_bytes).plan();
+}
+
+}  // namespace brazen::jit

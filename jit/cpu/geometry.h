@@ -1,0 +1,33 @@
+// The launch sizes of a phase: how much of each axis one task or strip takes, where things lie in a
+// thread's scratch memory, and how many threads are worth waking. All are Sizes, so they follow the
+// extents of each call without a new plan or kernel.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "jit/cpu/loop_nest.h"
+
+namespace brazen::jit {
+
+// Rows of `pitch` elements, from byte `offset` of the scratch memory.
+struct Region {
+  Size offset;
+  Size pitch;
+};
+
+struct Geometry {
+  std::map<int, Size> spans;  // by task axis or strip axis
+  std::vector<Region> slots;
+  std::vector<Region> tiles;
+  std::map<int, Region> accumulators;  // by instruction, for reductions over a scalar axis
+  Size scratch_bytes;
+  Size task_count;
+  Size threads;
+  Size streams;  // whether stores bypass the cache
+};
+
+Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,
+                       int mask_bytes);
+
+}  // namespace brazen::jit

@@ -1,0 +1,229 @@
+#include "jit/cpu/statements.h"
+
+#include <fmt/core.h>
+
+namespace brazen::jit {
+namespace {
+
+using Access = LaneAccess::Kind;
+
+std::string tile_pointer(Symbols& symbols, int number) {
+  return symbols.scratch(fmt::format("tile{}", number), Symbols::type(symbols.schedule.tiles[number].dtype),
+                         symbols.geometry.tiles[number]);
+}
+
+// Prints one instruction.
+class Printer {
+ public:
+  Printer(Symbols& symbols, int id)
+      : symbols_(symbols),
+        id_(id),
+        phase_(symbols.schedule.phase),
+        value_(phase_[id]),
+        type_(Symbols::type(value_.dtype)),
+        lane_axis_(symbols.schedule.vector_axis_of(value_.axes)),
+        live_(lane_axis_ == kNone ? "1" : "live") {
+    if (value_.has_index()) access_ = lane_access(phase_.space, value_.index, lane_axis_);
+  }
+
+  std::string statement() {
+    if (value_.is_store()) return store() + ";";
+    return fmt::format("const Vec<{}> {} = {};", type_, Symbols::value(id_), expression());
+  }
+
+ private:
+  std::string operand(int slot) const { return Symbols::value(value_.operand_slots[slot]); }
+  std::string array() { return symbols_.array(value_.source, value_.dtype, value_.is_store()); }
+  static std::string lambda(const std::string& body) {
+    return fmt::format("[&](int lane) {{ return {}; }}", body);
+  }
+
+  std::string address(const std::string& extra = "") {
+    const std::string base = array();
+    return fmt::format("{} + ({}{})", base, symbols_.index(value_.index), extra);
+  }
+
+  std::string expression() {
+    switch (value_.code) {
+      case Code::constant:
+        return fmt::format("from_bits<{}>({})", type_, value_.bits);
+      case Code::parameter:
+        return fmt::format("from_bits<{}>({})", type_, symbols_.word({Argument::Kind::scalar, value_.source}));
+      case Code::position:
+        return position();
+      case Code::in_range:
+        return in_range();
+      case Code::load:
+        return is_tiled() ? fmt::format("load({}, kLanes)", tile_address()) : load("");
+      case Code::gather:
+        return gather();
+      case Code::reduce:
+        return reduction_result(symbols_, id_);
+      default:
+        return map();
+    }
+  }
+
+  std::string position() {
+    if (access_.kind == Access::padded || access_.kind == Access::irregular) {
+      return fmt::format("each_lane<i64>({})", lambda(symbols_.index(value_.index, lane_axis_)));
+    }
+    const std::string first = symbols_.index(value_.index);
+    return fmt::format("splat<i64>({}) + lane_numbers<i64>() * {}", first, symbols_.size(access_.stride));
+  }
+
+  std::string in_range() {
+    const std::string bound = symbols_.size(value_.bound);
+    if (access_.kind == Access::contiguous) {
+      return fmt::format("lanes_in_range({}, {})", symbols_.index(value_.index), bound);
+    }
+    const std::string test =
+        fmt::format("u64({}) < u64({})", symbols_.index(value_.index, lane_axis_), bound);
+    if (access_.kind == Access::uniform) return fmt::format("splat<b8>({})", test);
+    return fmt::format("each_lane<b8>({})", lambda(test + " ? -1 : 0"));
+  }
+
+  bool is_tiled() const { return symbols_.schedule.tiled.contains(id_); }
+
+  std::string tile_address() {
+    const auto& [number, column] = symbols_.schedule.tiled.at(id_);
+    const int column_axis = symbols_.schedule.tiles[number].column_axis;
+    const std::string tile = tile_pointer(symbols_, number);
+    const std::string row = column_axis == kNone ? symbols_.index(column) : symbols_.within_strip(column_axis);
+    return fmt::format("{} + ({}) * {} + ({})", tile, row,
+                       symbols_.size(symbols_.geometry.tiles[number].pitch, "pitch"),
+                       symbols_.within_strip(lane_axis_));
+  }
+
+  // `extra` is added to the index.
+  std::string load(const std::string& extra) {
+    if (access_.kind == Access::padded || access_.kind == Access::irregular) {
+      return load_lanes(access_.kind == Access::padded ? "load_padded" : "load_each", extra);
+    }
+    const std::string from = address(extra);
+    if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);
+    if (access_.kind == Access::contiguous) return fmt::format("load({}, live)", from);
+    if (access_.kind == Access::reversed) return fmt::format("load_reversed({}, live)", from);
+    return fmt::format("load_strided({}, {}, live)", from, symbols_.size(access_.stride));
+  }
+
+  std::string load_lanes(std::string_view function, const std::string& extra) {
+    const std::string base = array();
+    return fmt::format("{}({}, live, {})", function, base,
+                       lambda(symbols_.index(value_.index, lane_axis_) + extra));
+  }
+
+  std::string gather() {
+    const bool varies = contains(phase_[value_.operand_slots[0]].axes, lane_axis_);
+    const std::string bound = symbols_.size(value_.bound);
+    const std::string extra = fmt::format(" + indexed({}[{}], {}) * {}", operand(0), varies ? "lane" : "0",
+                                          bound, symbols_.size(value_.stride));
+    return varies ? load_lanes("load_each", extra) : load(extra);
+  }
+
+  std::string map() {
+    if (value_.op == Op::cast) {
+      const DType from = phase_[value_.operand_slots[0]].dtype;
+      return fmt::format("cast<{}, {}>({})", type_, Symbols::type(from), operand(0));
+    }
+    std::string operands = operand(0);
+    for (int slot = 1; slot < std::ssize(value_.operands()); ++slot) operands += ", " + operand(slot);
+    if (value_.op == Op::check_index) {
+      operands += fmt::format(", {}, {}", symbols_.size(value_.bound), live_);
+      operands += fmt::format(", reinterpret_cast<i64*>({})", symbols_.word({Argument::Kind::status, value_.source}));
+    }
+    const std::string call = fmt::format("{}({})", name(value_.op), operands);
+    const bool rounds = is_half(value_.dtype) && value_.op != Op::where;
+    return rounds ? fmt::format("round_to<{}>({})", type_, call) : call;
+  }
+
+  std::string store() {
+    if (is_tiled()) return fmt::format("store({}, {}, kLanes)", tile_address(), operand(0));
+    const std::string to = address();
+    if (access_.kind == Access::uniform) return fmt::format("store({}, {}, 1)", to, operand(0));
+    if (access_.kind == Access::contiguous) {
+      return fmt::format("store_output({}, {}, live, {})", to, operand(0),
+                         symbols_.size(symbols_.geometry.streams, "streams"));
+    }
+    return fmt::format("store_strided({}, {}, {}, live)", to, symbols_.size(access_.stride), operand(0));
+  }
+
+  Symbols& symbols_;
+  int id_;
+  const Phase& phase_;
+  const Instruction& value_;
+  std::string_view type_;
+  int lane_axis_;
+  std::string_view live_;
+  LaneAccess access_{};
+};
+
+std::string slot_address(Symbols& symbols, int number) {
+  const Slot& slot = symbols.nest.slots[number];
+  const Phase& phase = symbols.schedule.phase;
+  const Region& region = symbols.geometry.slots[number];
+  const Instruction& value = phase[slot.value];
+  std::string address = symbols.scratch(fmt::format("kept{}", number),
+                                        fmt::format("Scratch<{}>", Symbols::type(value.dtype)), region);
+  Size stride = region.pitch;
+  for (const int axis : members(slot.scalar_axes)) {
+    address += fmt::format(" + {} * {}", Symbols::position(axis), symbols.size(stride, "pitch"));
+    stride = stride * phase.space.axes[axis].extent;
+  }
+  const int lane_axis = symbols.schedule.vector_axis_of(value.axes);
+  if (lane_axis == kNone) return address;
+  return fmt::format("{} + ({})", address,
+                     slot.spans_whole_axis ? Symbols::position(lane_axis) : symbols.within_strip(lane_axis));
+}
+
+// Fills a tile from its array, or writes it back.
+std::string move_tile(Symbols& symbols, int number) {
+  const Tile& tile = symbols.schedule.tiles[number];
+  const std::string stride = symbols.size(tile.row_stride);
+  const std::string first_row = symbols.first(tile.vector_axis);
+  const std::string rows = fmt::format("{} - {}", symbols.end(tile.vector_axis), first_row);
+  std::string corner = symbols.array(tile.source, tile.dtype, tile.is_written);
+  corner += fmt::format(" + ({} + {} * {}", symbols.index(tile.base), first_row, stride);
+  std::string columns = symbols.size(tile.columns);
+  if (symbols.schedule.is_task_axis(tile.column_axis)) {
+    corner += " + " + symbols.first(tile.column_axis);
+    columns = fmt::format("{} - {}", symbols.end(tile.column_axis), symbols.first(tile.column_axis));
+  }
+  const std::string in_array = fmt::format("{}), {}", corner, stride);
+  std::string in_scratch = tile_pointer(symbols, number);
+  in_scratch += ", " + symbols.size(symbols.geometry.tiles[number].pitch, "pitch");
+  return tile.is_written ? fmt::format("transpose({}, {}, {}, {});", in_array, in_scratch, columns, rows)
+                         : fmt::format("transpose({}, {}, {}, {});", in_scratch, in_array, rows, columns);
+}
+
+}  // namespace
+
+std::string print_step(Symbols& symbols, const Step& step) {
+  const Phase& phase = symbols.schedule.phase;
+  switch (step.kind) {
+    case Step::Kind::compute:
+      return Printer(symbols, step.id).statement();
+    case Step::Kind::keep:
+      return fmt::format("write({}, {});", slot_address(symbols, step.id),
+                         Symbols::value(symbols.nest.slots[step.id].value));
+    case Step::Kind::reload: {
+      const int id = symbols.nest.slots[step.id].value;
+      return fmt::format("const Vec<{0}> {1} = reload<{0}>({2});", Symbols::type(phase[id].dtype),
+                         Symbols::value(id), slot_address(symbols, step.id));
+    }
+    case Step::Kind::begin_reduce:
+      return begin_reduction(symbols, step.id);
+    case Step::Kind::accumulate:
+      return accumulate(symbols, step.id);
+    case Step::Kind::end_term:
+      return end_term(step.id, phase[step.id]);
+    case Step::Kind::open_tile:
+      return symbols.schedule.tiles[step.id].is_written ? "" : move_tile(symbols, step.id);
+    case Step::Kind::close_tile:
+      return move_tile(symbols, step.id);
+    default:
+      return "";
+  }
+}
+
+}  // namespace brazen::jit

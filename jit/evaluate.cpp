@@ -1,0 +1,101 @@
+#include "jit/evaluate.h"
+
+#include <pthread.h>
+
+#include <mutex>
+
+#include "core/stats.h"
+#include "jit/plan/executor.h"
+#include "jit/plan/plan_cache.h"
+
+namespace brazen::jit {
+namespace {
+
+// One evaluation runs at a time. It has every core, and it alone changes nodes.
+class Evaluator {
+ public:
+  std::mutex mutex;
+  Graph graph;
+  PlanCache plans;
+  Executor executor;
+
+  // A reshape at the top of a graph needs no kernel: it shares its operand's buffer.
+  static Node* without_reshapes(Node* node) {
+    while (!node->is_stored() && node->op == Op::reshape) node = node->operands()[0];
+    return node;
+  }
+
+  // Says whether anything is pending.
+  bool walk(std::span<const NodeRef> roots) {
+    pending_.clear();
+    for (const NodeRef& root : roots) {
+      Node* node = without_reshapes(root.get());
+      if (!node->is_stored()) pending_.push_back(node);
+    }
+    graph.walk(pending_);
+    return !pending_.empty();
+  }
+
+  Plan& find_plan() {
+    Plan* plan = plans.find(graph);
+    const bool is_new = plan == nullptr;
+    if (is_new) plan = &plans.insert(graph, make_plan(graph, host_target(), false), false);
+    const bool is_hot = becomes_hot(*plan);
+    if (is_hot) plan = &plans.insert(graph, make_plan(graph, host_target(), true), true);
+    (is_new || is_hot ? counters.plan_misses : counters.plan_hits).fetch_add(1, std::memory_order_relaxed);
+    return *plan;
+  }
+
+ private:
+  std::vector<Node*> pending_;
+};
+
+// Never destroyed, since arrays may be evaluated while the process exits.
+Evaluator& evaluator() {
+  static Evaluator* const instance = [] {
+    const auto unlock = [] { evaluator().mutex.unlock(); };
+    pthread_atfork([] { evaluator().mutex.lock(); }, unlock, unlock);
+    return new Evaluator;
+  }();
+  return *instance;
+}
+
+}  // namespace
+
+void evaluate(std::span<const NodeRef> roots) {
+  Evaluator& state = evaluator();
+  const std::lock_guard lock(state.mutex);
+  if (state.walk(roots)) {
+    if (const Node* check = state.graph.failed_check()) throw_bad_index(*check);
+    state.executor.run(state.find_plan(), state.graph);
+  }
+  for (const NodeRef& root : roots) {
+    if (!root->is_stored()) store(*root, Evaluator::without_reshapes(root.get())->value);
+  }
+}
+
+bool has_failed(const NodeRef& root) {
+  Evaluator& state = evaluator();
+  const std::lock_guard lock(state.mutex);
+  return state.walk({&root, 1}) && state.graph.failed_check() != nullptr;
+}
+
+Explanation explain(std::span<const NodeRef> roots) {
+  Evaluator& state = evaluator();
+  const std::lock_guard lock(state.mutex);
+  Explanation explanation;
+  if (state.walk(roots) && becomes_hot(*make_plan(state.graph, host_target(), false, &explanation))) {
+    explanation = {};
+    make_plan(state.graph, host_target(), true, &explanation);
+  }
+  return explanation;
+}
+
+void clear_plans() {
+  Evaluator& state = evaluator();
+  const std::lock_guard lock(state.mutex);
+  state.plans.clear();
+  state.executor.free_scratch();
+}
+
+}  // namespace brazen::jit

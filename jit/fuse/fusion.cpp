@@ -1,0 +1,279 @@
+#include "jit/fuse/fusion.h"
+
+#include <algorithm>
+
+#include "jit/fuse/recompute_cost.h"
+
+namespace brazen::jit {
+namespace {
+
+// Caps on one kernel, which bound its compile time.
+constexpr int kMaxKernelCost = 512;
+constexpr int kMaxKernelArrays = 48;
+constexpr int kMaxKernelAxes = 32;
+constexpr int kMaxIndexDepth = 4;
+// Storing a value and loading it again, in the op table's units.
+constexpr int kStoreCost = 32;
+constexpr int kExpandingStoreCost = 512;
+// A value that costs this much is not computed again for every position of a broadcast.
+constexpr int kCostlyValue = 10;
+constexpr int kSiblingSearch = 8;
+constexpr std::size_t kMaxSiblingAxes = 8;
+
+constexpr std::string_view kUnfused = "no_fuse was set when it was recorded";
+constexpr std::string_view kConcat = "the pieces of a concatenation are written in place";
+constexpr std::string_view kChecked = "indices are checked whole";
+constexpr std::string_view kIndexed = "take reads it at positions that depend on data";
+constexpr std::string_view kFull = "the kernel that reads it is full";
+constexpr std::string_view kTangled = "its readers' index arithmetic is too deep";
+constexpr std::string_view kShared = "it is read at several places and costs more than a store";
+constexpr std::string_view kBroadcast = "a broadcast would compute it again for every copy";
+
+class Fuser {
+ public:
+  explicit Fuser(const GraphShapes& shapes)
+      : shapes_(shapes), graph_(shapes.graph()), costs_(shapes), is_indexed_(graph_.size()) {
+    fusion_.uses_of_node.resize(graph_.size());
+  }
+
+  Fusion run() && {
+    for (int node = graph_.size() - 1; node >= 0; --node) visit(node);
+    return std::move(fusion_);
+  }
+
+ private:
+  const std::vector<int>& uses_of(int node) const { return fusion_.uses_of_node[node]; }
+  Group& group_of(int use) { return fusion_.groups[fusion_.uses[use].group]; }
+
+  void visit(int node) {
+    if (graph_[node].is_input) return load_elsewhere(node, kNone);
+    const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
+    if (!reason.empty()) fusion_.refusals.push_back({node, reason});
+    if (graph_.op(node) == Op::concat) return store_pieces(node);
+    if (graph_[node].must_store || !reason.empty()) return store(node);
+    for (const int use : uses_of(node)) compute(use);
+  }
+
+  std::string_view reason_to_store(int node) {
+    const Op op = graph_.op(node);
+    if (is_indexed_[node]) return kIndexed;
+    if (family(op) == Family::source) return "";
+    if (op == Op::concat) return kConcat;
+    if (op == Op::check_index) return kChecked;
+    if (graph_.node(node).no_fuse && does_work(op)) return kUnfused;
+    for (const int use : uses_of(node)) {
+      if (is_tangled(use)) return kTangled;
+      if (info(op).cost > 0 && is_full(group_of(use))) return kFull;
+    }
+    if (!does_work(op)) return "";
+    const std::int64_t repeated = (std::ssize(uses_of(node)) - 1) * costs_.cost(node);
+    if (repeated > kStoreCost && (repeated > kExpandingStoreCost || !costs_.is_expanding(node))) {
+      return kShared;
+    }
+    if (costs_.cost(node) < kCostlyValue) return "";
+    for (const int use : uses_of(node)) {
+      if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
+    }
+    return "";
+  }
+
+  static bool is_full(const Group& group) {
+    return group.cost >= kMaxKernelCost || group.array_count >= kMaxKernelArrays ||
+           group.space.axes.size() >= kMaxKernelAxes;
+  }
+
+  bool is_tangled(int use) {
+    const IndexSpace& space = group_of(use).space;
+    return std::ranges::any_of(*fusion_.uses[use].coordinates, [&](const Index& index) {
+      return space.depth(index) > kMaxIndexDepth;
+    });
+  }
+
+  // Tries to order the group's loops so that the use is evaluated once for each of its elements.
+  bool hoist(int id) {
+    const Use& use = fusion_.uses[id];
+    const AxisSet repeats = use.context & ~use.axes;
+    if (costs_.follows_reduction(use.node)) {
+      return std::ranges::all_of(*use.coordinates, &Index::is_affine) &&
+             group_of(id).order.require(use.axes, repeats);
+    }
+    // Only a reduction is worth leaving the order of memory for.
+    return repeats == 0 || use.axes < only(first_axis(repeats));
+  }
+
+  // Short axes are unrolled once the kernel is hot, which removes the repeats.
+  bool is_cheaper_repeated(int id) {
+    const Use& use = fusion_.uses[id];
+    return costs_.is_expanding(use.node) &&
+           at_most(group_of(id).space.volume(use.context & ~use.axes), kShortExtent);
+  }
+
+  int add_use(int node, int group, Coordinates coordinates, AxisSet context) {
+    Group& owner = fusion_.groups[group];
+    AxisSet axes = 0;
+    for (const Index& index : coordinates) axes |= owner.space.axes_of(index);
+    const Coordinates* interned = &*owner.coordinates.insert(std::move(coordinates)).first;
+    const auto [known, is_new] = use_ids_.try_emplace({node, interned}, fusion_.uses.size());
+    if (is_new) {
+      fusion_.uses.push_back({node, group, interned, axes, axes});
+      fusion_.uses_of_node[node].push_back(known->second);
+      // Counted now, since inputs are visited long after their readers.
+      if (graph_[node].is_input && counted_inputs_.insert({node, group}).second) ++owner.array_count;
+    }
+    fusion_.uses[known->second].context |= context;
+    return known->second;
+  }
+
+  // Sharing an axis with another loop of the same extent lets their values be shared too.
+  int choose_reduced_axis(Group& group, AxisSet outer, Size extent) {
+    for (int axis = 0; axis < std::ssize(group.space.axes); ++axis) {
+      if (group.space.axes[axis].extent == extent && group.order.require(outer, only(axis))) {
+        return axis;
+      }
+    }
+    const int axis = group.space.add_axis(extent);
+    group.order.require(outer, only(axis));
+    return axis;
+  }
+
+  void compute(int id) {
+    Use use = fusion_.uses[id];
+    Group& group = fusion_.groups[use.group];
+    const Node& node = graph_.node(use.node);
+    group.cost += info(node.op).cost;
+    AxisSet context = use.context;
+    if (family(node.op) == Family::reduce) {
+      group.order.require(use.axes, use.context & ~use.axes);
+      const Size extent = shapes_[graph_.operand(use.node, 0)][node.attributes.axis];
+      use.reduced_axis = choose_reduced_axis(group, use.axes, extent);
+      context = use.axes | only(use.reduced_axis);
+    }
+    if (node.op == Op::take) is_indexed_[graph_.operand(use.node, 0)] = true;
+    for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
+      use.operands[slot] = add_use(graph_.operand(use.node, slot), use.group,
+                                   operand_coordinates(shapes_, use.node, slot, *use.coordinates,
+                                                       group.space, use.reduced_axis),
+                                   context);
+    }
+    fusion_.uses[id] = use;
+  }
+
+  void load_elsewhere(int node, int computed_use) {
+    for (const int use : uses_of(node)) {
+      if (use == computed_use) continue;
+      fusion_.uses[use].is_loaded = true;
+      if (!graph_[node].is_input) ++group_of(use).array_count;
+    }
+  }
+
+  // Of the groups that read the node, the one that runs first.
+  int first_reader(int node) const {
+    int reader = kNone;
+    for (const int use : uses_of(node)) reader = std::max(reader, fusion_.uses[use].group);
+    return reader;
+  }
+
+  bool visits_each_element_once(int id) {
+    const Use& use = fusion_.uses[id];
+    const IndexSpace& space = group_of(id).space;
+    AxisSet seen = 0;
+    for (std::size_t at = 0; at < use.coordinates->size(); ++at) {
+      const Size extent = shapes_[use.node][at];
+      if (extent.is(1)) continue;
+      const Index& index = (*use.coordinates)[at];
+      const int axis = first_axis(space.axes_of(index));
+      if (axis == kNone || index != space.variable(axis) || contains(seen, axis) ||
+          space.axes[axis].extent != extent) {
+        return false;
+      }
+      seen |= only(axis);
+    }
+    return true;
+  }
+
+  // The use at which the node's first reader can store it in passing, or kNone.
+  int find_passing_use(int node) {
+    if (graph_.node(node).no_fuse || is_indexed_[node]) return kNone;
+    const int reader = first_reader(node);
+    int found = kNone;
+    for (const int use : uses_of(node)) {
+      if (fusion_.uses[use].group != reader) continue;
+      if (found != kNone) return kNone;
+      found = use;
+    }
+    if (found == kNone || is_full(group_of(found)) || !visits_each_element_once(found)) return kNone;
+    const Use& use = fusion_.uses[found];
+    const bool fits = use.context == use.axes || (costs_.follows_reduction(node) && hoist(found));
+    return fits ? found : kNone;
+  }
+
+  // A use of the whole node in a group that runs before `reader`: a sibling's, or a new one.
+  int use_in_earlier_group(int node, int reader) {
+    SymbolicShape domain = shapes_[node];
+    std::erase_if(domain, [](Size extent) { return extent.is(1); });
+    const int count = static_cast<int>(fusion_.groups.size());
+    const int oldest = graph_.node(node).no_fuse ? count : std::max(reader + 1, count - kSiblingSearch);
+    int chosen = count;
+    for (int candidate = count - 1; candidate >= oldest && chosen == count; --candidate) {
+      const Group& group = fusion_.groups[candidate];
+      if (group.domain == domain && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
+          !graph_.node(group.outputs[0].node).no_fuse) {
+        chosen = candidate;
+      }
+    }
+    if (chosen == count) {
+      fusion_.groups.push_back({IndexSpace(shapes_.sizes()), domain});
+      for (const Size extent : domain) fusion_.groups.back().space.add_axis(extent);
+    }
+    const IndexSpace& space = fusion_.groups[chosen].space;
+    Coordinates coordinates;
+    int next_axis = 0;
+    for (const Size extent : shapes_[node]) {
+      coordinates.push_back(extent.is(1) ? space.constant(0) : space.variable(next_axis++));
+    }
+    return add_use(node, chosen, std::move(coordinates), 0);
+  }
+
+  void add_output(int use, int node, const Coordinates& coordinates) {
+    Group& group = group_of(use);
+    group.outputs.push_back({use, node, group.space.flatten(coordinates, shapes_[node])});
+    ++group.array_count;
+  }
+
+  void store(int node) {
+    int use = find_passing_use(node);
+    if (use == kNone) use = use_in_earlier_group(node, first_reader(node));
+    add_output(use, node, *fusion_.uses[use].coordinates);
+    load_elsewhere(node, use);
+    compute(use);
+  }
+
+  void store_pieces(int node) {
+    load_elsewhere(node, kNone);
+    const int reader = first_reader(node);
+    const int axis = graph_.node(node).attributes.axis;
+    Size start = shapes_.sizes().constant(0);
+    for (const Node* operand : graph_.node(node).operands()) {
+      const int piece = Graph::position(operand);
+      const int use = use_in_earlier_group(piece, reader);
+      Coordinates place = *fusion_.uses[use].coordinates;
+      place[axis] = place[axis] + start;
+      add_output(use, node, place);
+      start = start + shapes_[piece][axis];
+    }
+  }
+
+  const GraphShapes& shapes_;
+  const Graph& graph_;
+  RecomputeCosts costs_;
+  Fusion fusion_;
+  std::vector<bool> is_indexed_;
+  std::map<std::pair<int, const Coordinates*>, int> use_ids_;
+  std::set<std::pair<int, int>> counted_inputs_;
+};
+
+}  // namespace
+
+Fusion fuse(const GraphShapes& shapes) { return Fuser(shapes).run(); }
+
+}  // namespace brazen::jit

@@ -1,0 +1,62 @@
+// The fuser: decides which values are stored and which kernel computes each of the others.
+//
+// It visits each node once, readers first. By then it knows every place where the node is read, as
+// (group, coordinates), and either computes the node at each of them or stores it.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "jit/fuse/coordinates.h"
+#include "jit/ir/loop_order.h"
+
+namespace brazen::jit {
+
+// One node at one place in one group.
+struct Use {
+  int node;
+  int group;
+  const Coordinates* coordinates;  // interned by the group, so equal ones are one pointer
+  AxisSet axes;                    // those that the coordinates depend on
+  AxisSet context;                 // the loops in which its readers run
+  bool is_loaded = false;          // from memory, and not computed here
+  int reduced_axis = kNone;
+  std::array<int, 3> operands = {kNone, kNone, kNone};  // uses
+};
+
+struct Output {
+  int use;
+  int node;  // the use's own, or a concat that it is a piece of
+  Index address;
+};
+
+// What becomes one kernel.
+struct Group {
+  IndexSpace space;
+  SymbolicShape domain;  // the extents of the first axes, over which the first output runs
+  LoopOrder order{};
+  std::set<Coordinates> coordinates{};
+  std::vector<Output> outputs{};
+  int cost = 0;
+  int array_count = 0;
+};
+
+struct Refusal {
+  int node;
+  std::string_view reason;
+};
+
+struct Fusion {
+  // A group reads only what later ones store, so they run from last to first.
+  std::deque<Group> groups;
+  std::vector<Use> uses;
+  std::vector<std::vector<int>> uses_of_node;
+  std::vector<Refusal> refusals;
+};
+
+Fusion fuse(const GraphShapes& shapes);
+
+}  // namespace brazen::jit

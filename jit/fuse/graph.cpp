@@ -1,0 +1,132 @@
+#include "jit/fuse/graph.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace brazen::jit {
+namespace {
+
+// The first word of a node's key: op, dtype and these.
+constexpr std::uint32_t kMustStoreBit = 1U << 16;
+constexpr std::uint32_t kNoFuseBit = 1U << 17;
+
+// An expanding value is cheaper to compute a few times than to store.
+constexpr int kRepeatsBeforeStoringExpansion = 4;
+
+std::uint32_t rank_and_unit_axes(const Shape& shape) {
+  std::uint32_t word = 1;
+  for (const std::int64_t extent : shape) word = word << 1 | (extent == 1 ? 1 : 0);
+  return word;
+}
+
+}  // namespace
+
+void Graph::walk(std::span<Node* const> roots) {
+  entries_.clear();
+  key_.clear();
+  stack_.clear();
+  failed_check_ = nullptr;
+  repeats_work_ = false;
+  for (Node* root : roots) {
+    if (!is_listed(root)) stack_.push_back({root, 0});
+    while (!stack_.empty()) {
+      Visit& visit = stack_.back();
+      if (visit.next_operand == visit.node->operand_count) {
+        append(visit.node);
+        stack_.pop_back();
+        continue;
+      }
+      Node* operand = visit.node->operands()[visit.next_operand++];
+      if (is_listed(operand)) continue;
+      if (operand->operand_count == 0) {
+        append(operand);
+      } else {
+        stack_.push_back({operand, 0});
+      }
+    }
+    if (!root->is_stored()) require_store(position(root));
+  }
+  if (repeats_work_) store_repeated_work();
+}
+
+void Graph::append(Node* node) {
+  const bool is_input = node->is_stored();
+  const Op op = is_input ? Op::buffer : node->op;
+  node->walk_position = entries_.size();
+  entries_.push_back({node, 0, static_cast<std::uint32_t>(key_.size()), is_input, false});
+  key_.push_back(static_cast<std::uint32_t>(op) | static_cast<std::uint32_t>(node->dtype) << 8 |
+                 (node->no_fuse && !is_input ? kNoFuseBit : 0));
+  if (op == Op::scalar) return;
+  if (op == Op::concat) key_.push_back(node->operand_count);
+  for (const Node* operand : node->operands()) {
+    ++entries_[operand->walk_position].uses;
+    key_.push_back(operand->walk_position);
+  }
+  repeats_work_ |= !is_input && node->times_computed != 0;
+  if (node->bad_index != 0) failed_check_ = node;
+  if (family(op) == Family::map) return;  // its shape follows from its operands'
+
+  key_.push_back(rank_and_unit_axes(node->shape));
+  if (is_input) return;
+  const Attributes& attributes = node->attributes;
+  key_.push_back(attributes.axis);
+  if (op == Op::permute) {
+    key_.push_back(attributes.bits);
+    key_.push_back(attributes.bits >> 32);
+  } else if (op == Op::slice) {
+    key_.push_back(std::abs(attributes.step) <= kLargestKeyedStep ? attributes.step : 0);
+  }
+}
+
+void Graph::require_store(int position) {
+  entries_[position].must_store = true;
+  key_[entries_[position].key_at] |= kMustStoreBit;
+}
+
+// A loop that updates x and reads only sum(x) would redo every earlier step on every step. So once
+// a graph repeats work, the held values nearest to its roots are stored too.
+void Graph::store_repeated_work() {
+  struct History {
+    int repeats = 0;
+    std::int64_t source_elements = 0;
+    bool is_reached = false;
+  };
+  std::vector<History> history(entries_.size());
+  for (int at = 0; at < size(); ++at) {
+    History& own = history[at];
+    if (!entries_[at].is_input) own.repeats = node(at).times_computed;
+    if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
+      own.source_elements = node(at).shape.element_count();
+    }
+    for (const Node* operand : node(at).operands()) {
+      own.repeats = std::max(own.repeats, history[position(operand)].repeats);
+      own.source_elements = std::max(own.source_elements, history[position(operand)].source_elements);
+    }
+  }
+  for (int at = size() - 1; at >= 0; --at) {
+    const History& own = history[at];
+    if (!entries_[at].must_store) {
+      if (!own.is_reached || own.repeats == 0) continue;
+      const std::int64_t elements = node(at).shape.element_count();
+      const bool expands =
+          elements > kSmallestExpansion && elements / kExpansionFactor > own.source_elements;
+      if (does_work(op(at)) && is_held(at) &&
+          (!expands || own.repeats >= kRepeatsBeforeStoringExpansion)) {
+        require_store(at);
+        continue;
+      }
+    }
+    for (const Node* operand : node(at).operands()) history[position(operand)].is_reached = true;
+  }
+}
+
+void Graph::count_computation() {
+  for (const Entry& entry : entries_) {
+    Node& pending = *entry.node;
+    if (does_work(pending.op) && pending.times_computed < kRepeatsBeforeStoringExpansion) {
+      ++pending.times_computed;
+    }
+  }
+}
+
+}  // namespace brazen::jit

@@ -1,0 +1,85 @@
+// The pending nodes under some roots, in order, and the key of their structure.
+//
+// Every sync walks its graph, so this is a hot path: one Graph is reused and allocates nothing once
+// it has grown.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/node.h"
+
+namespace brazen::jit {
+
+// A slice's step up to this is part of the key, and so a constant in the kernel.
+inline constexpr std::int64_t kLargestKeyedStep = 2;
+
+// A value is "expanding" if it has this many times the elements of all that it is made from, like
+// the pairwise differences of points, and is large enough for that to matter.
+inline constexpr std::int64_t kExpansionFactor = 8;
+inline constexpr std::int64_t kSmallestExpansion = 1 << 16;
+
+class Graph {
+ public:
+  struct Entry {
+    Node* node;
+    std::uint32_t uses;    // operand slots in this graph that name it
+    std::uint32_t key_at;  // where its words begin in the key
+    bool is_input;         // stored before this walk
+    bool must_store;
+  };
+
+  // Operands come before their users. Stored nodes are entries, but what is under them is not.
+  void walk(std::span<Node* const> roots);
+
+  int size() const { return static_cast<int>(entries_.size()); }
+  const Entry& operator[](int position) const { return entries_[position]; }
+  const Node& node(int position) const { return *entries_[position].node; }
+  Op op(int position) const { return entries_[position].is_input ? Op::buffer : node(position).op; }
+  static int position(const Node* node) { return static_cast<int>(node->walk_position); }
+  int operand(int user, int slot) const { return position(node(user).operands()[slot]); }
+
+  // Whether something outside this graph can still read the node.
+  bool is_held(int position) const {
+    const Entry& entry = entries_[position];
+    return entry.node->references.load(std::memory_order_relaxed) > entry.uses;
+  }
+
+  // Ops, dtypes, edges, ranks and which extents are 1. Never other extents, addresses, scalar
+  // values or slice starts.
+  std::string_view key() const {
+    return {reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof(key_[0])};
+  }
+
+  // A check_index that has failed before, if the walk met one.
+  const Node* failed_check() const { return failed_check_; }
+
+  // Notes that the nodes still pending have been computed once more.
+  void count_computation();
+
+ private:
+  struct Visit {
+    Node* node;
+    std::uint32_t next_operand;
+  };
+
+  bool is_listed(const Node* node) const {
+    return node->walk_position < entries_.size() && entries_[node->walk_position].node == node;
+  }
+  void append(Node* node);
+  void require_store(int position);
+  void store_repeated_work();
+
+  std::vector<Entry> entries_;
+  std::vector<std::uint32_t> key_;
+  std::vector<Visit> stack_;
+  const Node* failed_check_ = nullptr;
+  bool repeats_work_ = false;
+};
+
+// Whether a node, unlike views and sources, costs anything to compute again.
+constexpr bool does_work(Op op) { return family(op) != Family::view && family(op) != Family::source; }
+
+}  // namespace brazen::jit

@@ -1,0 +1,118 @@
+#include "jit/fuse/lower.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace brazen::jit {
+namespace {
+
+Instruction load(const GraphShapes& shapes, const Use& use, const IndexSpace& space) {
+  return {.code = Code::load,
+          .dtype = shapes.graph().node(use.node).dtype,
+          .source = use.node,
+          .array_size = shapes.element_count(use.node),
+          .index = space.flatten(*use.coordinates, shapes[use.node])};
+}
+
+int lower_reduction(const Node& node, const Use& use, int operand, Phase& phase) {
+  DType dtype = node.dtype;
+  if (is_arg_reduction(node.op)) {
+    if (phase[operand].dtype == DType::boolean) {
+      operand = phase.add_map(Op::cast, DType::uint8, operand);
+    }
+    // Narrow positions keep twice the lanes busy.
+    const Size extent = phase.space.axes[use.reduced_axis].extent;
+    if (at_most(extent, std::numeric_limits<std::int32_t>::max() / 2)) dtype = DType::int32;
+  }
+  const int result = phase.add({.code = Code::reduce,
+                                .dtype = dtype,
+                                .op = node.op,
+                                .operand_slots = {operand, kNone, kNone},
+                                .axis = use.reduced_axis});
+  return phase.add_map(Op::cast, node.dtype, result);
+}
+
+int lower_use(const GraphShapes& shapes, const Use& use, const std::array<int, 3>& operands,
+              Phase& phase) {
+  const Node& node = shapes.graph().node(use.node);
+  const Coordinates& coordinates = *use.coordinates;
+  const int axis = node.attributes.axis;
+  const auto operand_shape = [&] { return shapes[shapes.graph().operand(use.node, 0)]; };
+  switch (node.op) {
+    case Op::scalar:
+      return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});
+    case Op::iota:
+      return phase.add({.code = Code::position, .dtype = node.dtype, .index = coordinates[0]});
+    case Op::pad: {
+      const int inside = phase.add({.code = Code::in_range,
+                                    .dtype = DType::boolean,
+                                    .index = coordinates[axis] + shapes.start(use.node) * -1,
+                                    .bound = operand_shape()[axis]});
+      return phase.add_map(Op::where, node.dtype, inside, operands[0], operands[1]);
+    }
+    case Op::check_index:
+      return phase.add({.code = Code::map,
+                        .dtype = node.dtype,
+                        .op = node.op,
+                        .operand_slots = operands,
+                        .source = use.node,
+                        .bound = shapes.start(use.node)});
+    case Op::take: {
+      const SymbolicShape shape = operand_shape();
+      Instruction gather = phase[operands[0]];  // the load of position 0
+      gather.code = Code::gather;
+      gather.op = Op::take;
+      gather.operand_slots[0] = operands[1];
+      gather.bound = shape[axis];
+      gather.stride = shapes.sizes().constant(1);
+      for (std::size_t inner = axis + 1; inner < shape.size(); ++inner) {
+        gather.stride = gather.stride * shape[inner];
+      }
+      return phase.add(gather);
+    }
+    default:
+      break;
+  }
+  if (family(node.op) == Family::view) return operands[0];
+  if (family(node.op) == Family::reduce) return lower_reduction(node, use, operands[0], phase);
+  return phase.add_map(node.op, node.dtype, operands[0], operands[1], operands[2]);
+}
+
+}  // namespace
+
+std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion) {
+  std::vector<LoweredGroup> groups;
+  groups.reserve(fusion.groups.size());
+  for (const Group& group : fusion.groups) groups.push_back({Phase(group.space), {}});
+
+  std::vector<int> values(fusion.uses.size());
+  for (const std::vector<int>& uses : fusion.uses_of_node) {
+    for (const int id : uses) {
+      const Use& use = fusion.uses[id];
+      auto& [phase, nodes] = groups[use.group];
+      if (use.is_loaded) {
+        values[id] = phase.add(load(shapes, use, phase.space));
+        continue;
+      }
+      std::array<int, 3> operands = use.operands;
+      for (int& operand : operands) operand = operand == kNone ? kNone : values[operand];
+      values[id] = lower_use(shapes, use, operands, phase);
+      if (nodes.empty() || nodes.back() != use.node) nodes.push_back(use.node);
+    }
+  }
+  for (std::size_t group = 0; group < groups.size(); ++group) {
+    Phase& phase = groups[group].phase;
+    for (const Output& output : fusion.groups[group].outputs) {
+      phase.add({.code = Code::store,
+                 .dtype = shapes.graph().node(output.node).dtype,
+                 .operand_slots = {values[output.use], kNone, kNone},
+                 .source = output.node,
+                 .array_size = shapes.element_count(output.node),
+                 .index = output.address});
+    }
+  }
+  std::ranges::reverse(groups);
+  return groups;
+}
+
+}  // namespace brazen::jit

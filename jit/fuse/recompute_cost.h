@@ -1,0 +1,32 @@
+// What the fuser must know about the work under a node before it has decided anything there.
+#pragma once
+
+#include <vector>
+
+#include "jit/fuse/shapes.h"
+
+namespace brazen::jit {
+
+class RecomputeCosts {
+ public:
+  explicit RecomputeCosts(const GraphShapes& shapes);
+
+  // Of one more evaluation of the node and of the nodes that only it reads.
+  int cost(int position) const { return facts_[position].cost; }
+  // Whether it is a pending reduction, or a function of one that has not been broadcast.
+  bool follows_reduction(int position) const { return facts_[position].follows_reduction; }
+  // See kExpansionFactor. The answer is guarded.
+  bool is_expanding(int position) const;
+
+ private:
+  struct Facts {
+    int cost = 1;
+    bool follows_reduction = false;
+    int largest_source = 0;
+  };
+
+  const GraphShapes& shapes_;
+  std::vector<Facts> facts_;
+};
+
+}  // namespace brazen::jit

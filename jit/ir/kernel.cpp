@@ -1,0 +1,58 @@
+#include "jit/ir/kernel.h"
+
+#include <algorithm>
+
+namespace brazen::jit {
+
+std::span<const int> Instruction::operands() const {
+  return {operand_slots.begin(), std::ranges::find(operand_slots, kNone)};
+}
+
+int Phase::add(Instruction instruction) {
+  instruction.axes = instruction.has_index() ? space.axes_of(instruction.index) : 0;
+  for (const int operand : instruction.operands()) instruction.axes |= instructions_[operand].axes;
+  if (instruction.is_reduce()) {
+    instruction.axes &= ~only(instruction.axis);
+    instruction.axes |= only(space.axes[instruction.axis].block_axis);
+  }
+  const auto [entry, is_new] = ids_.try_emplace(instruction, size());
+  if (is_new) instructions_.push_back(std::move(instruction));
+  return entry->second;
+}
+
+int Phase::add_map(Op op, DType dtype, int first, int second, int third) {
+  if (op == Op::cast && instructions_[first].dtype == dtype) return first;
+  return add({.code = Code::map, .dtype = dtype, .op = op, .operand_slots = {first, second, third}});
+}
+
+AxisSet Phase::used_axes() const {
+  AxisSet set = 0;
+  for (const Instruction& instruction : instructions_) set |= instruction.loop_axes();
+  return set;
+}
+
+AxisSet Phase::reduced_axes() const {
+  AxisSet set = 0;
+  for (const Instruction& instruction : instructions_) set |= only(instruction.axis);
+  return set;
+}
+
+Size Phase::work() const {
+  std::map<AxisSet, std::int64_t> costs;
+  for (const Instruction& instruction : instructions_) {
+    costs[instruction.loop_axes()] += instruction.cost();
+  }
+  Size total = space.sizes().constant(0);
+  for (const auto& [axes, cost] : costs) total = total + space.volume(axes) * cost;
+  return total;
+}
+
+Op combining_op(Op reduction, DType dtype) {
+  if (reduction == Op::sum) return Op::add;
+  if (reduction == Op::prod) return Op::multiply;
+  const bool greatest = reduction == Op::max || reduction == Op::argmax;
+  if (dtype == DType::boolean) return greatest ? Op::bitwise_or : Op::bitwise_and;
+  return greatest ? Op::maximum : Op::minimum;
+}
+
+}  // namespace brazen::jit

@@ -1,0 +1,106 @@
+// The kernel IR: target-neutral SSA in which every value is a function of loop axes.
+//
+// There are no loops in it. A reduction binds one axis, and a value belongs in the outermost loop
+// that gives all its axes a position. So a reduction that is broadcast back becomes an earlier
+// stage of the same kernel just by not depending on the inner axis.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/dtype.h"
+#include "core/op.h"
+#include "jit/ir/index.h"
+
+namespace brazen::jit {
+
+// A float sum or product of more than kShortExtent terms is taken in blocks of kSumBlock. Term k
+// of a block joins run k % 16, the runs are folded by halves, and blocks combine pairwise. Every
+// schedule keeps this order, so a reduction has one value. The prelude's reduce.h implements it.
+inline constexpr std::int64_t kSumBlock = 512;
+inline constexpr std::int64_t kSumRuns = 16;
+
+enum class Code : std::uint8_t {
+  constant,   // `bits`
+  parameter,  // the scalar of graph node `source`
+  position,   // `index`, as int64
+  in_range,   // whether 0 <= `index` < `bound`
+  load,       // element `index` of array `source`
+  gather,     // element `index` + operand * `stride` of it, the operand being in [-bound, bound)
+  map,        // `op` of the operands; a check_index tests against `bound` for node `source`
+  reduce,     // `op` of the operand over `axis`
+  store,      // the operand into element `index` of array `source`
+};
+
+struct Instruction {
+  Code code;
+  DType dtype;
+  Op op = Op::buffer;
+  std::array<int, 3> operand_slots = {kNone, kNone, kNone};
+  // A node of the graph. For arrays, a negative number is a temporary: see temporary_source.
+  int source = 0;
+  Size array_size{};  // in elements
+  Index index{};
+  Size bound{};
+  Size stride{};
+  int axis = kNone;
+  bool combines_blocks = false;  // the terms of this reduction are whole blocks of a longer one
+  std::uint64_t bits = 0;
+  AxisSet axes = 0;  // those that the value depends on; set by Phase::add
+
+  auto operator<=>(const Instruction&) const = default;
+  std::span<const int> operands() const;
+  bool has_index() const { return index.offset.id() >= 0; }
+  bool is_access() const { return code == Code::load || code == Code::gather || is_store(); }
+  bool is_store() const { return code == Code::store; }
+  bool is_reduce() const { return code == Code::reduce; }
+  bool has_fixed_order() const { return is_float(dtype) && (op == Op::sum || op == Op::prod); }
+  // The loops that it runs in.
+  AxisSet loop_axes() const { return axes | only(axis); }
+  // Rough vector instructions for one evaluation, memory layout aside.
+  int cost() const { return code == Code::parameter || code == Code::constant ? 0 : info(op).cost; }
+};
+
+// One parallel loop nest. Operands come before their users, and no instruction appears twice.
+class Phase {
+ public:
+  explicit Phase(IndexSpace index_space) : space(std::move(index_space)) {}
+
+  IndexSpace space;
+
+  int add(Instruction instruction);
+  int add_map(Op op, DType dtype, int first, int second = kNone, int third = kNone);
+  const std::vector<Instruction>& instructions() const { return instructions_; }
+  const Instruction& operator[](int id) const { return instructions_[id]; }
+  int size() const { return static_cast<int>(instructions_.size()); }
+
+  AxisSet used_axes() const;
+  AxisSet reduced_axes() const;
+  // Rough scalar operations in all.
+  Size work() const;
+
+ private:
+  std::vector<Instruction> instructions_;
+  std::map<Instruction, int> ids_;
+};
+
+// An array that only passes from one phase of a kernel to a later one.
+struct Temporary {
+  DType dtype;
+  Size count;
+};
+constexpr int temporary_source(int number) { return -1 - number; }
+constexpr int temporary_number(int source) { return -1 - source; }
+
+// The element-wise op that joins two partial results of sum, prod, max or min.
+Op combining_op(Op reduction, DType dtype);
+
+std::string to_string(const Phase& phase);
+
+// Throws Error if the phase breaks a rule of the IR.
+void verify(const Phase& phase);
+
+}  // namespace brazen::jit

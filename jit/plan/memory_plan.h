@@ -1,0 +1,41 @@
+// Gives every stored value a buffer, from the kernel that first writes it to the one that last
+// reads it, and binds the kernels' arguments to them.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "jit/plan/plan.h"
+
+namespace brazen::jit {
+
+class MemoryPlanner {
+ public:
+  MemoryPlanner(const Graph& graph, Plan& plan) : graph_(graph), plan_(plan) {}
+
+  // In launch order.
+  void add(const Kernel& kernel, const EmittedKernel& emitted);
+  void finish(const Sizes& sizes);
+
+ private:
+  struct Overwrite {
+    int kernel;
+    int output;  // buffers
+    int input;
+  };
+
+  int keep(Size size);
+  int add_buffer(int node, Size count, DType dtype);
+  void add_outputs(const Phase& phase);
+  void find_overwrites(const Phase& phase);
+  LaunchArgument bind(const Argument& argument, int first_temporary);
+
+  const Graph& graph_;
+  Plan& plan_;
+  std::map<int, int> buffer_of_node_;
+  std::vector<int> last_kernel_;  // by buffer
+  std::vector<Overwrite> overwrites_;
+  std::vector<int> needed_sizes_;
+};
+
+}  // namespace brazen::jit

@@ -1,0 +1,95 @@
+#include "jit/plan/plan.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/log.h"
+#include "jit/fuse/lower.h"
+#include "jit/plan/memory_plan.h"
+#include "jit/schedule/axes.h"
+#include "kernels/cpu/isa.h"
+#include "kernels/cpu/parallel.h"
+
+namespace brazen::jit {
+namespace {
+
+// In scalar operations. A launch counts as some work too, so that tiny kernels can become hot.
+constexpr std::int64_t kHotWork = std::int64_t{1} << 26;
+constexpr std::int64_t kLaunchWork = 1 << 14;
+constexpr std::size_t kMaxHeatEntries = 256;
+
+KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel& kernel,
+                    const EmittedKernel& emitted) {
+  KernelReport result;
+  result.schedule = schedule_name(kernel.phases);
+  result.source = emitted.source;
+  for (const int position : group.nodes) {
+    const Node& node = graph.node(position);
+    if (node.op != Op::scalar) result.ops.emplace_back(name(node.op));
+    const std::string line = to_string(node.site);
+    if (std::ranges::count(result.lines, line) == 0) result.lines.push_back(line);
+  }
+  std::map<int, std::int64_t> read;
+  for (const Instruction& value : group.phase.instructions()) {
+    const int bytes = item_size(value.dtype);
+    if (value.is_store()) {
+      result.bytes_written += group.phase.space.volume(value.axes).hint() * bytes;
+    } else if (value.is_access()) {
+      read[value.source] = value.array_size.hint() * bytes;
+    }
+  }
+  for (const auto& [source, bytes] : read) result.bytes_read += bytes;
+  for (const Schedule& schedule : kernel.phases) result.ir += to_string(schedule.phase);
+  return result;
+}
+
+}  // namespace
+
+Target host_target() {
+  return {cpu::vector_bytes(cpu::active_isa()), cpu::thread_count(),
+          static_cast<std::int64_t>(cpu::last_level_cache_bytes())};
+}
+
+std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool is_hot,
+                                Explanation* explanation) {
+  auto plan = std::make_unique<Plan>();
+  Sizes sizes;
+  const GraphShapes shapes(graph, sizes);
+  const Fusion fusion = fuse(shapes);
+  MemoryPlanner memory(graph, *plan);
+  Size heat = sizes.constant(0);
+  for (const LoweredGroup& group : lower(shapes, fusion)) {
+    const Phase phase = simplify_axes(group.phase);
+    const Kernel kernel = schedule_kernel(phase, target, is_hot);
+    const EmittedKernel emitted = emit(kernel, target);
+    memory.add(kernel, emitted);
+    if (kernel.depends_on_heat) heat = heat + phase.work() + kLaunchWork;
+    if (Logger::enabled(LogLevel::trace)) logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
+    if (explanation != nullptr) explanation->kernels.push_back(report(graph, group, kernel, emitted));
+  }
+  if (!heat.is(0)) plan->heat_per_run = heat.id();
+  memory.finish(sizes);
+
+  logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
+                 is_hot ? ", for their short extents" : "");
+  if (explanation != nullptr) {
+    for (auto refusal = fusion.refusals.rbegin(); refusal != fusion.refusals.rend(); ++refusal) {
+      const Node& node = graph.node(refusal->node);
+      explanation->refused_merges.push_back(
+          {std::string(name(node.op)), to_string(node.site), std::string(refusal->reason)});
+    }
+  }
+  return plan;
+}
+
+bool becomes_hot(Plan& plan) {
+  if (plan.heat_per_run == kNone) return false;
+  if (plan.heat.size() > kMaxHeatEntries) plan.heat.clear();
+  std::int64_t& heat = plan.heat[plan.sizes.short_extents()];
+  heat += std::min(plan.sizes[plan.heat_per_run], kHotWork);
+  if (heat < kHotWork) return false;
+  heat = 0;
+  return true;
+}
+
+}  // namespace brazen::jit

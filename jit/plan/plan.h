@@ -1,0 +1,69 @@
+// Everything that a sync needs once its graph has been keyed: kernels, arguments and buffers.
+// Nodes are named by their position in the graph, so one plan serves every graph with that key.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "core/explanation.h"
+#include "jit/cpu/emit.h"
+#include "jit/plan/size_program.h"
+#include "kernels/cpu/module.h"
+
+namespace brazen::jit {
+
+// An array that the plan writes.
+struct PlannedBuffer {
+  int node;   // kNone for a kernel's temporary
+  int bytes;  // a Size id
+  // A buffer that the same kernel reads for the last time, element for element, or kNone.
+  int may_overwrite = kNone;
+};
+
+struct LaunchArgument {
+  enum class Kind : std::uint8_t { size, input, buffer, scalar, status } kind;
+  int id;  // of a Size, a node or a PlannedBuffer
+};
+
+struct Launch {
+  std::string symbol;
+  std::vector<LaunchArgument> arguments;
+  int task_count;  // Size ids, as are the next two
+  int threads;
+  int scratch_bytes;
+  PhaseFunction function = nullptr;
+};
+
+struct PlannedKernel {
+  std::vector<Launch> launches;
+  std::vector<int> first_writes;  // buffers
+  std::vector<int> last_reads;
+  std::vector<int> checks;  // check_index nodes
+};
+
+struct Plan {
+  SizeProgram sizes;
+  std::vector<PlannedBuffer> buffers;
+  std::vector<int> commit_order;  // the buffers of nodes, operands first
+  std::vector<PlannedKernel> kernels;
+  std::vector<std::string> sources;  // by kernel, until they are loaded
+  std::vector<std::shared_ptr<const cpu::Module>> modules;
+
+  // Set if a plan for particular short extents could be faster: the Size id of one run's work.
+  int heat_per_run = kNone;
+  std::unordered_map<std::uint64_t, std::int64_t> heat;  // by SizeProgram::short_extents
+};
+
+Target host_target();
+
+// The miss path, from graph to source. Fills `explanation` if there is one.
+std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool is_hot,
+                                Explanation* explanation = nullptr);
+
+// Counts one run, and says whether the plan has now done a compile's worth of work at the short
+// extents that it is bound to.
+bool becomes_hot(Plan& plan);
+
+}  // namespace brazen::jit

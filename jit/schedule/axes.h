@@ -1,0 +1,11 @@
+// Makes a phase's axes fit its addresses: as few as possible, and with no division left where
+// splitting an axis removes it. Reduced axes stay as they are, since they fix the order of a sum.
+#pragma once
+
+#include "jit/ir/kernel.h"
+
+namespace brazen::jit {
+
+Phase simplify_axes(const Phase& phase);
+
+}  // namespace brazen::jit

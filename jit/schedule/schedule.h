@@ -1,0 +1,89 @@
+// How a phase runs: which axes are shared among threads, which fill the vector lanes, in what order
+// the loops nest and which accesses go through a transposed tile. No choice here changes a value.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "jit/ir/kernel.h"
+
+namespace brazen::jit {
+
+struct Target {
+  int vector_bytes;
+  int threads;
+  std::int64_t cache_bytes;
+};
+
+// A block of an array, kept transposed in scratch memory so that the vector axis is contiguous.
+// Element (row, column) is at base + row * row_stride + column, where rows run along the vector axis.
+struct Tile {
+  int source;
+  DType dtype;
+  bool is_written;
+  int vector_axis;
+  Index base;
+  Size row_stride;
+  int column_axis;  // kNone if the tile holds whole rows
+  Size columns;     // at most
+
+  bool operator==(const Tile&) const = default;
+};
+
+struct TiledAccess {
+  int tile;
+  Index column;
+};
+
+struct Schedule {
+  Phase phase;
+  int lanes;
+  // No value depends on two of these. Each is cut into strips where `order` puts it, and the lanes
+  // of a strip are always the innermost loop.
+  AxisSet vector_axes = 0;
+  bool is_unrolled = false;
+  // Those that every store and reduction depends on, in the order of memory, outermost first.
+  std::vector<int> task_axes{};
+  std::vector<int> order{};
+  std::vector<Tile> tiles{};
+  std::map<int, TiledAccess> tiled{};  // by instruction
+
+  int vector_axis_of(AxisSet axes) const { return first_axis(axes & vector_axes); }
+  bool is_task_axis(int axis) const;
+  // Whether every loop of `outer` encloses every loop of `inner`.
+  bool encloses(AxisSet outer, AxisSet inner) const;
+};
+
+// The size of the widest element that the phase computes with, which decides the lane count.
+int widest_element(const Phase& phase);
+
+// The axes that every store and every reduction depends on.
+AxisSet independent_axes(const Phase& phase);
+
+// For each value, the loops in which its readers run.
+std::vector<AxisSet> reader_loops(const Phase& phase);
+
+// Completes a schedule whose vector axes are chosen.
+void order_loops(Schedule& schedule);
+void place_tiles(Schedule& schedule);
+
+// How an access moves along the vector axis.
+struct LaneAccess {
+  enum class Kind : std::uint8_t { uniform, contiguous, reversed, strided, padded, irregular } kind;
+  Size stride{};
+};
+LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_axis);
+
+// The cheapest schedule by a cost model. Only a hot phase is worth a kernel of its own for its
+// short extents: they are then known to the model, and may be unrolled.
+Schedule choose_schedule(const Phase& phase, int lanes, bool is_hot);
+
+// Whether being hot could change the choice.
+bool depends_on_heat(const Phase& phase);
+
+// "map", "row", "column", "split" or "tile".
+std::string_view schedule_name(const std::vector<Schedule>& phases);
+
+}  // namespace brazen::jit

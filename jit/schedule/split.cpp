@@ -1,0 +1,206 @@
+#include "jit/schedule/split.h"
+
+#include <algorithm>
+
+#include "jit/ir/rewrite.h"
+
+namespace brazen::jit {
+namespace {
+
+// Scalar operations below which one thread is as quick.
+constexpr std::int64_t kSmallestSplitWork = 1 << 19;
+constexpr std::int64_t kTasksPerThread = 2;
+// Strips narrower than the first waste memory bandwidth, and than the second, lanes.
+constexpr std::int64_t kWideStrip = 1024;
+constexpr std::int64_t kNarrowStrip = 32;
+constexpr std::int64_t kFewestBlocks = 4;
+
+// Moves values into a phase of their own, ahead of the rest, which loads them.
+class Cut {
+ public:
+  Cut(const Phase& phase, std::vector<Temporary>& temporaries)
+      : phase_(phase), before_(phase), after_(phase), temporaries_(temporaries) {}
+
+  void move(int id) { after_.replace_value(id, after_.target.add(pass(before_.copy(id), kNone))); }
+
+  // Reductions over one axis become partial results for each block, and a reduction of those.
+  void move_blocks(const std::vector<int>& reductions) {
+    const int axis = phase_[reductions[0]].axis;
+    IndexSpace& space = before_.target.space;
+    const Size length = space.axes[axis].extent;
+    const Size block = space.sizes().constant(kSumBlock);
+    const int block_axis = space.add_axis(divide_up(length, block));
+    after_.target.space.add_axis(space.axes[block_axis].extent);
+    space.axes[axis] = {block, block_axis, length};
+    before_.replace_axis(axis, space.variable(block_axis) * block + space.variable(axis));
+    for (const int id : reductions) after_.replace_value(id, combine(before_.copy(id), block_axis));
+  }
+
+  std::pair<Phase, Phase> finish() { return {std::move(before_.target), after_.finish()}; }
+
+ private:
+  // Stores a value of the first phase, and returns the load of it.
+  Instruction pass(int value, int outermost_axis) {
+    Phase& before = before_.target;
+    std::vector<int> axes = members(before[value].axes & ~only(outermost_axis));
+    if (outermost_axis != kNone) axes.insert(axes.begin(), outermost_axis);
+    std::vector<Index> coordinates;
+    std::vector<Size> shape;
+    for (const int axis : axes) {
+      coordinates.push_back(before.space.variable(axis));
+      shape.push_back(before.space.axes[axis].extent);
+    }
+    Instruction access{.code = Code::store,
+                       .dtype = before[value].dtype,
+                       .operand_slots = {value, kNone, kNone},
+                       .source = temporary_source(static_cast<int>(temporaries_.size())),
+                       .array_size = before.space.volume(before[value].axes),
+                       .index = before.space.flatten(coordinates, shape)};
+    temporaries_.push_back({access.dtype, access.array_size});
+    before.add(access);
+    access.code = Code::load;
+    access.operand_slots[0] = kNone;
+    return access;
+  }
+
+  int combine(int partial, int block_axis) {
+    Phase& after = after_.target;
+    const Instruction reduction = before_.target[partial];
+    const auto reduce_blocks = [&](int partials) {
+      return after.add({.code = Code::reduce,
+                        .dtype = reduction.dtype,
+                        .op = reduction.op,
+                        .operand_slots = {after.add(pass(partials, block_axis)), kNone, kNone},
+                        .axis = block_axis,
+                        .combines_blocks = true});
+    };
+    if (!is_arg_reduction(reduction.op)) return reduce_blocks(partial);
+
+    // The first block that holds the extreme, then the position within that block.
+    Instruction extreme = reduction;
+    extreme.op = reduction.op == Op::argmax ? Op::max : Op::min;
+    extreme.dtype = before_.target[reduction.operand_slots[0]].dtype;
+    const int block = reduce_blocks(before_.target.add(extreme));
+    Instruction within = pass(partial, block_axis);
+    within.code = Code::gather;
+    within.operand_slots[0] = block;
+    within.bound = after.space.axes[block_axis].extent;
+    within.stride = after.space.volume(reduction.axes & ~only(block_axis));
+    within.index = within.index.without(block_axis);
+    const DType dtype = reduction.dtype;
+    const int length = after.add({.code = Code::constant, .dtype = dtype, .bits = kSumBlock});
+    const int start = after.add_map(Op::multiply, dtype, block, length);
+    return after.add_map(Op::add, dtype, start, after.add(within));
+  }
+
+  const Phase& phase_;
+  Rewriter before_;
+  Rewriter after_;
+  std::vector<Temporary>& temporaries_;
+};
+
+// Reductions outside every loop but the tasks' that need no other such, and that share one loop.
+std::vector<int> first_outermost_reductions(const Phase& phase) {
+  const AxisSet independent = independent_axes(phase);
+  std::vector<bool> is_later(phase.size());
+  std::vector<int> found;
+  for (int id = 0; id < phase.size(); ++id) {
+    const Instruction& value = phase[id];
+    is_later[id] = std::ranges::any_of(value.operands(), [&](int read) { return is_later[read]; });
+    if (!value.is_reduce() || value.axes != independent) continue;
+    if (!is_later[id] && (found.empty() || phase[found[0]].axis == value.axis)) found.push_back(id);
+    is_later[id] = true;
+  }
+  return found;
+}
+
+// The reductions that run once for each term of the given ones.
+std::vector<int> nested_reductions(const Phase& phase, const std::vector<int>& outer) {
+  std::vector<bool> is_read(phase.size());
+  for (const int id : outer) is_read[phase[id].operand_slots[0]] = true;
+  std::vector<int> found;
+  for (int id = phase.size() - 1; id >= 0; --id) {
+    if (!is_read[id]) continue;
+    if (phase[id].is_reduce()) {
+      found.push_back(id);
+    } else {
+      for (const int operand : phase[id].operands()) is_read[operand] = true;
+    }
+  }
+  return found;
+}
+
+class Splitter {
+ public:
+  Splitter(const Target& target, bool is_hot, Kernel& kernel)
+      : target_(target), is_hot_(is_hot), kernel_(kernel) {}
+
+  void add(const Phase& phase) {
+    verify(phase);
+    Schedule schedule = choose_schedule(phase, target_.vector_bytes / kernel_.widest_element, is_hot_);
+    kernel_.depends_on_heat |= !is_hot_ && depends_on_heat(phase);
+    Cut cut(phase, kernel_.temporaries);
+    if (!try_cut(phase, schedule, cut)) return kernel_.phases.push_back(std::move(schedule));
+    const auto [before, after] = cut.finish();
+    add(before);
+    add(after);
+  }
+
+ private:
+  bool has_few_tasks(const Schedule& schedule, std::int64_t strip) const {
+    const IndexSpace& space = schedule.phase.space;
+    Size tasks = space.sizes().constant(1);
+    for (const int axis : schedule.task_axes) {
+      const Size extent = space.axes[axis].extent;
+      tasks = tasks * (contains(schedule.vector_axes, axis) ? divide_up(extent, strip) : extent);
+    }
+    return at_most(tasks + 1, kTasksPerThread * target_.threads);
+  }
+
+  bool try_cut(const Phase& phase, const Schedule& schedule, Cut& cut) const {
+    const std::vector<int> outermost = first_outermost_reductions(phase);
+    if (target_.threads == 1 || outermost.empty() || phase.space.axes.size() == kMaxAxes ||
+        !has_few_tasks(schedule, kWideStrip) || at_most(phase.work(), kSmallestSplitWork)) {
+      return false;
+    }
+    const Instruction& first = phase[outermost[0]];
+    const Axis& axis = phase.space.axes[first.axis];
+    if (axis.block_axis != kNone) return false;
+    if (!first.combines_blocks && !at_most(axis.extent, (kFewestBlocks - 1) * kSumBlock)) {
+      cut.move_blocks(outermost);
+      return true;
+    }
+    if (!has_few_tasks(schedule, kNarrowStrip)) return false;
+
+    std::vector<int> moved = nested_reductions(phase, outermost);
+    if (moved.empty() && has_other_loops(phase, outermost)) moved = outermost;
+    for (const int id : moved) cut.move(id);
+    return !moved.empty();
+  }
+
+  static bool has_other_loops(const Phase& phase, const std::vector<int>& reductions) {
+    for (int id = 0; id < phase.size(); ++id) {
+      const bool is_other_reduction =
+          phase[id].is_reduce() && std::ranges::find(reductions, id) == reductions.end();
+      if (is_other_reduction || (phase[id].is_store() && phase[id].axes != phase[reductions[0]].axes)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  const Target& target_;
+  bool is_hot_;
+  Kernel& kernel_;
+};
+
+}  // namespace
+
+Kernel schedule_kernel(const Phase& phase, const Target& target, bool is_hot) {
+  Kernel kernel;
+  kernel.widest_element = widest_element(phase);
+  Splitter(target, is_hot, kernel).add(phase);
+  return kernel;
+}
+
+}  // namespace brazen::jit

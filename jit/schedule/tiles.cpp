@@ -1,0 +1,122 @@
+// Finds the strided accesses that a transposed tile can make contiguous.
+#include <algorithm>
+#include <set>
+
+#include "jit/schedule/schedule.h"
+
+namespace brazen::jit {
+namespace {
+
+// For a column axis that a task runs through whole: its tile must fit the cache at one vector's
+// width.
+constexpr std::int64_t kMaxWholeColumns = 4096;
+
+struct Placement {
+  Tile tile;
+  Index column;
+};
+
+Tile tile_for(const Instruction& access, int vector_axis, Size stride) {
+  return {.source = access.source,
+          .dtype = access.dtype,
+          .is_written = access.is_store(),
+          .vector_axis = vector_axis,
+          .base = access.index.without(vector_axis),
+          .row_stride = stride,
+          .column_axis = kNone,
+          .columns = stride};
+}
+
+// The access is contiguous along another axis.
+std::optional<Placement> along_column_axis(const Schedule& schedule, Tile tile) {
+  const IndexSpace& space = schedule.phase.space;
+  for (const Term& term : tile.base.terms) {
+    if (term.atom >= kMaxAxes || !term.coefficient.is(1)) continue;
+    const int axis = term.atom;
+    tile.column_axis = axis;
+    tile.columns = space.axes[axis].extent;
+    tile.base = tile.base.without(axis);
+    const bool is_bounded = schedule.is_task_axis(axis) || at_most(tile.columns, kMaxWholeColumns);
+    if (!is_bounded || space.axes[axis].block_axis != kNone) break;
+    return Placement{tile, space.variable(axis)};
+  }
+  return std::nullopt;
+}
+
+// The access picks one column of short rows, such as a pixel's channel. The tile holds whole rows,
+// and so serves the other columns too.
+std::optional<Placement> within_short_rows(const Schedule& schedule, Tile tile, Size array_size) {
+  const Size row = tile.row_stride;
+  if (row.hint() < 2 || !at_most(row, kShortExtent) || !proven_multiple(array_size, row)) {
+    return std::nullopt;
+  }
+  for (const Term& term : tile.base.terms) {
+    if (!proven_multiple(term.coefficient, row)) return std::nullopt;
+  }
+  const Size offset = tile.base.offset;
+  const Size column = offset.constant() && proven_at_most(offset + 1, row) ? offset : offset % row;
+  tile.base.offset = offset - column;
+  if (schedule.is_unrolled) tile.columns = tile.row_stride = pin(row);
+  return Placement{tile, {column}};
+}
+
+int find_or_add(std::vector<Tile>& tiles, const Tile& tile) {
+  const auto same = std::ranges::find_if(tiles, [&](Tile known) {
+    const Size offset = std::exchange(known.base.offset, tile.base.offset);
+    return known == tile && proven_equal(offset, tile.base.offset);
+  });
+  if (same != tiles.end()) return static_cast<int>(same - tiles.begin());
+  tiles.push_back(tile);
+  return static_cast<int>(tiles.size()) - 1;
+}
+
+// Whole rows go back to memory, so the phase must fill every column, and in one task's loops.
+bool can_write_rows(const Schedule& schedule, int number) {
+  const Tile& tile = schedule.tiles[number];
+  std::set<std::int64_t> columns;
+  for (const auto& [id, access] : schedule.tiled) {
+    if (access.tile != number) continue;
+    if (!access.column.offset.constant() ||
+        !is_subset(schedule.phase[id].axes, independent_axes(schedule.phase))) {
+      return false;
+    }
+    columns.insert(access.column.offset.hint());
+  }
+  return proven_equal(tile.columns, std::ssize(columns));
+}
+
+}  // namespace
+
+void place_tiles(Schedule& schedule) {
+  const Phase& phase = schedule.phase;
+  for (int id = 0; id < phase.size(); ++id) {
+    const Instruction& access = phase[id];
+    if (access.code != Code::load && !access.is_store()) continue;
+    const int vector_axis = schedule.vector_axis_of(access.axes);
+    const auto [kind, stride] = lane_access(phase.space, access.index, vector_axis);
+    if (kind != LaneAccess::Kind::strided) continue;
+
+    const Tile tile = tile_for(access, vector_axis, stride);
+    std::optional<Placement> placement = along_column_axis(schedule, tile);
+    if (!placement) placement = within_short_rows(schedule, tile, access.array_size);
+    if (!placement) continue;
+    const AxisSet outer = phase.space.axes_of(placement->tile.base) | only(vector_axis);
+    if (!schedule.encloses(outer, only(placement->tile.column_axis))) continue;
+    schedule.tiled[id] = {find_or_add(schedule.tiles, placement->tile), placement->column};
+  }
+
+  const std::vector<Tile> candidates = schedule.tiles;
+  std::vector<bool> is_usable;
+  for (int number = 0; number < std::ssize(candidates); ++number) {
+    const Tile& tile = candidates[number];
+    is_usable.push_back(!tile.is_written || tile.column_axis != kNone ||
+                        can_write_rows(schedule, number));
+  }
+  std::erase_if(schedule.tiled, [&](const auto& entry) { return !is_usable[entry.second.tile]; });
+  schedule.tiles.clear();
+  for (auto& [id, access] : schedule.tiled) {
+    access.tile = find_or_add(schedule.tiles, candidates[access.tile]);
+  }
+}
+
+}  // namespace brazen::jit

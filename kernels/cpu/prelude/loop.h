@@ -1,0 +1,81 @@
+// What generated loops need besides arithmetic: ranges, positions, masks for pads, and tiles.
+#pragma once
+
+#include "kernels/cpu/prelude/host.h"
+#include "kernels/cpu/prelude/memory.h"
+
+#define BRAZEN_EXPORT __attribute__((visibility("default")))
+
+namespace brazen::prelude {
+namespace {
+
+BRAZEN_INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
+
+// The nearest of 0 to extent - 1.
+BRAZEN_INLINE i64 nearest(i64 position, i64 extent) {
+  return position < 0 ? 0 : lesser(position, extent - 1);
+}
+
+// The element that an index names. It is clamped because dead lanes hold anything.
+BRAZEN_INLINE i64 indexed(i64 index, i64 extent) {
+  return nearest(index < 0 ? index + extent : index, extent);
+}
+
+// Scratch memory holds values as they are in registers.
+template <class T>
+using Scratch = Element<Vec<T>>;
+
+template <class T>
+BRAZEN_INLINE Vec<T> reload(const Scratch<T>* p) {
+  return read<Vec<T>>(p);
+}
+
+template <class T>
+BRAZEN_INLINE void store_output(T* p, Vec<T> v, int live, bool streams) {
+  if (streams) return store_streaming(p, v, live);
+  store(p, v, live);
+}
+
+template <class T, class F>
+BRAZEN_INLINE Vec<T> each_lane(F value_of_lane) {
+  Vec<T> v{};
+  for (int lane = 0; lane < kLanes; ++lane) v[lane] = value_of_lane(lane);
+  return v;
+}
+
+// The lanes in which 0 <= first + lane < extent.
+BRAZEN_INLINE Mask lanes_in_range(i64 first, i64 extent) {
+  return live_lanes(nearest(extent - first, kLanes + 1)) & ~live_lanes(nearest(-first, kLanes + 1));
+}
+
+// For offsets that rise by 0 or 1 from lane to lane: away from a pad's margins, they are one run.
+template <class T, class F>
+BRAZEN_INLINE Vec<T> load_padded(const T* base, int live, F offset_of_lane) {
+  const i64 first = offset_of_lane(0);
+  if (__builtin_expect(offset_of_lane(live - 1) - first == live - 1, 1)) {
+    return load(base + first, live);
+  }
+  return load_each(base, live, offset_of_lane);
+}
+
+// Reports an index outside [-extent, extent) through `status`.
+template <class V>
+BRAZEN_INLINE V check_index(V index, i64 extent, int live, i64* status) {
+  bool is_valid = true;
+  for (int lane = 0; lane < kLanes; ++lane) is_valid &= index[lane] >= -extent && index[lane] < extent;
+  for (int lane = 0; !is_valid && lane < live; ++lane) {
+    if (index[lane] >= -extent && index[lane] < extent) continue;
+    __atomic_store_n(status, index[lane], __ATOMIC_RELAXED);
+  }
+  return index;
+}
+
+template <class T>
+BRAZEN_INLINE void transpose(T* destination, i64 destination_stride, const T* source,
+                             i64 source_stride, i64 rows, i64 columns) {
+  brazen_host->transpose(destination, destination_stride, source, source_stride, rows, columns,
+                         sizeof(T));
+}
+
+}  // namespace
+}  // namespace brazen::prelude
