@@ -19,7 +19,7 @@ constexpr int kRuns = 16;
 #define BRAZEN_COMBINER(Name, function)   \
   struct Name {                           \
     template <class V>                    \
-    static BRAZEN_INLINE V of(V a, V b) { \
+    BRAZEN_INLINE static V of(V a, V b) { \
       return function(a, b);              \
     }                                     \
   };
