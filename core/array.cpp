@@ -33,7 +33,7 @@ Array::Array(NodeRef node, Handle* base) {
 }
 
 void Array::release(Handle* handle) noexcept {
-  while (handle != nullptr && handle->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+  while (handle != nullptr && drop_reference(handle->references)) {
     NodeRef node;  // released after the lock
     Handle* base = handle->base;
     if (base != nullptr) base->view_count.fetch_sub(1, std::memory_order_relaxed);

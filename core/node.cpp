@@ -1,31 +1,17 @@
 #include "core/node.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <memory>
-#include <mutex>
+#include <new>
 
 #include "core/flags.h"
-#include "core/pool.h"
+#include "core/node_storage.h"
 
 namespace brazen {
 namespace {
 
-constinit SpinLock pool_lock;
-constinit Pool<Node> pool;
-
-// A child must not inherit the lock from a thread that it does not have.
-const int kForkHandler = pthread_atfork([] { pool_lock.lock(); }, [] { pool_lock.unlock(); },
-                                        [] { pool_lock.unlock(); });
-
 Node* allocate(Op op, DType dtype, const Shape& shape) {
-  void* storage = nullptr;
-  {
-    const std::lock_guard guard(pool_lock);
-    storage = pool.take();
-  }
-  Node* node = new (storage) Node;
+  Node* node = new (node_storage::take()) Node;
   node->op = op;
   node->dtype = dtype;
   node->no_fuse = flags().no_fuse;
@@ -37,7 +23,7 @@ Node* allocate(Op op, DType dtype, const Shape& shape) {
 // Pushes the operands that nothing else holds onto the list `unreferenced`.
 void drop_operands(Node& node, Node*& unreferenced) noexcept {
   for (Node* operand : node.operands()) {
-    if (operand->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+    if (drop_reference(operand->references)) {
       operand->next_to_free = std::exchange(unreferenced, operand);
     }
   }
@@ -51,9 +37,8 @@ void destroy(Node* node) noexcept {
   while (node != nullptr) {
     Node* rest = node->next_to_free;
     drop_operands(*node, rest);
-    node->~Node();  // may free a buffer, so it runs outside the lock
-    const std::lock_guard guard(pool_lock);
-    pool.give_back(node);
+    node->~Node();
+    node_storage::give_back(node);
     node = rest;
   }
 }
@@ -91,9 +76,6 @@ void store(Node& node, BufferRef value) noexcept {
   destroy(unreferenced);
 }
 
-std::int64_t live_node_count() {
-  const std::lock_guard guard(pool_lock);
-  return pool.in_use();
-}
+std::int64_t live_node_count() { return node_storage::in_use(); }
 
 }  // namespace brazen

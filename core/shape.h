@@ -15,7 +15,7 @@ inline constexpr int kMaxRank = 16;
 class Shape {
  public:
   // Only the first rank() extents are ever written or read: shapes are copied on the hot path.
-  // NOLINTBEGIN(*-member-init, *-use-equals-default, *-self-assignment)
+  // NOLINTBEGIN(*-member-init, *-use-equals-default)
   Shape() {}
   Shape(std::initializer_list<std::int64_t> extents) : Shape(std::span(extents)) {}
   explicit Shape(std::span<const std::int64_t> extents) {
@@ -23,13 +23,14 @@ class Shape {
   }
   Shape(const Shape& other) { *this = other; }
   Shape& operator=(const Shape& other) {
+    if (this == &other) return *this;
     rank_ = other.rank_;
     // Two fixed-size copies are cheaper than one of variable size.
-    __builtin_memmove(extents_.data(), other.extents_.data(), kCommonRank * sizeof(std::int64_t));
+    __builtin_memcpy(extents_.data(), other.extents_.data(), kCommonRank * sizeof(std::int64_t));
     if (rank_ > kCommonRank) extents_ = other.extents_;
     return *this;
   }
-  // NOLINTEND(*-member-init, *-use-equals-default, *-self-assignment)
+  // NOLINTEND(*-member-init, *-use-equals-default)
   ~Shape() = default;
 
   int rank() const { return rank_; }

@@ -63,14 +63,13 @@ Op on_bool(Op op) {
   return op;
 }
 
-Shape common_shape(const Operand& x, const Operand& y) {
-  if (y.is_scalar()) return x.shape();
-  return x.is_scalar() ? y.shape() : broadcast_shapes(x.shape(), y.shape());
-}
-
 NodeRef binary(Op op, const Operand& x, const Operand& y, DType working, DType result) {
-  const Shape shape = common_shape(x, y);
-  return make_node(op, result, shape, {Input(x, working).get(), Input(y, working).get()});
+  const auto record = [&](const Shape& shape) {
+    return make_node(op, result, shape, {Input(x, working).get(), Input(y, working).get()});
+  };
+  // The common cases need no new shape.
+  if (y.is_scalar() || x.shape() == y.shape()) return record(x.shape());
+  return x.is_scalar() ? record(y.shape()) : record(broadcast_shapes(x.shape(), y.shape()));
 }
 
 bool holds(Op comparison, WideInteger x, WideInteger y) {
@@ -95,7 +94,7 @@ NodeRef compare(Op op, const Operand& x, const Operand& y, DType dtype) {
     const Scalar right = y.is_scalar() ? y.scalar() : 0;
     if (!left.fits(dtype) || !right.fits(dtype)) {
       const bool result = holds(op, left.integer(), right.integer());
-      return nodes::filled(common_shape(x, y), result, DType::boolean);
+      return nodes::filled(broadcast_shapes(x.shape(), y.shape()), result, DType::boolean);
     }
   } else if (is_float(dtype)) {
     const auto is_float_array = [](const Operand& operand) {
@@ -165,7 +164,7 @@ Array astype(const Operand& x, DType dtype) {
 Array where(const Operand& condition, const Operand& x, const Operand& y) {
   const Recording recording("where", condition.site());
   const DType dtype = result_type(x, y);
-  const Shape shape = broadcast_shapes(condition.shape(), common_shape(x, y));
+  const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(x.shape(), y.shape()));
   return recording.finish(make_node(
       Op::where, dtype, shape,
       {Input(condition, DType::boolean).get(), Input(x, dtype).get(), Input(y, dtype).get()}));

@@ -18,6 +18,7 @@ _NESTING = (list, tuple, range)
 _FLOATS = (float, np.floating)
 _NUMBERS = (int, np.bool, np.integer, *_FLOATS)
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
+_BY_LAYOUT = {(d.kind, d.itemsize): d for d in DTYPES.values() if d.name != "bfloat16"}
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
 
 
@@ -71,16 +72,16 @@ def _from_untyped(values: Any, dtype: DType | None) -> tuple[NDArray[Any], DType
 
 
 def _copy_in(source: NDArray[Any], dtype: DType | None) -> Array:
-    if source.dtype.name not in DTYPES or source.dtype.kind not in "biuf":
+    own = _BY_LAYOUT.get((source.dtype.kind, source.dtype.itemsize))
+    if own is None:
         supported = ", ".join(DTYPES)
         raise TypeError(f"asarray: unsupported dtype {source.dtype}; use one of {supported}")
-    own = DTYPES[source.dtype.name]
     if own.kind == "b":
         source = source.view(np.uint8)  # a cast makes each byte 0 or 1, and a plain copy does not
     elif dtype is not None and dtype.kind == own.kind and dtype.name != "bfloat16":
-        own = dtype  # NumPy rounds as a kernel would, and saves one
-    with np.errstate(over="ignore", invalid="ignore"):
-        copied = _core._copy_from_numpy(source, own)
+        with np.errstate(over="ignore", invalid="ignore"):  # NumPy casts as a kernel would
+            return _core._copy_from_numpy(source, dtype)
+    copied = _core._copy_from_numpy(source, own)
     return copied if dtype is None else copied.astype(dtype, copy=False)
 
 
@@ -90,6 +91,8 @@ def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> A
     A brazen array is returned as it is, unless the dtype differs or copy is true.
     """
     wanted = None if dtype is None else as_dtype(dtype)
+    if type(values) is np.ndarray and copy is None:
+        return _copy_in(values, wanted)
     if isinstance(values, Array) and not copy and wanted in (None, values.dtype):
         return values
     if copy is not None and not copy:
