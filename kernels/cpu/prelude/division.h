@@ -1,0 +1,130 @@
+// floor_divide, remainder and nextafter, with NumPy's results. Integer division by zero gives 0.
+#pragma once
+
+#include "kernels/cpu/prelude/arithmetic.h"
+#include "kernels/cpu/prelude/convert.h"
+#include "kernels/cpu/prelude/host.h"
+
+namespace brazen::prelude {
+namespace {
+
+template <class V>
+[[gnu::noinline]] V floor_divide_each(V a, V b) {
+  V quotient = negative(a);  // by -1, which would trap on the smallest integer
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) {
+    if (b[lane] == 0) {
+      quotient[lane] = 0;
+    } else if (!kIsSigned<V> || b[lane] != Element<V>(-1)) {
+      const bool rounded_up = a[lane] % b[lane] != 0 && kIsSigned<V> && i64(a[lane] ^ b[lane]) < 0;
+      quotient[lane] = a[lane] / b[lane] - rounded_up;
+    }
+  }
+  return quotient;
+}
+
+template <class T>
+auto exact_float() {
+  if constexpr (sizeof(T) < 4) {
+    return f32{};
+  } else {
+    return f64{};
+  }
+}
+
+// A float that holds both operands exactly never rounds their quotient across an integer.
+template <class V>
+BRAZEN_INLINE V integer_floor_divide(V a, V b) {
+  using F = Like<decltype(exact_float<Element<V>>()), V>;
+  if constexpr (kIsLong<F>) {
+    const auto [a_low, a_high] = halves_of(a);
+    const auto [b_low, b_high] = halves_of(b);
+    return joined<V>(integer_floor_divide(a_low, b_low), integer_floor_divide(a_high, b_high));
+  } else {
+    if constexpr (kLaneBytes<V> == 8) {
+      if (any_set((bits_of(abs(a) | abs(b)) >> 51) != 0)) return floor_divide_each(a, b);
+    }
+    const F divisor = convert<Element<F>>(b);
+    const F quotient = divisor == 0 ? F{} : floor(convert<Element<F>>(a) / divisor);
+    // The low bits of this sum are the quotient, wrapped.
+    const F shifter = filled<F>(kFirstWithoutFraction<F> * 1.5);
+    return resize_lanes<V>(bits_of(quotient + shifter) - bits_of(shifter));
+  }
+}
+
+template <class V>
+[[gnu::noinline]] V fmod_each(V a, V b) {
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) {
+    a[lane] = Element<V>(brazen_host->fmod(a[lane], b[lane]));
+  }
+  return a;
+}
+
+// C's fmod. Both paths are exact, so it does not matter which one a lane takes.
+template <class V>
+BRAZEN_INLINE V truncated_remainder(V a, V b) {
+  const V dividend = magnitude_of(a);
+  const V divisor = magnitude_of(b);
+  const V quotient = trunc(divide(dividend, divisor));
+  constexpr f64 kLargestExact = kHasFma ? kFirstWithoutFraction<V> : 1;
+  if (any_above(divisor > 0 ? quotient : V{}, kLargestExact)) return fmod_each(a, b);
+  // The division may have rounded up to the next integer.
+  V rest = multiply_add(-quotient, divisor, dividend);
+  rest = rest < 0 ? rest + divisor : rest;
+  return dividend < divisor ? a : times_sign_of(rest, a);
+}
+
+// Where the truncated remainder's sign is not the divisor's.
+template <class V>
+BRAZEN_INLINE Signed<V> rounded_up(V rest, V b) {
+  return times_sign_of(rest, b) < 0;
+}
+
+template <class V>
+BRAZEN_INLINE V floor_divide(V a, V b) {
+  if constexpr (kIsFloat<V>) {
+    const V rest = truncated_remainder(a, b);
+    V nearly_whole = divide(a - rest, b);
+    nearly_whole = rounded_up(rest, b) ? nearly_whole - 1 : nearly_whole;
+    V whole = floor(nearly_whole);
+    whole = nearly_whole - whole > Element<V>(0.5) ? whole + 1 : whole;
+    const V quotient = divide(a, b);
+    return b == 0 ? quotient : copysign(whole, quotient);
+  } else {
+    return integer_floor_divide(a, b);
+  }
+}
+
+template <class V>
+BRAZEN_INLINE V remainder(V a, V b) {
+  if constexpr (kIsFloat<V>) {
+    const V rest = truncated_remainder(a, b);
+    return copysign(rounded_up(rest, b) ? rest + b : rest, b);
+  } else {
+    return subtract(a, multiply(integer_floor_divide(a, b), b)) & trim<V>(pad(b) != 0);
+  }
+}
+
+// The bits of `from`'s neighbour in the direction of `to`, as lanes of any width.
+template <class Bits, class V>
+BRAZEN_INLINE Bits step_toward(Bits from_bits, V from, V to) {
+  const Bits outward = resize_lanes<Bits>(times_sign_of(to - from, from) > 0);
+  const Bits smallest = (resize_lanes<Bits>(to < 0) & kSignBit<Bits>) | 1;
+  return resize_lanes<Bits>(from == 0) != 0 ? smallest : from_bits + (~outward | 1);
+}
+
+// The half types share float32's registers, so they are named: nextafter<f16>(from, to).
+template <class T = void, class V>
+BRAZEN_INLINE V nextafter(V from, V to) {
+  V next;
+  if constexpr (__is_same(T, f16)) {
+    next = from_float16(step_toward(to_float16(from), from, to));
+  } else if constexpr (__is_same(T, bf16)) {
+    next = from_bfloat16(step_toward(to_bfloat16(from), from, to));
+  } else {
+    next = bit_cast<V>(step_toward(bits_of(from), from, to));
+  }
+  return from == to ? to : (from < to) | (from > to) ? next : from + to;
+}
+
+}  // namespace
+}  // namespace brazen::prelude

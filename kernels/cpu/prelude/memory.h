@@ -1,0 +1,280 @@
+// Loads and stores. `live` counts the lanes that exist, from 1 to kLanes: no memory is touched for
+// the others, and they load as zero. Strides and offsets count elements.
+#pragma once
+
+#include "kernels/cpu/prelude/half.h"
+#include "kernels/cpu/prelude/vector.h"
+
+namespace brazen::prelude {
+namespace {
+
+// The lane type of T as it lies in memory.
+template <class T>
+struct StoredLaneOf {
+  using type = decltype(T::bits);
+};
+template <class T>
+  requires(!__is_class(T))
+struct StoredLaneOf<T> {
+  using type = T;
+};
+template <class T>
+using StoredLane = typename StoredLaneOf<T>::type;
+template <class T>
+using Stored = Vector<StoredLane<T>, kLanes>;
+
+template <class T>
+BRAZEN_INLINE Vec<T> from_stored(Stored<T> bits) {
+  if constexpr (__is_same(T, f16)) {
+    return from_float16(bits);
+  } else if constexpr (__is_same(T, bf16)) {
+    return from_bfloat16(bits);
+  } else if constexpr (__is_same(T, b8)) {
+    return resize_lanes<Mask>(bits) != 0;
+  } else {
+    return bits;
+  }
+}
+
+template <class T>
+BRAZEN_INLINE Stored<T> to_stored(Vec<T> v) {
+  if constexpr (__is_same(T, f16)) {
+    return to_float16(v);
+  } else if constexpr (__is_same(T, bf16)) {
+    return to_bfloat16(v);
+  } else if constexpr (__is_same(T, b8)) {
+    return resize_lanes<Stored<T>>(v & 1);
+  } else {
+    return v;
+  }
+}
+
+// Memory of any type and alignment.
+template <class V>
+struct [[gnu::packed, gnu::may_alias]] Unaligned {
+  V value;
+};
+
+template <class V>
+BRAZEN_INLINE V read(const void* p) {
+  return static_cast<const Unaligned<V>*>(p)->value;
+}
+
+template <class V>
+BRAZEN_INLINE void write(void* p, V v) {
+  static_cast<Unaligned<V>*>(p)->value = v;
+}
+
+// Out of line, so that a tail costs each access one call.
+template <class V>
+[[gnu::noinline]] V read_lanes(const void* p, i64 stride, int live) {
+  V v{};
+  for (int lane = 0; lane < live; ++lane) {
+    v[lane] = read<Element<V>>(static_cast<const Element<V>*>(p) + lane * stride);
+  }
+  return v;
+}
+
+template <class V>
+[[gnu::noinline]] void write_lanes(void* p, i64 stride, V v, int live) {
+  for (int lane = 0; lane < live; ++lane) {
+    write<Element<V>>(static_cast<Element<V>*>(p) + lane * stride, v[lane]);
+  }
+}
+
+// AVX-512 masks cost less than a branch, unless the compiler knows that the vector is whole.
+BRAZEN_INLINE bool takes_whole_path(int live, int lanes) {
+#if defined(BRAZEN_AVX512)
+  return __builtin_constant_p(live) && live == lanes;
+#else
+  return __builtin_expect(live == lanes, 1);
+#endif
+}
+
+template <class V>
+BRAZEN_INLINE V read_first(const void* p, int live) {
+  if constexpr (kIsLong<V>) {
+    constexpr int kHalf = kLanesOf<V> / 2;
+    if (live <= kHalf) return joined<V>(read_first<Half<V>>(p, live), Half<V>{});
+    const void* upper = static_cast<const Element<V>*>(p) + kHalf;
+    return joined<V>(read<Half<V>>(p), read_first<Half<V>>(upper, live - kHalf));
+  } else {
+    if (takes_whole_path(live, kLanesOf<V>)) return read<V>(p);
+#if defined(BRAZEN_AVX512)
+    Padded<V> v;
+    asm("vmovdqu%c3 %1, %0%{%2%}%{z%}"
+        : "=v"(v)
+        : "m"(*static_cast<const Unaligned<V>*>(p)), "Yk"(~u64{0} >> (64 - live)),
+          "i"(8 * kLaneBytes<V>));
+    return trim<V>(v);
+#else
+#if defined(BRAZEN_AVX2)
+    if constexpr (kLaneBytes<V> >= 4) {
+      using I = Signed<Padded<V>>;
+      Padded<V> v;
+      asm("vmaskmovps %1, %2, %0"
+          : "=x"(v)
+          : "m"(*static_cast<const Unaligned<V>*>(p)), "x"(counting<I>() < filled<I>(live)));
+      return trim<V>(v);
+    }
+#endif
+    return read_lanes<V>(p, 1, live);
+#endif
+  }
+}
+
+template <class V>
+BRAZEN_INLINE void write_first(void* p, V v, int live) {
+  if constexpr (kIsLong<V>) {
+    constexpr int kHalf = kLanesOf<V> / 2;
+    const auto [low, high] = halves_of(v);
+    if (live <= kHalf) return write_first(p, low, live);
+    write(p, low);
+    write_first(static_cast<Element<V>*>(p) + kHalf, high, live - kHalf);
+  } else {
+    if (takes_whole_path(live, kLanesOf<V>)) return write(p, v);
+#if defined(BRAZEN_AVX512)
+    asm("vmovdqu%c3 %1, %0%{%2%}"
+        : "+m"(*static_cast<Unaligned<V>*>(p))
+        : "v"(pad(v)), "Yk"(~u64{0} >> (64 - live)), "i"(8 * kLaneBytes<V>));
+#else
+#if defined(BRAZEN_AVX2)
+    if constexpr (kLaneBytes<V> >= 4) {
+      using I = Signed<Padded<V>>;
+      asm("vmaskmovps %1, %2, %0"
+          : "+m"(*static_cast<Unaligned<V>*>(p))
+          : "x"(pad(v)), "x"(counting<I>() < filled<I>(live)));
+      return;
+    }
+#endif
+    write_lanes(p, 1, v, live);
+#endif
+  }
+}
+
+// `p` is aligned to the vector, which has at least 16 bytes.
+template <class V>
+BRAZEN_INLINE void write_past_cache(void* p, V v) {
+  if constexpr (kIsLong<V>) {
+    const auto [low, high] = halves_of(v);
+    write_past_cache(p, low);
+    write_past_cache(static_cast<Half<V>*>(p) + 1, high);
+  } else {
+#if defined(BRAZEN_AVX2)
+    asm("vmovntps %1, %0" : "=m"(*static_cast<Unaligned<V>*>(p)) : "v"(v));
+#elif defined(BRAZEN_NEON)
+    write(p, v);  // Arm cores detect a run of whole-line writes by themselves
+#else
+    asm("movntps %1, %0" : "=m"(*static_cast<Unaligned<V>*>(p)) : "x"(v));
+#endif
+  }
+}
+
+template <class T>
+BRAZEN_INLINE Vec<T> load(const T* p, int live) {
+  return from_stored<T>(read_first<Stored<T>>(p, live));
+}
+
+// A scalar that was passed as its storage bits, in every lane.
+template <class T>
+BRAZEN_INLINE Vec<T> from_bits(u64 bits) {
+  return from_stored<T>(bit_cast<Stored<T>>(filled<Unsigned<Stored<T>>>(bits)));
+}
+
+template <class T>
+BRAZEN_INLINE Vec<T> load_splat(const T* p) {
+  return from_bits<T>(read<UnsignedOfSize<sizeof(T)>>(p));
+}
+
+template <int... Lane>
+struct LaneList {};
+#if defined(__clang__)
+template <class, int... Lane>
+struct LaneSequence {
+  using type = LaneList<Lane...>;
+};
+template <int Count>
+using FirstLanes = typename __make_integer_seq<LaneSequence, int, Count>::type;
+#else
+template <int Count>
+struct LaneSequence {
+  using type = LaneList<__integer_pack(Count)...>;
+};
+template <int Count>
+using FirstLanes = typename LaneSequence<Count>::type;
+#endif
+
+// A list of initialisers stays in registers. Filling lanes in a loop would go through the stack
+// and stall the load that follows.
+template <class T, class F, int... Lane>
+BRAZEN_INLINE Stored<T> read_each(const T* base, F offset_of_lane, LaneList<Lane...> /*lanes*/) {
+  return Stored<T>{read<StoredLane<T>>(base + offset_of_lane(Lane))...};
+}
+
+template <class V, int... Lane>
+BRAZEN_INLINE V reversed(V v, LaneList<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(v, v, (kLanesOf<V> - 1 - Lane)...);
+}
+
+// p[0], p[-1], p[-2] and so on.
+template <class T>
+BRAZEN_INLINE Vec<T> load_reversed(const T* p, int live) {
+  if (__builtin_expect(live != kLanes, 0)) return from_stored<T>(read_lanes<Stored<T>>(p, -1, live));
+  return from_stored<T>(reversed(read<Stored<T>>(p - (kLanes - 1)), FirstLanes<kLanes>{}));
+}
+
+template <class T>
+BRAZEN_INLINE Vec<T> load_strided(const T* p, i64 stride, int live) {
+  if (live != kLanes) return from_stored<T>(read_lanes<Stored<T>>(p, stride, live));
+  const auto offset_of_lane = [stride](int lane) { return lane * stride; };
+  return from_stored<T>(read_each(p, offset_of_lane, FirstLanes<kLanes>{}));
+}
+
+// `offset_of_lane` is called for live lanes only. It can be a long index expression, so it is
+// compiled once, in a loop.
+template <class T, class F>
+BRAZEN_INLINE Vec<T> load_each(const T* base, int live, F offset_of_lane) {
+  Stored<T> bits{};
+  for (int lane = 0; lane < live; ++lane) {
+    bits[lane] = read<StoredLane<T>>(base + offset_of_lane(lane));
+  }
+  return from_stored<T>(bits);
+}
+
+// base[index * stride]; every lane of `index` is valid. Scalar loads are as fast as the gather
+// instruction on AMD cores, and much faster on Intel cores with the Downfall mitigation.
+template <class T, class IndexVec>
+BRAZEN_INLINE Vec<T> gather(const T* base, IndexVec index, i64 stride) {
+  const auto offset_of_lane = [&](int lane) { return static_cast<i64>(index[lane]) * stride; };
+  return from_stored<T>(read_each(base, offset_of_lane, FirstLanes<kLanes>{}));
+}
+
+template <class T>
+BRAZEN_INLINE void store(T* p, Vec<T> v, int live) {
+  write_first(p, to_stored<T>(v), live);
+}
+
+template <class T>
+BRAZEN_INLINE void store_strided(T* p, i64 stride, Vec<T> v, int live) {
+  write_lanes(p, stride, to_stored<T>(v), live);
+}
+
+// Bypasses the cache where it can. Call stream_fence() before another thread reads the result.
+template <class T>
+BRAZEN_INLINE void store_streaming(T* p, Vec<T> v, int live) {
+  const Stored<T> bits = to_stored<T>(v);
+  if constexpr (!kIsShort<Stored<T>>) {
+    const bool aligned = reinterpret_cast<u64>(p) % sizeof(bits) == 0;
+    if (__builtin_expect(live == kLanes && aligned, 1)) return write_past_cache(p, bits);
+  }
+  write_first(p, bits, live);
+}
+
+BRAZEN_INLINE void stream_fence() {
+#if !defined(BRAZEN_NEON)
+  asm volatile("sfence" ::: "memory");
+#endif
+}
+
+}  // namespace
+}  // namespace brazen::prelude
