@@ -1,0 +1,129 @@
+"""Times the programs on each engine, checks the results and compares brazen with its peers."""
+
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+from engines import ENGINES, Engine
+from measuring import format_seconds, in_fresh_process, median_seconds
+from numpy.typing import NDArray
+from programs import PROGRAMS, Array, Program
+
+WARM_UP_SECONDS = 0.15
+TIMED_SECONDS = 0.35
+# brazen pools its memory. These make glibc do so for the peers, which would otherwise be timed on
+# the page faults of every large temporary.
+POOLED_MALLOC = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_MAX_": "0",
+    "MALLOC_TRIM_THRESHOLD_": str(2**34),
+}
+
+# Seconds for the "first" call and a "warm" one, or a word that says why there are none.
+Outcome: TypeAlias = dict[str, float] | str
+
+
+class Float64NumPy:
+    """The namespace for reference results: NumPy, where even float32 means float64."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(np, "float64" if name == "float32" else name)
+
+
+def reference_outputs(program: Program) -> tuple[Array, ...]:
+    inputs = [x.astype(np.float64) if x.dtype.kind == "f" else x for x in program.make_inputs()]
+    return program.function(Float64NumPy(), *inputs)
+
+
+def is_right(output: Array, expected: NDArray[Any], tolerance: float) -> bool:
+    values = np.asarray(output)
+    if values.shape != expected.shape or not values.flags.c_contiguous:
+        return False
+    # No np.linalg.norm: its BLAS threads would go on spinning while the engine is timed.
+    exact = expected.astype(np.float64)
+    return bool(np.sum((values - exact) ** 2) <= tolerance**2 * np.sum(exact**2))
+
+
+def time_program(engine: Engine, program: Program, reference: Path) -> Outcome:
+    inputs = [engine.from_numpy(x) for x in program.make_inputs()]
+    run = engine.prepare(program.function)
+    start = time.perf_counter()
+    first_outputs = run(*inputs)
+    first = time.perf_counter() - start
+    median_seconds(lambda: run(*inputs), WARM_UP_SECONDS)
+    warm = median_seconds(lambda: run(*inputs), TIMED_SECONDS)
+    # An engine may move to other kernels as it warms up, so both ends are checked.
+    with np.load(reference) as saved:
+        for outputs in (first_outputs, run(*inputs)):
+            pairs = zip(outputs, saved.values(), strict=True)
+            if not all(is_right(output, exact, program.tolerance) for output, exact in pairs):
+                return "WRONG"
+    return {"first": first, "warm": warm}
+
+
+def time_engine(engine_name: str, names: Sequence[str], folder: str) -> dict[str, Outcome]:
+    engine = ENGINES[engine_name]()
+    print(f"timing {engine_name} {engine.version}", flush=True)
+    outcomes: dict[str, Outcome] = {}
+    for name in names:
+        try:
+            outcomes[name] = time_program(engine, PROGRAMS[name], Path(folder, f"{name}.npz"))
+        except Exception as error:  # The other programs are still worth timing.
+            print(f"{engine_name} failed on {name}: {error!r:.300}", file=sys.stderr)
+            outcomes[name] = "failed"
+    return outcomes
+
+
+def time_engines(pythons: Mapping[str, str], names: Sequence[str]) -> dict[str, dict[str, Outcome]]:
+    """The outcome of each program on each engine, by program."""
+    table: dict[str, dict[str, Outcome]] = {name: {} for name in names}
+    with tempfile.TemporaryDirectory() as folder:
+        for name in names:
+            np.savez(Path(folder, f"{name}.npz"), *reference_outputs(PROGRAMS[name]))
+        for engine, python in pythons.items():
+            try:
+                outcomes = in_fresh_process(
+                    time_engine, engine, names, folder, python=python, environment=POOLED_MALLOC
+                )
+            except (OSError, subprocess.CalledProcessError):
+                print(f"{engine} did not run under {python}", file=sys.stderr)
+                outcomes = dict.fromkeys(names, "failed")
+            for name in names:
+                table[name][engine] = outcomes[name]
+    return table
+
+
+def print_table(table: Mapping[str, Mapping[str, Outcome]], call: str) -> None:
+    """A ratio is given only where every engine was right, lest a peer's failure flatter brazen."""
+    engines = next(iter(table.values()))
+    heading = "".join(f"{engine:>15}" for engine in engines)
+    print(f"\n{call + ' call':26}{heading}  fastest peer / brazen")
+    ratios = []
+    for name, outcomes in table.items():
+        seconds = {key: value[call] for key, value in outcomes.items() if isinstance(value, dict)}
+        cells = [
+            format_seconds(seconds[key]) if key in seconds else outcomes[key] for key in engines
+        ]
+        line = f"{name:26}" + "".join(f"{cell:>15}" for cell in cells)
+        if "brazen" in seconds and len(seconds) == len(engines) > 1:
+            own = seconds.pop("brazen")
+            ratios.append(min(seconds.values()) / own)
+            line += f"  {ratios[-1]:.3g}"
+        print(line)
+    if len(ratios) == len(table):
+        print(f"geometric mean {statistics.geometric_mean(ratios):.3g}, lowest {min(ratios):.3g}")
+
+
+def report(pythons: Mapping[str, str], names: Sequence[str]) -> bool:
+    """Runs each engine under its interpreter. Says whether every result was right."""
+    table = time_engines(pythons, names)
+    print_table(table, "first")
+    print("A first call compiles, unless it can reuse the kernels of a program above it.")
+    print_table(table, "warm")
+    return all(isinstance(outcome, dict) for row in table.values() for outcome in row.values())

@@ -1,0 +1,73 @@
+// Times the C++ API, which shows how much of a call from Python is the runtime's own.
+#include <brazen/brazen.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+namespace {
+
+namespace bz = brazen;
+using bz::Array;
+
+template <class Action>
+double seconds_for(const Action& action, std::int64_t repeats) {
+  const auto start = std::chrono::steady_clock::now();
+  for (std::int64_t repeat = 0; repeat < repeats; ++repeat) action();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// Prints the median time of a warm call.
+template <class Action>
+void report(const std::string& what, const Action& action) {
+  constexpr double kBatchSeconds = 0.01;
+  action();  // compiles
+  std::int64_t repeats = 1;
+  // Twice over, so that a batch which happens to compile does not leave the rest too short.
+  while (seconds_for(action, repeats) < kBatchSeconds ||
+         seconds_for(action, repeats) < kBatchSeconds) {
+    repeats *= 2;
+  }
+  std::vector<double> samples(21);
+  for (double& sample : samples) sample = seconds_for(action, repeats) / repeats;
+  std::ranges::sort(samples);
+  std::printf("%-46s%14.3f\n", what.c_str(), samples[samples.size() / 2] * 1e6);
+}
+
+Array stored_matrix(std::int64_t rows, std::int64_t columns) {
+  Array values = bz::reshape(bz::sin(bz::arange(rows * columns)), {rows, columns});
+  bz::sync(values);
+  return values;
+}
+
+void report_overheads() {
+  const Array x = stored_matrix(1, 100);
+  const Array y = stored_matrix(1, 100);
+  const Array z = stored_matrix(1, 100);
+  report("record x + y", [&] { return x + y; });
+  report("record x * 2.0", [&] { return x * 2.0; });
+  report("record 3 ops", [&] { return (x * y + z) * x; });
+  report("record and sync 3 ops on 100 elements", [&] { bz::sync((x * y + z) * x); });
+}
+
+void report_programs(std::int64_t rows, std::int64_t columns) {
+  const Array x = stored_matrix(rows, columns);
+  const std::string size = ", " + std::to_string(rows) + " x " + std::to_string(columns);
+  report("silu" + size, [&] { bz::sync(x / (1.0 + bz::exp(-x))); });
+  report("softmax" + size, [&] { bz::sync(bz::softmax(x)); });
+  report("rms norm" + size, [&] { bz::sync(x / bz::sqrt(bz::mean(x * x, -1, true) + 1e-6)); });
+  report("column statistics" + size, [&] { bz::sync(bz::mean(x, 0), bz::stddev(x, 0)); });
+  report("transpose" + size, [&] { bz::sync(bz::transpose(x)); });
+}
+
+}  // namespace
+
+int main() {
+  std::printf("%-46s%14s\n", "from C++", "microseconds");
+  report_overheads();
+  report_programs(45, 21);
+  report_programs(3001, 2304);
+}
