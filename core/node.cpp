@@ -10,7 +10,7 @@
 namespace brazen {
 namespace {
 
-Node* allocate(Op op, DType dtype, const Shape& shape) {
+inline Node* allocate(Op op, DType dtype, const Shape& shape) {
   Node* node = new (node_storage::take()) Node;
   node->op = op;
   node->dtype = dtype;
@@ -21,7 +21,7 @@ Node* allocate(Op op, DType dtype, const Shape& shape) {
 }
 
 // Pushes the operands that nothing else holds onto the list `unreferenced`.
-void drop_operands(Node& node, Node*& unreferenced) noexcept {
+inline void drop_operands(Node& node, Node*& unreferenced) noexcept {
   for (Node* operand : node.operands()) {
     if (drop_reference(operand->references)) {
       operand->next_to_free = std::exchange(unreferenced, operand);

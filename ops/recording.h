@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,11 +28,15 @@ class Recording {
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  Array finish(Array result) const {
-    if (!flags().lazy_execution && outermost == this) sync(result);
+  // From an Array or a NodeRef.
+  template <class Value>
+  Array finish(Value&& value) const {
+    Array result(std::forward<Value>(value));
+    if (!flags().lazy_execution && outermost == this) [[unlikely]] {
+      sync(std::span(&result, 1));
+    }
     return result;
   }
-  Array finish(NodeRef node) const { return finish(Array(std::move(node))); }
   Array finish_view(const Operand& base, NodeRef node) const {
     if (base.is_scalar()) return finish(std::move(node));
     return finish(Array::view_of(base.array(), std::move(node)));

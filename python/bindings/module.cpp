@@ -83,7 +83,8 @@ py::dict stats_as_dict() {
 // Python's scopes need not nest, so the package keeps them and sets their combined effect here.
 void set_flags(const py::dict& values, bool for_thread) {
   static constinit thread_local Flags thread_flags;
-  (for_thread ? thread_flags : detail::process_flags) = {
+  Flags& target = for_thread ? thread_flags : detail::process_flags;
+  target = {
       .lazy_execution = values["lazy_execution"].cast<bool>(),
       .no_fuse = values["no_fuse"].cast<bool>(),
       .tier = values["tier"].cast<std::string>() == "compiled" ? Tier::compiled : Tier::automatic,
