@@ -1,0 +1,79 @@
+"""A write either takes effect as in NumPy or raises."""
+
+import operator
+from typing import Any
+
+import numpy as np
+import pytest
+from comparing import NUMPY_DTYPES, assert_matches
+
+import brazen as bz
+
+
+def test_every_name_sees_the_write_and_earlier_readers_do_not() -> None:
+    x = bz.asarray([1.0, 2.0])
+    alias, reader = x, x * 10
+    x += 1
+    assert x is alias
+    assert (alias.tolist(), reader.tolist()) == ([2, 3], [10, 20])
+
+
+def test_the_target_keeps_its_dtype() -> None:
+    x = bz.asarray([3, 300], "float16")
+    x **= 2
+    x -= np.array([0.5])
+    assert_matches(x, np.array([8.5, np.inf], np.float16))
+
+
+@pytest.mark.parametrize("target", NUMPY_DTYPES)
+def test_casting_is_same_kind(target: str) -> None:
+    for other in NUMPY_DTYPES:
+        x, y = bz.ones(2, target), bz.ones(2, other)
+        if np.can_cast(np.result_type(target, other), target, "same_kind"):
+            assert operator.iadd(x, y).dtype == target
+        else:
+            with pytest.raises(TypeError, match=f"in place to {target} under same_kind"):
+                x += y
+
+
+def test_the_target_keeps_its_shape() -> None:
+    x = bz.asarray([1, 2])
+    with pytest.raises(ValueError, match=r"shape \(3, 2\).* in place to shape \(2,\)"):
+        x += bz.ones((3, 1), int)
+    assert x.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "view_of",
+    [
+        lambda x: x[0],
+        lambda x: x[...],
+        lambda x: x.T[::-1],
+        lambda x: x.reshape(2, 2),
+        lambda x: x.broadcast_to((3, 2, 2)),
+    ],
+)
+def test_writes_that_views_would_miss_raise(view_of: Any) -> None:
+    x = bz.asarray([[1, 2], [3, 4]])
+    view = view_of(x)
+    with pytest.raises(NotImplementedError, match="is a view"):
+        view += 1
+    with pytest.raises(NotImplementedError, match="has live views"):
+        x += 1
+    del view
+    x += 1
+    assert x.tolist() == [[2, 3], [4, 5]]
+
+
+def test_what_numpy_copies_can_be_written_alone() -> None:
+    x = bz.asarray([1, 2])
+    for separate in (x[0], x[[0, 1]], x.astype(int), +x, x.round(), x.sum(()), bz.concat([x])):
+        separate += 1
+    assert x.tolist() == [1, 2]
+
+
+def test_item_assignment_raises() -> None:
+    x = bz.asarray([1, 2])
+    with pytest.raises(NotImplementedError, match="assigning to elements"):
+        x[0] += 5
+    assert x.tolist() == [1, 2]
