@@ -1,0 +1,81 @@
+"""Reading a photograph as a viewer would show it, and drawing labelled pictures side by side."""
+
+import io
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageCms, ImageDraw, ImageFont, ImageOps, UnidentifiedImageError
+
+Image.MAX_IMAGE_PIXELS = 250_000_000  # Pillow's own limit refuses a 200-megapixel phone's photos.
+
+SMALLEST_PANEL = 320  # wide enough for a label
+LABEL_HEIGHT = 36
+MARGIN = 12
+
+
+class PictureError(Exception):
+    """A file cannot be read or written. The message is one line, for the user."""
+
+
+def to_eight_bits(image: Image.Image) -> Image.Image:
+    """Scales deep greyscale, which Pillow's own conversion would clip."""
+    if not image.mode.startswith(("I", "F")):
+        return image
+    levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
+    white = max(1 if image.mode == "F" else 65535, float(levels.max()))
+    return Image.fromarray(np.round(np.maximum(levels, 0) * (255 / white)).astype(np.uint8))
+
+
+def to_srgb(image: Image.Image) -> Image.Image:
+    """Follows an embedded colour profile, and shows anything transparent against white."""
+    if profile := image.info.get("icc_profile"):
+        mode = "RGBA" if image.has_transparency_data else "RGB"
+        with suppress(ImageCms.PyCMSError):  # Viewers too ignore a profile that does not fit.
+            source, target = io.BytesIO(profile), ImageCms.createProfile("sRGB")
+            image = ImageCms.profileToProfile(image, source, target, outputMode=mode) or image
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def read_photograph(path: Path) -> Image.Image:
+    """The upright picture in 8-bit sRGB."""
+    try:
+        # Pillow warns about damaged metadata, which the pixels do not depend on.
+        with warnings.catch_warnings(action="ignore"), Image.open(path) as image:
+            ImageOps.exif_transpose(image, in_place=True)
+            return to_srgb(to_eight_bits(image))
+    except UnidentifiedImageError:
+        reason = "it is damaged, or not in a format that Pillow reads, such as JPEG, PNG or TIFF"
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        reason = describe(error)
+    raise PictureError(f"cannot read {path}: {reason}")
+
+
+def write_side_by_side(panels: Mapping[str, Image.Image], path: Path) -> None:
+    """Writes pictures of one size in a row, each under its label."""
+    width, height = next(iter(panels.values())).size
+    zoom = max(1, SMALLEST_PANEL // max(width, height))
+    size = (width * zoom, height * zoom)
+    pitch = max(size[0], SMALLEST_PANEL) + MARGIN
+    sheet = Image.new(
+        "RGB", (MARGIN + pitch * len(panels), LABEL_HEIGHT + size[1] + MARGIN), "white"
+    )
+    font = ImageFont.load_default(size=18)
+    for position, (label, panel) in enumerate(panels.items()):
+        left = MARGIN + pitch * position
+        ImageDraw.Draw(sheet).text((left, 8), label, fill="black", font=font)
+        sheet.paste(panel.resize(size, Image.Resampling.NEAREST), (left, LABEL_HEIGHT))
+    try:
+        sheet.save(path)
+    except (OSError, ValueError) as error:
+        raise PictureError(f"cannot write {path}: {describe(error)}") from None
+
+
+def describe(error: Exception) -> str:
+    """The error's text, without the number and file name that an OSError repeats."""
+    return getattr(error, "strerror", None) or str(error)
