@@ -98,8 +98,8 @@ BRAZEN_INLINE V exp2(V x) {
   const V r = limit_remainder(x - n);
   V slope;
   if constexpr (kIsSingle<V>) {
-    slope = polynomial(r, 0.00015326473, 0.0013390807, 0.009618506, 0.0555036, 0.24022648,
-                       0.6931472);
+    slope =
+        polynomial(r, 0.00015326473, 0.0013390807, 0.009618506, 0.0555036, 0.24022648, 0.6931472);
   } else {
     slope = polynomial(r, 4.438839951857266e-10, 7.07323385737847e-09, 1.0178160189893256e-07,
                        1.3215438831138383e-06, 1.5252733633670178e-05, 0.00015403530449045307,
@@ -145,7 +145,8 @@ BRAZEN_INLINE V expm1(V x) {
 // (e^|x| + Sign * e^-|x|) / 2. The powers of two are combined first, so small x does not cancel.
 template <int Sign, class V>
 BRAZEN_INLINE V hyperbolic(V x) {
-  const auto parts = reduce_by_ln2(at_most(magnitude_of(x), filled<V>(kIsSingle<V> ? 89.5 : 710.6)));
+  const auto parts =
+      reduce_by_ln2(at_most(magnitude_of(x), filled<V>(kIsSingle<V> ? 89.5 : 710.6)));
   const V rising = power_of_two<-3>(parts.shifted);
   const V negated = kExponentShifter<V> - at_most(parts.n, filled<V>(60));
   const V falling = power_of_two<-3>(negated) * Sign;
@@ -175,7 +176,8 @@ BRAZEN_INLINE V tanh(V x) {
   if constexpr (kIsSingle<V>) {
     tail = polynomial(square, -0.05271649, 0.13331145, -0.33333322);
   } else {
-    tail = polynomial(square, 0.003444606308656056, -0.008857290063906453, 0.0218693701562881, -0.05396825277449739, 0.13333333332779349, -0.33333333333332477);
+    tail = polynomial(square, 0.003444606308656056, -0.008857290063906453, 0.0218693701562881,
+                      -0.05396825277449739, 0.13333333332779349, -0.33333333333332477);
   }
   const V small = multiply_add(tail, square * r, r);
   const V below = power_of_two<0>(shifted) - 1;

@@ -6,11 +6,11 @@
 
 // Runs an instruction on registers of V's element type. The operands are padded if V is short.
 #if defined(BRAZEN_NEON)
-#define BRAZEN_UNARY(name, result, x)                          \
-  if constexpr (kLaneBytes<V> == 4) {                          \
-    asm(name " %0.4s, %1.4s" : "=w"(result) : "w"(pad(x)));    \
-  } else {                                                     \
-    asm(name " %0.2d, %1.2d" : "=w"(result) : "w"(pad(x)));    \
+#define BRAZEN_UNARY(name, result, x)                       \
+  if constexpr (kLaneBytes<V> == 4) {                       \
+    asm(name " %0.4s, %1.4s" : "=w"(result) : "w"(pad(x))); \
+  } else {                                                  \
+    asm(name " %0.2d, %1.2d" : "=w"(result) : "w"(pad(x))); \
   }
 #define BRAZEN_BINARY(name, result, a, b)                                       \
   if constexpr (kLaneBytes<V> == 4) {                                           \
@@ -19,11 +19,11 @@
     asm(name " %0.2d, %1.2d, %2.2d" : "=w"(result) : "w"(pad(a)), "w"(pad(b))); \
   }
 #else
-#define BRAZEN_X86(name, operands, result, ...)               \
-  if constexpr (kLaneBytes<V> == 4) {                         \
-    asm(name "ps " operands : "=v"(result) : __VA_ARGS__);    \
-  } else {                                                    \
-    asm(name "pd " operands : "=v"(result) : __VA_ARGS__);    \
+#define BRAZEN_X86(name, operands, result, ...)            \
+  if constexpr (kLaneBytes<V> == 4) {                      \
+    asm(name "ps " operands : "=v"(result) : __VA_ARGS__); \
+  } else {                                                 \
+    asm(name "pd " operands : "=v"(result) : __VA_ARGS__); \
   }
 #if defined(BRAZEN_AVX2)
 #define BRAZEN_UNARY(name, result, x) BRAZEN_X86("v" name, "%1, %0", result, "v"(pad(x)))
@@ -195,7 +195,8 @@ BRAZEN_INLINE V round_to_integer(V x) {
 #else
   const V magnitude = magnitude_of(x);
   V nearest = (magnitude + kFirstWithoutFraction<V>)-kFirstWithoutFraction<V>;
-  if constexpr (Mode == Rounding::kTowardZero) nearest = nearest > magnitude ? nearest - 1 : nearest;
+  if constexpr (Mode == Rounding::kTowardZero)
+    nearest = nearest > magnitude ? nearest - 1 : nearest;
   nearest = times_sign_of(nearest, x);
   if constexpr (Mode == Rounding::kDown) nearest = nearest > x ? nearest - 1 : nearest;
   if constexpr (Mode == Rounding::kUp) nearest = nearest < x ? nearest + 1 : nearest;

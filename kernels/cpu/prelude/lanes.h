@@ -171,13 +171,13 @@ BRAZEN_INLINE To resize_lanes(From v) {
 #if defined(BRAZEN_AVX2)
   } else if constexpr (kFrom < kTo) {
     Padded<To> wide;
-#define BRAZEN_EXTEND(from, to, suffix)                          \
-  if constexpr (kFrom == (from) && kTo == (to)) {                \
-    if constexpr (kIsSigned<From>) {                             \
+#define BRAZEN_EXTEND(from, to, suffix)                           \
+  if constexpr (kFrom == (from) && kTo == (to)) {                 \
+    if constexpr (kIsSigned<From>) {                              \
       asm("vpmovsx" suffix " %1, %0" : "=v"(wide) : "v"(pad(v))); \
-    } else {                                                     \
+    } else {                                                      \
       asm("vpmovzx" suffix " %1, %0" : "=v"(wide) : "v"(pad(v))); \
-    }                                                            \
+    }                                                             \
   }
     BRAZEN_EXTEND(1, 2, "bw")
     BRAZEN_EXTEND(1, 4, "bd")
@@ -190,8 +190,8 @@ BRAZEN_INLINE To resize_lanes(From v) {
 #if defined(BRAZEN_AVX512)
   } else {
     Padded<To> narrow;
-#define BRAZEN_TRUNCATE(from, to, suffix)                         \
-  if constexpr (kFrom == (from) && kTo == (to)) {                 \
+#define BRAZEN_TRUNCATE(from, to, suffix)                       \
+  if constexpr (kFrom == (from) && kTo == (to)) {               \
     asm("vpmov" suffix " %1, %0" : "=v"(narrow) : "v"(pad(v))); \
   }
     BRAZEN_TRUNCATE(2, 1, "wb")

@@ -33,7 +33,8 @@ BRAZEN_INLINE LogarithmParts<V> split_exponent(V x) {
   const auto moved = bits_of(normal) + (bits_of(filled<V>(1)) - bits_of(filled<V>(0.75)));
   const auto fraction = moved & Element<Unsigned<V>>((u64{1} << kFraction) - 1);
   const auto field = (moved >> kFraction) | bits_of(filled<V>(kFirstWithoutFraction<V>));
-  V exponent = bit_cast<V>(field) - (subnormal ? filled<V>(kOffset + kFraction) : filled<V>(kOffset));
+  V exponent =
+      bit_cast<V>(field) - (subnormal ? filled<V>(kOffset + kFraction) : filled<V>(kOffset));
   exponent = x < kInfinity<V> ? exponent : x;
   exponent = x == 0 ? filled<V>(-kInfinity<V>) : exponent;
   return {bit_cast<V>(bits_of(exponent) | bits_of(x < 0)),
@@ -77,7 +78,8 @@ template <class V>
 BRAZEN_INLINE V log10(V x) {
   const auto parts = split_exponent(x);
   const V low = parts.exponent * Element<V>(0x1.3509f79fef312p-18);
-  const V rest = multiply_add(log_of_mantissa(parts.mantissa), filled<V>(0x1.bcb7b1526e50ep-2), low);
+  const V rest =
+      multiply_add(log_of_mantissa(parts.mantissa), filled<V>(0x1.bcb7b1526e50ep-2), low);
   return multiply_add(parts.exponent, filled<V>(0x1.344p-2), rest);
 }
 

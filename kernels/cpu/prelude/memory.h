@@ -14,8 +14,7 @@ struct StoredLaneOf {
   using type = decltype(T::bits);
 };
 template <class T>
-  requires(!__is_class(T))
-struct StoredLaneOf<T> {
+requires(!__is_class(T)) struct StoredLaneOf<T> {
   using type = T;
 };
 template <class T>
@@ -219,7 +218,8 @@ BRAZEN_INLINE V reversed(V v, LaneList<Lane...> /*lanes*/) {
 // p[0], p[-1], p[-2] and so on.
 template <class T>
 BRAZEN_INLINE Vec<T> load_reversed(const T* p, int live) {
-  if (__builtin_expect(live != kLanes, 0)) return from_stored<T>(read_lanes<Stored<T>>(p, -1, live));
+  if (__builtin_expect(live != kLanes, 0))
+    return from_stored<T>(read_lanes<Stored<T>>(p, -1, live));
   return from_stored<T>(reversed(read<Stored<T>>(p - (kLanes - 1)), FirstLanes<kLanes>{}));
 }
 

@@ -81,7 +81,8 @@ BRAZEN_INLINE V positive_pow(V x, V y) {
 
   const auto parts = reduce_by_ln2(limited);
   const V r_high = multiply_add(parts.n, filled<V>(-kLn2High<V>), limited);
-  const V r_low = multiply_add(parts.n, filled<V>(-kLn2Low<V>), limited == product ? product_low : V{});
+  const V r_low =
+      multiply_add(parts.n, filled<V>(-kLn2Low<V>), limited == product ? product_low : V{});
   const V r = r_high + r_low;
   const auto linear = exact_sum(filled<V>(1), r_high);
   const V rest = multiply_add(exp_curvature(r), r * r, linear.low + r_low);
@@ -141,11 +142,11 @@ BRAZEN_INLINE V erf(V x) {
     root = polynomial(magnitude - 1, 0.00014468507, -0.0015477844, 0.0027885244, 0.01865537,
                       -0.040449485, -0.26177913, 0.7935802);
   } else {
-    inner = polynomial(square, -7.59075329360917e-10, 1.3609102614076094e-08,
-                       -1.6182592381071037e-07, 1.6444014337234533e-06, -1.4924458300670361e-05,
-                       0.00012055280301644676, -0.0008548325484438775, 0.005223977596838982,
-                       -0.0268661706419839, 0.11283791670937163, -0.3761263890318335,
-                       0.12837916709551256);
+    inner =
+        polynomial(square, -7.59075329360917e-10, 1.3609102614076094e-08, -1.6182592381071037e-07,
+                   1.6444014337234533e-06, -1.4924458300670361e-05, 0.00012055280301644676,
+                   -0.0008548325484438775, 0.005223977596838982, -0.0268661706419839,
+                   0.11283791670937163, -0.3761263890318335, 0.12837916709551256);
     root = polynomial(magnitude - 1, 1.6675519265825106e-13, -4.580379816219196e-12,
                       5.828319885276071e-11, -4.6176985576359547e-10, 2.5638725339589886e-09,
                       -1.0102100630543061e-08, 2.3263963965857595e-08, 1.2829646155865294e-09,
@@ -171,7 +172,8 @@ BRAZEN_INLINE V hypot(V x, V y) {
   const auto small = at_least(a, b) < 1 / kLarge;
   const V inward = large ? filled<V>(1 / kStep) : small ? filled<V>(kStep) : filled<V>(1);
   const V outward = large ? filled<V>(kStep) : small ? filled<V>(1 / kStep) : filled<V>(1);
-  const V length = sqrt(multiply_add(a * inward, a * inward, (b * inward) * (b * inward))) * outward;
+  const V length =
+      sqrt(multiply_add(a * inward, a * inward, (b * inward) * (b * inward))) * outward;
   return (a == kInfinity<V>) | (b == kInfinity<V>) ? filled<V>(kInfinity<V>) : length;
 }
 
