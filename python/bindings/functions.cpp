@@ -11,6 +11,7 @@ namespace {
 struct Function {
   Definition definition;
   Signature signature;
+  std::string name;
   std::string help;
   PyMethodDef entry;
   bool is_method;
@@ -47,10 +48,14 @@ PyMethodDef& make_entry(const Definition& definition, bool is_method) {
   // The form from which inspect.signature reads the parameters.
   std::string help = fmt::format("{}({}{})\n--\n\n{}", definition.name, is_method ? "$" : "",
                                  definition.signature, definition.documentation);
-  auto* function = new Function{
-      definition, Signature(definition.name, definition.signature), std::move(help), {}, is_method};
+  auto* function = new Function{definition,
+                                Signature(definition.name, definition.signature),
+                                std::string(definition.name),
+                                std::move(help),
+                                {},
+                                is_method};
   function->entry =
-      fast_entry(definition.name.data(), kEntryPoints[function_count], function->help.c_str());
+      fast_entry(function->name.c_str(), kEntryPoints[function_count], function->help.c_str());
   functions[function_count++] = function;
   return function->entry;
 }

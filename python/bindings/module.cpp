@@ -4,6 +4,7 @@
 #include <pybind11/pybind11.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "brazen/brazen.h"
@@ -130,9 +131,9 @@ void install(const py::kwargs& parts) {
              .compile_error = keep("compile_error")};
 }
 
-void translate(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
+void translate(std::exception_ptr thrown) {
   try {
-    std::rethrow_exception(thrown);
+    std::rethrow_exception(std::move(thrown));
   } catch (const Error& error) {
     set_python_error(error);
   } catch (const PythonError& error) {
