@@ -39,9 +39,9 @@ class Evaluator {
   Plan& find_plan() {
     Plan* plan = plans.find(graph);
     const bool is_new = plan == nullptr;
-    if (is_new) plan = &plans.insert(graph, make_plan(graph, host_target(), false), false);
+    if (is_new) plan = &plans.insert(graph, make_plan(graph, host_target(), false));
     const bool is_hot = becomes_hot(*plan);
-    if (is_hot) plan = &plans.insert(graph, make_plan(graph, host_target(), true), true);
+    if (is_hot) plan = &plans.insert(graph, make_plan(graph, host_target(), true));
     (is_new || is_hot ? counters.plan_misses : counters.plan_hits).fetch_add(1, std::memory_order_relaxed);
     return *plan;
   }
@@ -84,7 +84,10 @@ Explanation explain(std::span<const NodeRef> roots) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
   Explanation explanation;
-  if (state.walk(roots) && becomes_hot(*make_plan(state.graph, host_target(), false, &explanation))) {
+  if (!state.walk(roots)) return explanation;
+  const Plan* cached = state.plans.find(state.graph);
+  const bool is_hot = cached != nullptr && cached->is_hot;
+  if (becomes_hot(*make_plan(state.graph, host_target(), is_hot, &explanation))) {
     explanation = {};
     make_plan(state.graph, host_target(), true, &explanation);
   }

@@ -39,7 +39,9 @@ KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel&
     }
   }
   for (const auto& [source, bytes] : read) result.bytes_read += bytes;
-  for (const Schedule& schedule : kernel.phases) result.ir += to_string(schedule.phase);
+  for (const Schedule& schedule : kernel.phases) {
+    result.ir += (schedule.is_unrolled ? "short axes unrolled\n" : "") + to_string(schedule.phase);
+  }
   return result;
 }
 
@@ -53,6 +55,7 @@ Target host_target() {
 std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool is_hot,
                                 Explanation* explanation) {
   auto plan = std::make_unique<Plan>();
+  plan->is_hot = is_hot;
   Sizes sizes;
   const GraphShapes shapes(graph, sizes);
   const Fusion fusion = fuse(shapes);

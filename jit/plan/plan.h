@@ -51,6 +51,7 @@ struct Plan {
   std::vector<std::string> sources;  // by kernel, until they are loaded
   std::vector<std::shared_ptr<const cpu::Module>> modules;
 
+  bool is_hot = false;  // made for particular short extents
   // Set if a plan for particular short extents could be faster: the Size id of one run's work.
   int heat_per_run = kNone;
   std::unordered_map<std::uint64_t, std::int64_t> heat;  // by SizeProgram::short_extents

@@ -33,7 +33,7 @@ Plan* PlanCache::find(const Graph& graph) {
   return nullptr;
 }
 
-Plan& PlanCache::insert(const Graph& graph, std::unique_ptr<Plan> plan, bool is_hot) {
+Plan& PlanCache::insert(const Graph& graph, std::unique_ptr<Plan> plan) {
   if (const auto known = by_key_.find(graph.key()); known != by_key_.end()) {
     entries_.splice(entries_.begin(), entries_, known->second);
   } else {
@@ -43,7 +43,7 @@ Plan& PlanCache::insert(const Graph& graph, std::unique_ptr<Plan> plan, bool is_
     entries_.splice(entries_.begin(), added);
   }
   Entry& entry = entries_.front();
-  auto& plans = is_hot ? entry.hot : entry.general;
+  auto& plans = plan->is_hot ? entry.hot : entry.general;
   const std::size_t old_weight = weight(entry);
   plans.push_front(std::move(plan));
   if (plans.size() > kMaxPlansPerKey) plans.pop_back();

@@ -17,7 +17,7 @@ class PlanCache {
   // A plan that is bound to the graph, or null.
   Plan* find(const Graph& graph);
   // A hot plan is tried before the general ones that it refines. May drop any other plan.
-  Plan& insert(const Graph& graph, std::unique_ptr<Plan> plan, bool is_hot);
+  Plan& insert(const Graph& graph, std::unique_ptr<Plan> plan);
   void clear();
 
  private:
