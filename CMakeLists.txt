@@ -19,7 +19,7 @@ target_compile_definitions(brazen_core PUBLIC BRAZEN_VERSION="${PROJECT_VERSION}
 target_link_libraries(brazen_core PUBLIC brazen_fmt Threads::Threads PRIVATE brazen_spdlog)
 
 brazen_add_layer(kernels)
-target_link_libraries(brazen_kernels PUBLIC brazen_core PRIVATE OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+target_link_libraries(brazen_kernels PUBLIC brazen_core PRIVATE ${CMAKE_DL_LIBS})
 brazen_embed_prelude(brazen_kernels)
 
 brazen_add_layer(jit)

@@ -4,10 +4,6 @@
 include(FetchContent)
 
 find_package(Threads REQUIRED)
-find_package(OpenMP COMPONENTS CXX)
-if(NOT OpenMP_CXX_FOUND)
-  message(FATAL_ERROR "brazen needs OpenMP: with Clang, install libomp-dev")
-endif()
 
 FetchContent_Declare(fmt
   GIT_REPOSITORY https://github.com/fmtlib/fmt.git GIT_TAG 10.2.1 GIT_SHALLOW ON

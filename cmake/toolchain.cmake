@@ -29,7 +29,7 @@ endif()
 add_compile_options(-Wall -Wextra -ffp-contract=off)
 
 # Recording an op has a budget of about 100 ns, in a shared object: call without PLT stubs and
-# reach thread-local data at a fixed offset, as libgomp does. The loader reserves about 1 KiB for
+# reach thread-local data at a fixed offset. The loader reserves about 1 KiB for
 # all such libraries, so anything large that belongs to a thread goes behind a pointer.
 # TLS descriptors are no way out: before glibc 2.40 their slow path clobbers x86 vector registers.
 add_compile_options(-fno-plt -fno-semantic-interposition -ftls-model=initial-exec)

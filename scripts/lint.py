@@ -4,7 +4,6 @@ import json
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
 from pathlib import Path
 
 from provision import BUILD, CORES, PYTHON
@@ -29,15 +28,8 @@ def cpp_files() -> list[Path]:
     return [Path(name) for name in names if Path(name).is_file()]
 
 
-@cache
-def openmp_arguments() -> list[str]:
-    """PyPI's clang-tidy has no omp.h. GCC's serves, less an attribute that Clang cannot parse."""
-    headers = subprocess.check_output(["c++", "-print-file-name=include"], text=True).strip()
-    return [f"--extra-arg=-idirafter{headers}", "--extra-arg=-D__malloc__(...)=__malloc__"]
-
-
 def tidy_file(path: Path) -> bool:
-    command = ["clang-tidy", "--quiet", "-p", str(BUILD), *openmp_arguments(), str(path)]
+    command = ["clang-tidy", "--quiet", "-p", str(BUILD), str(path)]
     result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

@@ -118,7 +118,7 @@ def build_tools(*, with_tests: bool) -> None:
     if shutil.which("ninja") is None:
         pip_install(["ninja"])
     python_header = f"{sysconfig.get_path('include')}/Python.h"
-    require(missing_headers({python_header: f"{PYTHON_PACKAGE}-dev", "omp.h": "libomp-dev"}))
+    require(missing_headers({python_header: f"{PYTHON_PACKAGE}-dev"}))
     libraries = missing_headers(LIBRARIES | TEST_LIBRARIES if with_tests else LIBRARIES)
     if not apt_install(libraries):
         print(f"Not installed, so CMake fetches them with git: {' '.join(libraries)}", flush=True)

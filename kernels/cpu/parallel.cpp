@@ -1,8 +1,7 @@
 #include "kernels/cpu/parallel.h"
 
 #include <fmt/format.h>
-#include <omp.h>
-#include <pthread.h>
+#include <sched.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +11,7 @@
 
 #include "core/error.h"
 #include "kernels/cpu/cgroup.h"
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/environment.h"
 
 namespace brazen::cpu {
@@ -39,14 +39,32 @@ void drain(Share& share, detail::RangeFunction function, void* context, int thre
   }
 }
 
-int team_size() {
-  static const int size = [] {
-    const int threads = thread_count();
-    // A forked child has none of the team's threads and would wait for them forever.
-    pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
-    return threads;
-  }();
-  return size;
+struct Work {
+  detail::RangeFunction function;
+  void* context;
+  int workers;
+  std::atomic_flag failed;
+  std::exception_ptr failure;
+  std::array<Share, kMaxThreads> shares;
+};
+
+// Whichever threads turn up take over the shares of those that do not.
+void take_part(void* shared, int self) noexcept {
+  Work& work = *static_cast<Work*>(shared);
+  if (self >= work.workers) return;
+  try {
+    for (int step = 0; step < work.workers; ++step) {
+      drain(work.shares[(self + step) % work.workers], work.function, work.context, self);
+    }
+  } catch (...) {
+    if (!work.failed.test_and_set()) work.failure = std::current_exception();
+  }
+}
+
+int allowed_cores() {
+  cpu_set_t cores;
+  // The call fails only on a machine with more cores than the set has room for.
+  return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : kMaxThreads;
 }
 
 }  // namespace
@@ -55,8 +73,7 @@ int thread_count() {
   static const int count = [] {
     const std::string requested = environment_variable("BRAZEN_NUM_THREADS");
     if (!requested.empty()) return detail::parse_thread_count(requested);
-    // omp_get_num_procs counts the affinity mask as it was before OMP_PROC_BIND narrowed it.
-    return std::min({omp_get_num_procs(), cgroup_cpu_limit().value_or(kMaxThreads), kMaxThreads});
+    return std::min({allowed_cores(), cgroup_cpu_limit().value_or(kMaxThreads), kMaxThreads});
   }();
   return count;
 }
@@ -72,36 +89,25 @@ int detail::parse_thread_count(std::string_view text) {
 }
 
 void detail::run_on_team(int64_t count, int max_threads, RangeFunction function, void* context) {
-  const int team = team_size();
-  const int workers = static_cast<int>(std::min<int64_t>(count, std::min(max_threads, team)));
+  const int workers = static_cast<int>(std::min<int64_t>(count, std::min(max_threads, thread_count())));
   if (workers == 1) {
     function(context, 0, count, 0);
     return;
   }
 
-  std::array<Share, kMaxThreads> shares;
+  Work work;
+  work.function = function;
+  work.context = context;
+  work.workers = workers;
   int64_t begin = 0;
   for (int index = 0; index < workers; ++index) {
     const int64_t size = count / workers + (index < count % workers ? 1 : 0);
-    shares[index] = {.next = begin, .end = begin + size, .smallest_piece = size / 32 + 1};
+    work.shares[index] = {.next = begin, .end = begin + size, .smallest_piece = size / 32 + 1};
     begin += size;
   }
 
-  std::atomic_flag failed;
-  std::exception_ptr failure;
-  // Always the whole team: libgomp ends the threads that a smaller one leaves out. If it grants
-  // fewer, as in a nested region, those that run take over the other shares.
-#pragma omp parallel num_threads(team)
-  if (const int self = omp_get_thread_num(); self < workers) {
-    try {
-      for (int step = 0; step < workers; ++step) {
-        drain(shares[(self + step) % workers], function, context, self);
-      }
-    } catch (...) {
-      if (!failed.test_and_set()) failure = std::current_exception();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  ThreadPool::instance().run(take_part, &work);
+  if (work.failure) std::rethrow_exception(work.failure);
 }
 
 }  // namespace brazen::cpu

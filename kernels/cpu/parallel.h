@@ -1,5 +1,4 @@
-// The one way that brazen uses more than one core. It runs on the OpenMP team, which it shares with
-// any BLAS or PyTorch in the process: two pools would spin against each other.
+// The one way that brazen uses more than one core.
 #pragma once
 
 #include <cstdint>
