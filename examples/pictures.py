@@ -51,8 +51,10 @@ def read_photograph(path: Path) -> Image.Image:
             return to_srgb(to_eight_bits(image))
     except UnidentifiedImageError:
         reason = "it is damaged, or not in a format that Pillow reads, such as JPEG, PNG or TIFF"
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        reason = describe(error)
+    except Image.DecompressionBombError as error:
+        reason = str(error)
+    except (OSError, RuntimeError, SyntaxError, ValueError) as error:  # Decoders differ.
+        reason = system_message(error) or f"it is damaged or incomplete: {error}"
     raise PictureError(f"cannot read {path}: {reason}")
 
 
@@ -73,9 +75,9 @@ def write_side_by_side(panels: Mapping[str, Image.Image], path: Path) -> None:
     try:
         sheet.save(path)
     except (OSError, ValueError) as error:
-        raise PictureError(f"cannot write {path}: {describe(error)}") from None
+        raise PictureError(f"cannot write {path}: {system_message(error) or error}") from None
 
 
-def describe(error: Exception) -> str:
-    """The error's text, without the number and file name that an OSError repeats."""
-    return getattr(error, "strerror", None) or str(error)
+def system_message(error: Exception) -> str | None:
+    """What the operating system said, if the error came from it."""
+    return error.strerror if isinstance(error, OSError) else None

@@ -19,7 +19,7 @@ import brazen as bz
 
 COLOURS = 16
 ITERATIONS = 20
-LONGEST_SIDE = 1280  # NumPy's temporaries take about 400 bytes a pixel.
+LONGEST_SIDE = 1280  # Each of NumPy's larger temporaries takes 192 bytes a pixel.
 
 Pixels: TypeAlias = NDArray[np.uint8]
 

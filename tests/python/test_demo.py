@@ -90,7 +90,7 @@ def test_a_large_photograph_is_scaled_down(tmp_path: Path) -> None:
     ("arguments", "message"),
     [
         (["missing.jpg"], "cannot read missing.jpg: No such file"),
-        (["truncated.jpg"], "cannot read truncated.jpg: image file is truncated"),
+        (["truncated.jpg"], "cannot read truncated.jpg: it is damaged or incomplete"),
         (["notes.jpg"], "cannot read notes.jpg: it is damaged, or not in a format"),
         (["photo.jpg", "--output", "./photo.jpg"], "photo.jpg is the input"),
         (["photo.jpg", "--output", "missing/sheet.png"], "cannot write missing/sheet.png"),
