@@ -13,7 +13,7 @@ BRAZEN_INLINE V add(V a, V b) {
   if constexpr (kIsFloat<V>) {
     return a + b;
   } else {
-    return bit_cast<V>(bits_of(a) + bits_of(b));
+    return trim<V>(bits_of(pad(a)) + bits_of(pad(b)));
   }
 }
 
@@ -22,7 +22,7 @@ BRAZEN_INLINE V subtract(V a, V b) {
   if constexpr (kIsFloat<V>) {
     return a - b;
   } else {
-    return bit_cast<V>(bits_of(a) - bits_of(b));
+    return trim<V>(bits_of(pad(a)) - bits_of(pad(b)));
   }
 }
 

@@ -123,7 +123,7 @@ BRAZEN_INLINE V nextafter(V from, V to) {
   } else {
     next = bit_cast<V>(step_toward(bits_of(from), from, to));
   }
-  return from == to ? to : (from < to) | (from > to) ? next : from + to;
+  return from == to ? to : ((from < to) | (from > to)) ? next : from + to;
 }
 
 }  // namespace

@@ -132,6 +132,25 @@ BRAZEN_INLINE V trim(Wide wide) {
   return v;
 }
 
+// FirstLanes<Count> is LaneList<0, 1, ...>, for shuffles.
+template <int... Lane>
+struct LaneList {};
+#if defined(__clang__)
+template <class, int... Lane>
+struct LaneSequence {
+  using type = LaneList<Lane...>;
+};
+template <int Count>
+using FirstLanes = typename __make_integer_seq<LaneSequence, int, Count>::type;
+#else
+template <int Count>
+struct LaneSequence {
+  using type = LaneList<__integer_pack(Count)...>;
+};
+template <int Count>
+using FirstLanes = typename LaneSequence<Count>::type;
+#endif
+
 // A vector wider than a register is handled half by half.
 template <class V>
 constexpr bool kIsLong = sizeof(V) > kRegisterBytes;
@@ -145,12 +164,27 @@ struct Halves {
 
 template <class V>
 BRAZEN_INLINE Halves<V> halves_of(V v) {
-  return bit_cast<Halves<V>>(v);
+  // Half by half, because GCC would copy the whole struct through the stack.
+  Half<V> high;
+  __builtin_memcpy(&high, reinterpret_cast<const char*>(&v) + sizeof(high), sizeof(high));
+  return {trim<Half<V>>(v), high};
+}
+
+template <class H, int... Lane>
+BRAZEN_INLINE auto concatenated(H low, H high, LaneList<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(low, high, Lane...);
 }
 
 template <class V>
 BRAZEN_INLINE V joined(Half<V> low, Half<V> high) {
-  return bit_cast<V>(Halves<V>{low, high});
+  if constexpr (kIsLong<V>) {
+    V v{};
+    __builtin_memcpy(&v, &low, sizeof(low));
+    __builtin_memcpy(reinterpret_cast<char*>(&v) + sizeof(low), &high, sizeof(high));
+    return v;
+  } else {
+    return concatenated(low, high, FirstLanes<kLanesOf<V>>{});
+  }
 }
 
 // Sign- or zero-extends integer lanes as their own type asks, or truncates them.

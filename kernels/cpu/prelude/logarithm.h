@@ -77,10 +77,15 @@ BRAZEN_INLINE V log2(V x) {
 template <class V>
 BRAZEN_INLINE V log10(V x) {
   const auto parts = split_exponent(x);
-  const V low = parts.exponent * Element<V>(0x1.3509f79fef312p-18);
-  const V rest =
-      multiply_add(log_of_mantissa(parts.mantissa), filled<V>(0x1.bcb7b1526e50ep-2), low);
-  return multiply_add(parts.exponent, filled<V>(0x1.344p-2), rest);
+  constexpr f64 kLog10E = 0x1.bcb7b1526e50ep-2;
+  constexpr f64 kLog10ELow = kIsSingle<V> ? kLog10E - f32(kLog10E) : 0x1.95355baaafad3p-57;
+  const V natural = log_of_mantissa(parts.mantissa);
+  const V low = multiply_add(natural, filled<V>(kLog10ELow),
+                             parts.exponent * Element<V>(0x1.3509f79fef312p-18));
+  const V high = parts.exponent * Element<V>(0x1.344p-2);
+  // Just below 0.75 the two terms cancel, and must meet before anything else is rounded.
+  const V cancelled = multiply_add(natural, filled<V>(kLog10E), high) + low;
+  return parts.exponent == -1 ? cancelled : high + multiply_add(natural, filled<V>(kLog10E), low);
 }
 
 // log(1 + x) + doublings * ln 2.
@@ -137,8 +142,10 @@ BRAZEN_INLINE V logaddexp(V a, V b) {
   // exp would magnify the rounding error of the gap.
   const V recovered = gap - smaller;
   const V lost = (smaller - (gap - recovered)) - (larger + recovered);
-  const V rough = exp(gap);
-  const V ratio = rough > 0 ? multiply_add(rough, lost, rough) : rough;
+  constexpr Element<V> kLimit = kIsSingle<V> ? -105 : -746;
+  const auto parts = reduce_by_ln2(at_least(gap, filled<V>(kLimit)));
+  const V ratio =
+      scale(1 + reduced_expm1(gap > kLimit ? parts.r + lost : parts.r), parts.n, parts.shifted);
   return larger + log1p_doubled(a == b ? filled<V>(1) : ratio, -V{});
 }
 

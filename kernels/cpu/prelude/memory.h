@@ -103,7 +103,7 @@ BRAZEN_INLINE V read_first(const void* p, int live) {
     Padded<V> v;
     asm("vmovdqu%c3 %1, %0%{%2%}%{z%}"
         : "=v"(v)
-        : "m"(*static_cast<const Unaligned<V>*>(p)), "Yk"(~u64{0} >> (64 - live)),
+        : "m"(*static_cast<const char(*)[sizeof(V)]>(p)), "Yk"(~u64{0} >> (64 - live)),
           "i"(8 * kLaneBytes<V>));
     return trim<V>(v);
 #else
@@ -113,7 +113,7 @@ BRAZEN_INLINE V read_first(const void* p, int live) {
       Padded<V> v;
       asm("vmaskmovps %1, %2, %0"
           : "=x"(v)
-          : "m"(*static_cast<const Unaligned<V>*>(p)), "x"(counting<I>() < filled<I>(live)));
+          : "m"(*static_cast<const char(*)[sizeof(V)]>(p)), "x"(counting<I>() < filled<I>(live)));
       return trim<V>(v);
     }
 #endif
@@ -134,14 +134,14 @@ BRAZEN_INLINE void write_first(void* p, V v, int live) {
     if (takes_whole_path(live, kLanesOf<V>)) return write(p, v);
 #if defined(BRAZEN_AVX512)
     asm("vmovdqu%c3 %1, %0%{%2%}"
-        : "+m"(*static_cast<Unaligned<V>*>(p))
+        : "+m"(*static_cast<char(*)[sizeof(V)]>(p))
         : "v"(pad(v)), "Yk"(~u64{0} >> (64 - live)), "i"(8 * kLaneBytes<V>));
 #else
 #if defined(BRAZEN_AVX2)
     if constexpr (kLaneBytes<V> >= 4) {
       using I = Signed<Padded<V>>;
       asm("vmaskmovps %1, %2, %0"
-          : "+m"(*static_cast<Unaligned<V>*>(p))
+          : "+m"(*static_cast<char(*)[sizeof(V)]>(p))
           : "x"(pad(v)), "x"(counting<I>() < filled<I>(live)));
       return;
     }
@@ -160,11 +160,11 @@ BRAZEN_INLINE void write_past_cache(void* p, V v) {
     write_past_cache(static_cast<Half<V>*>(p) + 1, high);
   } else {
 #if defined(BRAZEN_AVX2)
-    asm("vmovntps %1, %0" : "=m"(*static_cast<Unaligned<V>*>(p)) : "v"(v));
+    asm("vmovntps %1, %0" : "=m"(*static_cast<char(*)[sizeof(V)]>(p)) : "v"(v));
 #elif defined(BRAZEN_NEON)
     write(p, v);  // Arm cores detect a run of whole-line writes by themselves
 #else
-    asm("movntps %1, %0" : "=m"(*static_cast<Unaligned<V>*>(p)) : "x"(v));
+    asm("movntps %1, %0" : "=m"(*static_cast<char(*)[sizeof(V)]>(p)) : "x"(v));
 #endif
   }
 }
@@ -184,24 +184,6 @@ template <class T>
 BRAZEN_INLINE Vec<T> load_splat(const T* p) {
   return from_bits<T>(read<UnsignedOfSize<sizeof(T)>>(p));
 }
-
-template <int... Lane>
-struct LaneList {};
-#if defined(__clang__)
-template <class, int... Lane>
-struct LaneSequence {
-  using type = LaneList<Lane...>;
-};
-template <int Count>
-using FirstLanes = typename __make_integer_seq<LaneSequence, int, Count>::type;
-#else
-template <int Count>
-struct LaneSequence {
-  using type = LaneList<__integer_pack(Count)...>;
-};
-template <int Count>
-using FirstLanes = typename LaneSequence<Count>::type;
-#endif
 
 // A list of initialisers stays in registers. Filling lanes in a loop would go through the stack
 // and stall the load that follows.

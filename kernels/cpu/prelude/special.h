@@ -92,12 +92,12 @@ BRAZEN_INLINE V positive_pow(V x, V y) {
 template <class V>
 BRAZEN_INLINE V float_pow(V x, V y) {
   const V magnitude = magnitude_of(x);
-  const V power = (magnitude == 1) | (y == 0) ? filled<V>(1) : positive_pow(magnitude, y);
+  const V power = ((magnitude == 1) | (y == 0)) ? filled<V>(1) : positive_pow(magnitude, y);
   const V whole = round_to_integer<Rounding::kNearest>(y);
   const V half = y * Element<V>(0.5);
   const V signed_power =
       round_to_integer<Rounding::kNearest>(half) == half ? power : times_sign_of(power, x);
-  const V root = (x < 0) & (magnitude < kInfinity<V>) ? filled<V>(__builtin_nan("")) : power;
+  const V root = ((x < 0) & (magnitude < kInfinity<V>)) ? filled<V>(__builtin_nan("")) : power;
   return whole == y ? signed_power : root;
 }
 
@@ -110,7 +110,7 @@ BRAZEN_INLINE V integer_pow(V base, V exponent) {
   U remaining = bit_cast<U>(exponent);
   if constexpr (kIsSigned<V>) {
     remaining = exponent < 0 ? remaining & 1 : remaining;
-    power = (exponent < 0) & (base != 1) & (base != -1) ? U{} : power;
+    power = ((exponent < 0) & (base != 1) & (base != -1)) ? U{} : power;
   }
   for (; any_set(remaining != 0); remaining >>= 1) {
     power = (remaining & 1) != 0 ? power * factor : power;
@@ -174,7 +174,7 @@ BRAZEN_INLINE V hypot(V x, V y) {
   const V outward = large ? filled<V>(kStep) : small ? filled<V>(1 / kStep) : filled<V>(1);
   const V length =
       sqrt(multiply_add(a * inward, a * inward, (b * inward) * (b * inward))) * outward;
-  return (a == kInfinity<V>) | (b == kInfinity<V>) ? filled<V>(kInfinity<V>) : length;
+  return ((a == kInfinity<V>) | (b == kInfinity<V>)) ? filled<V>(kInfinity<V>) : length;
 }
 
 }  // namespace

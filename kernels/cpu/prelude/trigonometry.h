@@ -32,6 +32,18 @@ BRAZEN_INLINE V subtract_pi_times(V x, V n) {
   }
 }
 
+// What rounding cost r = subtract_pi_times(x, n). Zero for small r, where this cannot tell.
+template <class V>
+BRAZEN_INLINE V reduction_error(V x, V n, V r) {
+  if constexpr (!kHasFma && kIsSingle<V>) return V{};
+  constexpr f64 kHead = kHasFma ? kPi : 0x1.921fb544p+1;
+  constexpr f64 kRest = !kHasFma       ? 0x1.0b4611a626331p-33
+                        : kIsSingle<V> ? -0x1.777a5cp-24
+                                       : 0x1.1a62633145c07p-53;
+  const V error = multiply_add(n, filled<V>(-kRest), multiply_add(n, filled<V>(-kHead), x) - r);
+  return magnitude_of(r) > Element<V>(0.125) ? error : V{};
+}
+
 template <class V>
 [[gnu::noinline, gnu::cold]] V replace_irreducible(V x, V result, f64 (*function)(f64)) {
   for (int lane = 0; lane < kLanesOf<V>; ++lane) {
@@ -49,20 +61,22 @@ BRAZEN_INLINE V with_huge_arguments(V x, V result, f64 (*HostTable::*function)(f
   return result;
 }
 
-// For |r| <= pi / 2. The leading coefficients are nudged so that the peak is 1 and never above.
+// For |r| <= pi / 2. The peak must be 1 and never above. For float32 with FMA, the first
+// coefficient is nudged until that holds for every r; elsewhere the result is clamped.
 template <class V>
 BRAZEN_INLINE V reduced_sin(V r) {
   const V square = r * r;
   V tail;
   if constexpr (kIsSingle<V>) {
-    tail = polynomial(square, 2.6045336e-06, -0.00019809222, 0.008333065, -0.1666666);
+    tail = polynomial(square, kHasFma ? 2.6043335e-06 : 2.6045336e-06, -0.00019809222, 0.008333065,
+                      -0.1666666);
   } else {
     tail = polynomial(square, 2.721457592874251e-15, -7.643022465213158e-13, 1.6058941099182274e-10,
                       -2.505210690587229e-08, 2.755731921157974e-06, -0.00019841269841212506,
                       0.008333333333333207, -0.16666666666666666);
   }
   const V sine = multiply_add(tail, square * r, r);
-  if constexpr (kHasFma) return sine;
+  if constexpr (kHasFma && kIsSingle<V>) return sine;
   return at_most(at_least(sine, filled<V>(-1)), filled<V>(1));
 }
 
@@ -95,22 +109,25 @@ template <class V>
 BRAZEN_INLINE V tan(V x) {
   const V magnitude = magnitude_of(x);
   const V shifted = multiply_add(magnitude, filled<V>(2 / kPi), filled<V>(kShifter<V>));
-  const V r = subtract_pi_times(magnitude, (shifted - kShifter<V>)*Element<V>(0.5));
+  const V n = Element<V>(0.5) * (shifted - kShifter<V>);
+  const V r = subtract_pi_times(magnitude, n);
   const V square = r * r;
   V sine;
   V cosine;
   if constexpr (kIsSingle<V>) {
     sine = polynomial(square, -0.00019506023, 0.008332098, -0.16666654);
-    cosine = polynomial(square, 2.441208e-05, -0.001388713, 0.04166664, -0.5, 1);
+    cosine = polynomial(square, 2.441208e-05, -0.001388713, 0.04166664, -0.5);
   } else {
     sine =
         polynomial(square, 1.5896736691905085e-10, -2.5050757570550328e-08, 2.755731369232602e-06,
                    -0.00019841269829824377, 0.008333333333322463, -0.16666666666666632);
     cosine =
         polynomial(square, -1.1358649249068054e-11, 2.0875703692512215e-09, -2.755731420651968e-07,
-                   2.480158728897437e-05, -0.0013888888888873316, 0.041666666666666595, -0.5, 1);
+                   2.480158728897437e-05, -0.0013888888888873316, 0.041666666666666595, -0.5);
   }
-  sine = multiply_add(sine, square * r, r);
+  const V error = reduction_error(magnitude, n, r);
+  sine = r + multiply_add(sine, square * r, error);
+  cosine = 1 + multiply_add(cosine, square, -error * r);
   const auto odd = (bits_of(shifted) & 1) != 0;
   const V result = times_sign_of((odd ? -cosine : sine) / (odd ? sine : cosine), x);
   return with_huge_arguments(x, result, &HostTable::tan);
