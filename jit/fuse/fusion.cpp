@@ -61,9 +61,10 @@ class Fuser {
     if (op == Op::concat) return kConcat;
     if (op == Op::check_index) return kChecked;
     if (graph_.node(node).no_fuse && does_work(op)) return kUnfused;
+    const bool needs_room = info(op).cost > 0 && !costs_.is_small_branch(node);
     for (const int use : uses_of(node)) {
       if (is_tangled(use)) return kTangled;
-      if (info(op).cost > 0 && is_full(group_of(use))) return kFull;
+      if (needs_room && is_full(group_of(use))) return kFull;
     }
     if (!does_work(op)) return "";
     const std::int64_t repeated = (std::ssize(uses_of(node)) - 1) * costs_.cost(node);
@@ -136,11 +137,25 @@ class Fuser {
     return axis;
   }
 
+  // A small branch is paid for with its reader. A full kernel then cuts only the trunk of a long
+  // expression, and does not leave a temporary for each of its terms.
+  void charge(Group& group, int node) const {
+    if (costs_.is_small_branch(node)) return;
+    group.cost += info(graph_.op(node)).cost;
+    for (const Node* operand : graph_.node(node).operands()) {
+      charge_if_small(group, Graph::position(operand));
+    }
+  }
+
+  void charge_if_small(Group& group, int node) const {
+    if (costs_.is_small_branch(node)) group.cost += costs_.cost(node);
+  }
+
   void compute(int id) {
     Use use = fusion_.uses[id];
     Group& group = fusion_.groups[use.group];
     const Node& node = graph_.node(use.node);
-    group.cost += info(node.op).cost;
+    charge(group, use.node);
     AxisSet context = use.context;
     if (family(node.op) == Family::reduce) {
       group.order.require(use.axes, use.context & ~use.axes);
@@ -225,6 +240,7 @@ class Fuser {
       fusion_.groups.push_back({IndexSpace(shapes_.sizes()), domain});
       for (const Size extent : domain) fusion_.groups.back().space.add_axis(extent);
     }
+    charge_if_small(fusion_.groups[chosen], node);
     const IndexSpace& space = fusion_.groups[chosen].space;
     Coordinates coordinates;
     int next_axis = 0;

@@ -11,6 +11,7 @@ constexpr int kCostLimit = 1 << 20;
 // Stand-ins for the length of a reduction, so that the fusion depends only on its class.
 constexpr int kShortTerms = 8;
 constexpr int kLongTerms = 1024;
+constexpr int kSmallBranchCost = 64;
 
 }  // namespace
 
@@ -26,11 +27,12 @@ RecomputeCosts::RecomputeCosts(const GraphShapes& shapes)
     for (const Node* node : graph.node(at).operands()) {
       const int operand = Graph::position(node);
       const Facts& below = facts_[operand];
-      // A shared operand is weighed on its own, once its readers have been.
-      const bool is_separate = graph[operand].uses > 1 || graph[operand].must_store;
+      // A shared operand is weighed on its own, once its readers have been. So is a reduction that
+      // is broadcast back, which readers at different places mostly find at the same one.
+      const bool is_broadcast_back = below.follows_reduction && elements(operand) < elements(at);
+      const bool is_separate = is_shared(operand) || is_broadcast_back;
       cost += is_separate ? std::min(below.cost, 1) : below.cost;
-      own.follows_reduction |=
-          below.follows_reduction && elements(operand) == elements(at);
+      own.follows_reduction |= below.follows_reduction && elements(operand) == elements(at);
       if (own.largest_source == kNone ||
           elements(below.largest_source) > elements(own.largest_source)) {
         own.largest_source = below.largest_source;
@@ -45,6 +47,14 @@ RecomputeCosts::RecomputeCosts(const GraphShapes& shapes)
     }
     own.cost = static_cast<int>(std::min<std::int64_t>(cost, kCostLimit));
   }
+}
+
+bool RecomputeCosts::is_shared(int position) const {
+  return shapes_.graph()[position].uses > 1 || shapes_.graph()[position].must_store;
+}
+
+bool RecomputeCosts::is_small_branch(int position) const {
+  return !is_shared(position) && !follows_reduction(position) && cost(position) <= kSmallBranchCost;
 }
 
 bool RecomputeCosts::is_expanding(int position) const {

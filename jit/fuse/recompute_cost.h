@@ -15,6 +15,8 @@ class RecomputeCosts {
   int cost(int position) const { return facts_[position].cost; }
   // Whether it is a pending reduction, or a function of one that has not been broadcast.
   bool follows_reduction(int position) const { return facts_[position].follows_reduction; }
+  // Whether it has one reader, and costs little together with all that only it reads.
+  bool is_small_branch(int position) const;
   // See kExpansionFactor. The answer is guarded.
   bool is_expanding(int position) const;
 
@@ -24,6 +26,8 @@ class RecomputeCosts {
     bool follows_reduction = false;
     int largest_source = 0;
   };
+
+  bool is_shared(int position) const;
 
   const GraphShapes& shapes_;
   std::vector<Facts> facts_;
