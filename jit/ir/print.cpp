@@ -49,6 +49,7 @@ std::string print_value(const Phase& phase, const Instruction& value) {
 std::string to_string(const Phase& phase) {
   std::string text;
   for (const int axis : members(phase.used_axes())) {
+    if (axis >= std::ssize(phase.space.axes)) break;  // the verifier prints faulty phases
     const Axis& loop = phase.space.axes[axis];
     text += fmt::format("axis {} < {}", axis_name(axis), to_string(loop.extent));
     if (!loop.extent.constant()) text += fmt::format(" (now {})", loop.extent.hint());
