@@ -1,0 +1,40 @@
+"""Runs random programs, and prints each failure as a small script."""
+
+import argparse
+import faulthandler
+import json
+import sys
+from collections import Counter
+
+from .check import first_failure
+from .generate import generate
+from .program import source_of
+from .shrink import shrink
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m random_programs", description=__doc__)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--count", type=int, default=100, help="the number of seeds")
+    parser.add_argument("--variations", type=int, default=5, help="sets of sizes for each seed")
+    parser.add_argument("--show", action="store_true", help="print the programs before they run")
+    options = parser.parse_args()
+
+    faulthandler.enable()
+    reached: Counter[str] = Counter()
+    for seed in range(options.first, options.first + options.count):
+        print(f"seed {seed}", file=sys.stderr, flush=True)  # the last line names a crash's seed
+        programs = [generate(seed, variation) for variation in range(options.variations)]
+        if options.show:
+            print(source_of(programs), flush=True)
+        reached["programs"] += len(programs)
+        if failure := first_failure(programs, reached):
+            reached["failures"] += 1
+            programs, failure = shrink(programs, failure, first_failure)
+            print(f"# seed {seed}: {failure.kind}: {failure.detail}")
+            print(source_of(programs), flush=True)
+    print(json.dumps(reached, sort_keys=True))
+    sys.exit(1 if reached["failures"] else 0)
+
+
+main()

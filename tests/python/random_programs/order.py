@@ -1,0 +1,52 @@
+"""The documented order of a float sum or product, in NumPy."""
+
+from __future__ import annotations
+
+import math
+from functools import reduce
+
+import numpy as np
+
+SHORT_RUN = 32
+BLOCK = 512
+RUNS = 16
+
+
+def _left_to_right(combine: np.ufunc, terms: np.ndarray) -> np.ndarray:
+    return reduce(combine, terms, np.full(terms.shape[1:], combine.identity, terms.dtype))
+
+
+def _pairwise(combine: np.ufunc, blocks: np.ndarray) -> np.ndarray:
+    """The largest power of two of the blocks comes first, as in a binary counter."""
+    if len(blocks) == 1:
+        return blocks[0]
+    cut = 1 << ((len(blocks) - 1).bit_length() - 1)
+    return combine(_pairwise(combine, blocks[:cut]), _pairwise(combine, blocks[cut:]))
+
+
+def _first_axis(combine: np.ufunc, terms: np.ndarray) -> np.ndarray:
+    if len(terms) == 1:
+        return terms[0]
+    if len(terms) <= SHORT_RUN:
+        return _left_to_right(combine, terms)
+    blocks, others = -(-len(terms) // BLOCK), terms.shape[1:]
+    run_length = min(-(-len(terms) // RUNS), BLOCK // RUNS)
+    padded = np.full((blocks * run_length * RUNS, *others), combine.identity, terms.dtype)
+    padded[: len(terms)] = terms
+    by_term = np.moveaxis(padded.reshape(blocks, run_length, RUNS, *others), 0, 2)
+    runs = _left_to_right(combine, by_term)
+    while len(runs) > 1:
+        runs = combine(*np.split(runs, 2))
+    return _pairwise(combine, runs[0])
+
+
+def ordered_reduce(combine: np.ufunc, values: np.ndarray, axes: tuple[int, ...]) -> np.ndarray:
+    """Few terms go in row-major order. Otherwise the axes are reduced one by one, last first."""
+    axes = tuple(sorted(axes))
+    count = math.prod(values.shape[axis] for axis in axes)
+    if count <= SHORT_RUN:
+        terms = np.moveaxis(values, axes, range(len(axes)))
+        return np.asarray(_first_axis(combine, terms.reshape(count, *terms.shape[len(axes) :])))
+    for axis in reversed(axes):
+        values = np.asarray(_first_axis(combine, np.moveaxis(values, axis, 0)))
+    return values
