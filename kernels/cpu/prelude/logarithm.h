@@ -88,15 +88,28 @@ BRAZEN_INLINE V log10(V x) {
   return parts.exponent == -1 ? cancelled : high + multiply_add(natural, filled<V>(kLog10E), low);
 }
 
-// log(1 + x) + doublings * ln 2.
+// log(1 + x) is exponent * ln 2 + high + low.
 template <class V>
-BRAZEN_INLINE V log1p_doubled(V x, V doublings) {
+struct Log1pTerms {
+  V exponent;
+  V high;
+  V low;
+};
+
+template <class V>
+BRAZEN_INLINE Log1pTerms<V> log1p_terms(V x) {
   const V sum = x + 1;
   const auto parts = split_exponent(sum);
   // What rounding the sum lost, times the derivative. It is NaN only at the ends of the domain.
   const V lost = (x - (sum - 1)) / sum;
-  const V rest = log_of_mantissa(parts.mantissa) + (lost == lost ? lost : V{});
-  return multiply_add(parts.exponent + doublings, filled<V>(kLn2), rest);
+  return {parts.exponent, log_of_mantissa(parts.mantissa), lost == lost ? lost : V{}};
+}
+
+// log(1 + x) + doublings * ln 2.
+template <class V>
+BRAZEN_INLINE V log1p_doubled(V x, V doublings) {
+  const auto [exponent, high, low] = log1p_terms(x);
+  return multiply_add(exponent + doublings, filled<V>(kLn2), high + low);
 }
 
 template <class V>
@@ -146,7 +159,10 @@ BRAZEN_INLINE V logaddexp(V a, V b) {
   const auto parts = reduce_by_ln2(at_least(gap, filled<V>(kLimit)));
   const V ratio =
       scale(1 + reduced_expm1(gap > kLimit ? parts.r + lost : parts.r), parts.n, parts.shifted);
-  return larger + log1p_doubled(a == b ? filled<V>(1) : ratio, -V{});
+  const auto [exponent, high, low] = log1p_terms(a == b ? filled<V>(1) : ratio);
+  const V logarithm = Element<V>(kLn2) * exponent + (high + low);
+  // Where `high` leads, `larger` may cancel much of it, so the two meet before any rounding.
+  return exponent == 0 ? (larger + high) + low : larger + logarithm;
 }
 
 }  // namespace

@@ -59,6 +59,13 @@ Operands with_extreme_powers(Type type) {
   return operands;
 }
 
+// The logarithm is about twice the result, and so is its error in the result's last place.
+Operands with_cancelling_logarithms(Type type) {
+  Operands operands = whole_domain(type);
+  operands.append({-0x1.70115ap-5, -0x1.1d16aap-5}, {-0x1.c6cacap+0, -0x1.cd88fcp+0});
+  return operands;
+}
+
 // Prints the largest error for each instruction set, and expects lane counts to agree bit for bit.
 // Errors are in the last place of the result, or of `scale` if that is larger.
 void expect_accurate(
@@ -125,7 +132,8 @@ TEST(PreludeMaths, LogaddexpIsAccurateToItsLargerOperand) {
     if (std::isnan(a) || std::isnan(b)) return NAN;
     return std::max(a, b) + std::log1p(a == b ? 1 : std::exp(-std::fabs(a - b)));
   };
-  expect_accurate("logaddexp", exact, whole_domain, [](Real a, Real b) { return -std::max(a, b); });
+  expect_accurate("logaddexp", exact, with_cancelling_logarithms,
+                  [](Real a, Real b) { return -std::max(a, b); });
 }
 
 TEST(PreludeMaths, CircularFunctionsAreAccurate) {
