@@ -66,8 +66,12 @@ class CostModel {
     for (const AxisSet loops : lane_loops) {
       total += kLoopEntry * iterations(schedule, loops & ~schedule.vector_axes);
     }
-    for (const Tile& tile : schedule.tiles) {
-      const AxisSet rows = phase.space.axes_of(tile.base) | only(tile.vector_axis);
+    std::vector<AxisSet> tile_readers(schedule.tiles.size());
+    for (const auto& [id, access] : schedule.tiled) tile_readers[access.tile] |= readers[id];
+    for (std::size_t number = 0; number < schedule.tiles.size(); ++number) {
+      const Tile& tile = schedule.tiles[number];
+      AxisSet rows = phase.space.axes_of(tile.base) | only(tile.vector_axis);
+      rows |= enclosing(schedule, rows, tile_readers[number] & ~only(tile.column_axis));
       const double whole_row = tile.columns.constant() ? static_cast<double>(tile.columns.hint())
                                                        : kTypicalShort;
       const double columns = tile.column_axis == kNone ? whole_row : extents_[tile.column_axis];

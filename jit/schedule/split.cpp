@@ -159,18 +159,20 @@ class Splitter {
 
   bool try_cut(const Phase& phase, const Schedule& schedule, Cut& cut) const {
     const std::vector<int> outermost = first_outermost_reductions(phase);
-    if (target_.threads == 1 || outermost.empty() || phase.space.axes.size() == kMaxAxes ||
-        !has_few_tasks(schedule, kWideStrip) || at_most(phase.work(), kSmallestSplitWork)) {
-      return false;
-    }
+    if (target_.threads == 1 || outermost.empty()) return false;
     const Instruction& first = phase[outermost[0]];
-    const Axis& axis = phase.space.axes[first.axis];
-    if (axis.block_axis != kNone) return false;
-    if (!first.combines_blocks && !at_most(axis.extent, (kFewestBlocks - 1) * kSumBlock)) {
-      cut.move_blocks(outermost);
-      return true;
+    if (!first.combines_blocks) {
+      const Axis& axis = phase.space.axes[first.axis];
+      if (axis.block_axis != kNone || phase.space.axes.size() == kMaxAxes ||
+          !has_few_tasks(schedule, kWideStrip) || at_most(phase.work(), kSmallestSplitWork)) {
+        return false;
+      }
+      if (!at_most(axis.extent, (kFewestBlocks - 1) * kSumBlock)) {
+        cut.move_blocks(outermost);
+        return true;
+      }
+      if (!has_few_tasks(schedule, kNarrowStrip)) return false;
     }
-    if (!has_few_tasks(schedule, kNarrowStrip)) return false;
 
     std::vector<int> moved = nested_reductions(phase, outermost);
     if (moved.empty() && has_other_loops(phase, outermost)) moved = outermost;

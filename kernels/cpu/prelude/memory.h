@@ -81,13 +81,9 @@ template <class V>
   }
 }
 
-// AVX-512 masks cost less than a branch, unless the compiler knows that the vector is whole.
+// A branch, even where there are masks: a loop of masked loads reads memory at half the speed.
 BRAZEN_INLINE bool takes_whole_path(int live, int lanes) {
-#if defined(BRAZEN_AVX512)
-  return __builtin_constant_p(live) && live == lanes;
-#else
   return __builtin_expect(live == lanes, 1);
-#endif
 }
 
 template <class V>
