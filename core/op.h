@@ -103,7 +103,7 @@ enum class Typing : std::uint8_t {
   X(argmax,      reduce,  4)     \
   X(argmin,      reduce,  4)     \
   X(take,        indexed, 12)    \
-  X(concat,      indexed, 0)
+  X(concat,      indexed, 4)
 
 enum class Op : std::uint8_t {
 #define BRAZEN_OP_NAME(name, ...) name,

@@ -5,10 +5,13 @@
 #include <set>
 #include <sstream>
 
+#include "jit/cpu/segments.h"
 #include "jit/cpu/statements.h"
 
 namespace brazen::jit {
 namespace {
+
+constexpr int kRowsAhead = 4;
 
 // Writes the function of one phase.
 class PhaseWriter {
@@ -20,9 +23,7 @@ class PhaseWriter {
     decode_task();
     write_steps(0);
     close();
-    if (const Size streams = symbols_.geometry.streams; !streams.is(0)) {
-      write(fmt::format("if ({}) stream_fence();", symbols_.size(streams, "streams")));
-    }
+    write(fmt::format("if ({}) stream_fence();", streams()));
     return fmt::format(
         "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* scratch) "
         "{{\n{}{}}}\n",
@@ -70,6 +71,28 @@ class PhaseWriter {
     }
   }
 
+  std::string streams() { return symbols_.size(symbols_.geometry.streams, "streams"); }
+
+  // Streaming needs whole cache lines, so such a loop starts with as many lanes as reach the next
+  // one. Loops that accumulate or fill scratch memory must keep their lanes in place.
+  int store_to_align(const Scope& scope) const {
+    const Schedule& schedule = symbols_.schedule;
+    int found = kNone;
+    for (const Step& step : scope.steps) {
+      if (step.kind == Step::Kind::reload) continue;
+      if (step.kind != Step::Kind::compute) return kNone;
+      const Instruction& value = schedule.phase[step.id];
+      if (!value.is_store()) continue;
+      if (lane_access(schedule.phase.space, value.index, scope.axis).kind != LaneAccess::Kind::contiguous) {
+        return kNone;
+      }
+      found = step.id;
+    }
+    // A dense output with one axis starts aligned, and so does each of its strips.
+    const bool starts_aligned = found != kNone && schedule.phase[found].index == schedule.phase.space.variable(scope.axis);
+    return starts_aligned ? kNone : found;
+  }
+
   void write_loop(int id) {
     const Scope& scope = symbols_.nest.scopes[id];
     const std::string position = Symbols::position(scope.axis);
@@ -81,12 +104,37 @@ class PhaseWriter {
       write_end(scope.axis);
     } else if (scope.kind == Scope::Kind::scalar) {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", position, first, end));
+    } else if (const int store = store_to_align(scope); store != kNone) {
+      open(fmt::format("for (i64 {0} = {1}, next = {0} + lanes_to_align({3}, {4}); {0} < {2};\n"
+                       "     {0} = next, next += kLanes)",
+                       position, first, end, access_address(symbols_, store), streams()));
+      write(fmt::format("const int live = lesser(next, {}) - {};", end, position));
     } else {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; {0} += kLanes)", position, first, end));
       write(fmt::format("const int live = lesser({} - {}, kLanes);", end, position));
     }
     write_steps(id);
+    if (scope.kind == Scope::Kind::lanes) write_prefetches(scope);
     close();
+  }
+
+  // Going down a strip touches a short run of each row, which the processor does not foresee.
+  void write_prefetches(const Scope& scope) {
+    const Schedule& schedule = symbols_.schedule;
+    const Scope& rows = symbols_.nest.scopes[scope.parent];
+    const bool goes_down_strip = contains(schedule.phase.reduced_axes(), rows.axis) || !schedule.tiles.empty();
+    if (rows.kind != Scope::Kind::scalar || !contains(rows.bound, scope.axis) || !goes_down_strip) return;
+    for (const Step& step : scope.steps) {
+      if (step.kind != Step::Kind::compute || schedule.phase[step.id].code != Code::load) continue;
+      const Instruction& load = schedule.phase[step.id];
+      const std::optional<Size> row_stride = load.index.coefficient(rows.axis);
+      if (!row_stride || load.axes != rows.bound ||
+          lane_access(schedule.phase.space, load.index, scope.axis).kind != LaneAccess::Kind::contiguous) {
+        continue;
+      }
+      const std::string address = access_address(symbols_, step.id);
+      write(fmt::format("__builtin_prefetch({} + {});", address, symbols_.size(*row_stride * kRowsAhead, "ahead")));
+    }
   }
 
   void write_steps(int scope) {
@@ -128,7 +176,8 @@ std::string preamble(const Kernel& kernel) {
 EmittedKernel emit(const Kernel& kernel, const Target& target) {
   EmittedKernel emitted{preamble(kernel), {}};
   for (const Schedule& schedule : kernel.phases) {
-    const LoopNest nest = build_loop_nest(schedule);
+    LoopNest nest = build_loop_nest(schedule);
+    segment_long_loops(schedule.phase, nest);
     const Geometry geometry = plan_geometry(schedule, nest, target, kernel.widest_element);
     Symbols symbols(schedule, nest, geometry);
     const std::string symbol = fmt::format("phase{}", emitted.phases.size());

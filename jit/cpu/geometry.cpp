@@ -7,13 +7,13 @@ namespace brazen::jit {
 namespace {
 
 constexpr std::int64_t kCacheLine = 64;
+constexpr std::int64_t kShortestUnalignedRun = 8 * kCacheLine;
 // The scratch memory of one strip should fit the first-level cache, and must fit the second.
 constexpr std::int64_t kStripBytes = 24 << 10;
 constexpr std::int64_t kMaxStripBytes = 256 << 10;
 constexpr std::int64_t kNarrowStrip = 128;
 constexpr std::int64_t kWidestStrip = 4096;
-constexpr std::int64_t kTileColumns = 64;
-constexpr std::int64_t kTileElements = 8192;
+constexpr std::int64_t kFewestTileColumns = 16;
 // In vector instructions: the least that repays decoding a task, and waking a thread.
 constexpr std::int64_t kTaskWork = 4096;
 constexpr std::int64_t kThreadWork = 10000;
@@ -47,7 +47,7 @@ class Planner {
     for (const int axis : members(nest_.strip_axes)) size_strips(axis);
     size_tasks(work);
     lay_out_scratch();
-    geometry_.streams = at_least(bytes_written(), target_.cache_bytes / 2);
+    geometry_.streams = should_stream();
     return std::move(geometry_);
   }
 
@@ -65,10 +65,8 @@ class Planner {
       const Tile& tile = schedule_.tiles[number];
       Size columns = tile.columns;
       if (schedule_.is_task_axis(tile.column_axis)) {
-        // Few rows leave room for long runs of the contiguous axis.
-        const Size rows = round_up(extent(tile.vector_axis), schedule_.lanes);
-        const Size fitting = one_ * kTileElements / rows / kTileColumns * kTileColumns;
-        columns = minimum(columns, maximum(fitting, kTileColumns));
+        // One cache line of each row: the narrower the tile, the longer the runs along the lanes.
+        columns = minimum(columns, std::max(kFewestTileColumns, kCacheLine / item_size(tile.dtype)));
         columns = geometry_.spans.try_emplace(tile.column_axis, columns).first->second;
       }
       requests_.push_back({&geometry_.tiles[number], tile.vector_axis, columns, item_size(tile.dtype)});
@@ -113,7 +111,8 @@ class Planner {
     Size widest = maximum(one_ * kStripBytes / lane_bytes,
                           minimum(one_ * kMaxStripBytes / lane_bytes, kNarrowStrip));
     widest = maximum(minimum(widest, kWidestStrip) / lanes, 1) * lanes;
-    // The extra vector keeps the rows out of each other's cache sets.
+    // The extra vector keeps the rows out of each other's cache sets, and lets a loop that aligns
+    // its stores read past the last lane.
     pitches_[axis] = (widest.constant() ? widest : minimum(widest, round_up(extent(axis), lanes))) + lanes;
 
     Size strips = divide_up(extent(axis), widest);
@@ -149,7 +148,7 @@ class Planner {
     for (const Request& request : requests_) {
       Size pitch = one_ * schedule_.lanes;
       if (request.spans_whole_axis) {
-        pitch = round_up(extent(request.vector_axis), schedule_.lanes);
+        pitch = round_up(extent(request.vector_axis), schedule_.lanes) + schedule_.lanes;
       } else if (request.vector_axis != kNone) {
         pitch = pitches_.at(request.vector_axis);
       }
@@ -159,12 +158,32 @@ class Planner {
     }
   }
 
-  Size bytes_written() const {
-    Size bytes = one_ * 0;
+  // Streaming saves reading the output's lines first. It pays if the phase would flush the cache
+  // anyway, and if few of those lines are shared between two runs of a store.
+  Size should_stream() const {
+    Size written = one_ * 0;
+    Size has_long_runs = one_;
+    std::map<int, Size> read;
     for (const Instruction& value : phase_.instructions()) {
-      if (value.is_store()) bytes = bytes + phase_.space.volume(value.axes) * item_size(value.dtype);
+      if (!value.is_access()) continue;
+      const int bytes = item_size(value.dtype);
+      const Size touched = minimum(phase_.space.volume(value.axes), value.array_size) * bytes;
+      if (!value.is_store()) {
+        read.try_emplace(value.source, touched);
+        continue;
+      }
+      written = written + touched;
+      const int axis = schedule_.vector_axis_of(value.axes);
+      if (axis == kNone) continue;
+      const auto span = geometry_.spans.find(axis);
+      const Size run = (span == geometry_.spans.end() ? extent(axis) : minimum(span->second, extent(axis))) * bytes;
+      has_long_runs = has_long_runs * maximum(at_least(run, kShortestUnalignedRun),
+                                              at_least(one_ * 0, extent(axis) * bytes % kCacheLine));
     }
-    return bytes;
+    Size footprint = written;
+    for (const auto& [source, bytes] : read) footprint = footprint + bytes;
+    return has_long_runs * at_least(footprint, target_.cache_bytes) *
+           at_least(written, target_.cache_bytes / 8);
   }
 
   const Schedule& schedule_;

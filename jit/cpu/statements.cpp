@@ -31,16 +31,16 @@ class Printer {
     return fmt::format("const Vec<{}> {} = {};", type_, Symbols::value(id_), expression());
   }
 
+  std::string address(const Index& index, const std::string& extra = "") {
+    const std::string base = array();
+    return fmt::format("{} + ({}{})", base, symbols_.index(index), extra);
+  }
+
  private:
   std::string operand(int slot) const { return Symbols::value(value_.operand_slots[slot]); }
   std::string array() { return symbols_.array(value_.source, value_.dtype, value_.is_store()); }
   static std::string lambda(const std::string& body) {
     return fmt::format("[&](int lane) {{ return {}; }}", body);
-  }
-
-  std::string address(const std::string& extra = "") {
-    const std::string base = array();
-    return fmt::format("{} + ({}{})", base, symbols_.index(value_.index), extra);
   }
 
   std::string expression() {
@@ -97,19 +97,23 @@ class Printer {
 
   // `extra` is added to the index.
   std::string load(const std::string& extra) {
-    if (access_.kind == Access::padded || access_.kind == Access::irregular) {
-      return load_lanes(access_.kind == Access::padded ? "load_padded" : "load_each", extra);
+    if (access_.kind == Access::irregular) return load_each(extra);
+    if (access_.kind == Access::padded) {
+      const DerivedAtom& clamp = phase_.space.derived(access_.clamp_atom);
+      const std::string row = address(value_.index.without(access_.clamp_atom), extra);
+      const std::string first = symbols_.index(clamp.operand);
+      return fmt::format("load_padded({}, {}, {})", row, first, symbols_.size(clamp.bound));
     }
-    const std::string from = address(extra);
+    const std::string from = address(value_.index, extra);
     if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);
     if (access_.kind == Access::contiguous) return fmt::format("load({}, live)", from);
     if (access_.kind == Access::reversed) return fmt::format("load_reversed({}, live)", from);
     return fmt::format("load_strided({}, {}, live)", from, symbols_.size(access_.stride));
   }
 
-  std::string load_lanes(std::string_view function, const std::string& extra) {
+  std::string load_each(const std::string& extra) {
     const std::string base = array();
-    return fmt::format("{}({}, live, {})", function, base,
+    return fmt::format("load_each({}, live, {})", base,
                        lambda(symbols_.index(value_.index, lane_axis_) + extra));
   }
 
@@ -118,7 +122,7 @@ class Printer {
     const std::string bound = symbols_.size(value_.bound);
     const std::string extra = fmt::format(" + indexed({}[{}], {}) * {}", operand(0), varies ? "lane" : "0",
                                           bound, symbols_.size(value_.stride));
-    return varies ? load_lanes("load_each", extra) : load(extra);
+    return varies ? load_each(extra) : load(extra);
   }
 
   std::string map() {
@@ -139,7 +143,7 @@ class Printer {
 
   std::string store() {
     if (is_tiled()) return fmt::format("store({}, {}, kLanes)", tile_address(), operand(0));
-    const std::string to = address();
+    const std::string to = address(value_.index);
     if (access_.kind == Access::uniform) return fmt::format("store({}, {}, 1)", to, operand(0));
     if (access_.kind == Access::contiguous) {
       return fmt::format("store_output({}, {}, live, {})", to, operand(0),
@@ -197,6 +201,10 @@ std::string move_tile(Symbols& symbols, int number) {
 }
 
 }  // namespace
+
+std::string access_address(Symbols& symbols, int id) {
+  return Printer(symbols, id).address(symbols.schedule.phase[id].index);
+}
 
 std::string print_step(Symbols& symbols, const Step& step) {
   const Phase& phase = symbols.schedule.phase;

@@ -10,6 +10,9 @@ namespace brazen::jit {
 // One or more lines, not indented. Empty if the step needs no code.
 std::string print_step(Symbols& symbols, const Step& step);
 
+// Of the element that a load or a store touches in the first lane.
+std::string access_address(Symbols& symbols, int id);
+
 // The parts of it that are in reductions.cpp.
 std::string begin_reduction(Symbols& symbols, int id);
 std::string accumulate(Symbols& symbols, int id);

@@ -50,9 +50,9 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
   Coordinates result(own.end() - rank, own.end());
   if (node.op == Op::slice) {
     result[axis] = own[axis] * shapes.step(position) + shapes.start(position);
-  } else if (node.op == Op::pad && slot == 0) {
-    // Reads the nearest element in the margin, so that whatever computes it stays in bounds.
-    result[axis] = space.clamp(own[axis] + shapes.start(position) * -1, operand_shape[axis]);
+  } else if ((node.op == Op::pad && slot == 0) || node.op == Op::concat) {
+    // Reads the nearest element outside the piece, so that whatever computes it stays in bounds.
+    result[axis] = space.clamp(position_in_piece(shapes, position, slot, own), operand_shape[axis]);
   } else if (node.op == Op::permute) {
     for (int each = 0; each < rank; ++each) {
       result[permuted_axis(node.attributes.bits, each)] = own[each];
@@ -62,6 +62,16 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
 }
 
 }  // namespace
+
+Index position_in_piece(const GraphShapes& shapes, int position, int slot, const Coordinates& own) {
+  const Graph& graph = shapes.graph();
+  const int axis = graph.node(position).attributes.axis;
+  Size start = graph.op(position) == Op::pad ? shapes.start(position) : shapes.sizes().constant(0);
+  for (int earlier = 0; earlier < slot; ++earlier) {
+    start = start + shapes[graph.operand(position, earlier)][axis];
+  }
+  return own[axis] + start * -1;
+}
 
 Coordinates operand_coordinates(const GraphShapes& shapes, int position, int slot,
                                 const Coordinates& own, IndexSpace& space, int reduced_axis) {

@@ -12,6 +12,7 @@ constexpr int kMaxKernelCost = 512;
 constexpr int kMaxKernelArrays = 48;
 constexpr int kMaxKernelAxes = 32;
 constexpr int kMaxIndexDepth = 4;
+constexpr std::size_t kMaxSelectedPieces = 4;
 // Storing a value and loading it again, in the op table's units.
 constexpr int kStoreCost = 32;
 constexpr int kExpandingStoreCost = 512;
@@ -21,7 +22,7 @@ constexpr int kSiblingSearch = 8;
 constexpr std::size_t kMaxSiblingAxes = 8;
 
 constexpr std::string_view kUnfused = "no_fuse was set when it was recorded";
-constexpr std::string_view kConcat = "the pieces of a concatenation are written in place";
+constexpr std::string_view kConcat = "its pieces are too many or too costly to select among";
 constexpr std::string_view kChecked = "indices are checked whole";
 constexpr std::string_view kIndexed = "take reads it at positions that depend on data";
 constexpr std::string_view kFull = "the kernel that reads it is full";
@@ -49,8 +50,9 @@ class Fuser {
     if (graph_[node].is_input) return load_elsewhere(node, kNone);
     const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
     if (!reason.empty()) fusion_.refusals.push_back({node, reason});
-    if (graph_.op(node) == Op::concat) return store_pieces(node);
-    if (graph_[node].must_store || !reason.empty()) return store(node);
+    if (graph_[node].must_store || !reason.empty()) {
+      return graph_.op(node) == Op::concat ? store_pieces(node) : store(node);
+    }
     for (const int use : uses_of(node)) compute(use);
   }
 
@@ -58,7 +60,7 @@ class Fuser {
     const Op op = graph_.op(node);
     if (is_indexed_[node]) return kIndexed;
     if (family(op) == Family::source) return "";
-    if (op == Op::concat) return kConcat;
+    if (op == Op::concat && !has_few_cheap_pieces(node)) return kConcat;
     if (op == Op::check_index) return kChecked;
     if (graph_.node(node).no_fuse && does_work(op)) return kUnfused;
     const bool needs_room = info(op).cost > 0 && !costs_.is_small_branch(node);
@@ -76,6 +78,17 @@ class Fuser {
       if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
     }
     return "";
+  }
+
+  // A fused concat evaluates every piece at every position, but for those of a stack, which do not
+  // depend on the position.
+  bool has_few_cheap_pieces(int node) const {
+    const Node& concat = graph_.node(node);
+    return concat.operands().size() <= kMaxSelectedPieces &&
+           std::ranges::all_of(concat.operands(), [&](const Node* piece) {
+             return piece->shape[concat.attributes.axis] == 1 ||
+                    costs_.cost(Graph::position(piece)) < kCostlyValue;
+           });
   }
 
   static bool is_full(const Group& group) {
@@ -112,7 +125,13 @@ class Fuser {
   int add_use(int node, int group, Coordinates coordinates, AxisSet context) {
     Group& owner = fusion_.groups[group];
     AxisSet axes = 0;
-    for (const Index& index : coordinates) axes |= owner.space.axes_of(index);
+    for (Index& index : coordinates) {
+      axes |= owner.space.axes_of(index);
+      if (index.terms.empty() || index.offset.constant()) continue;
+      // Chained stencils reach one element by several routes, such as +1 then -1 and -1 then +1.
+      const Size known = offsets_.try_emplace({node, index.offset.hint()}, index.offset).first->second;
+      if (proven_equal(known, index.offset)) index.offset = known;
+    }
     const Coordinates* interned = &*owner.coordinates.insert(std::move(coordinates)).first;
     const auto [known, is_new] = use_ids_.try_emplace({node, interned}, fusion_.uses.size());
     if (is_new) {
@@ -165,12 +184,11 @@ class Fuser {
     }
     if (node.op == Op::take) is_indexed_[graph_.operand(use.node, 0)] = true;
     for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
-      use.operands[slot] = add_use(graph_.operand(use.node, slot), use.group,
-                                   operand_coordinates(shapes_, use.node, slot, *use.coordinates,
-                                                       group.space, use.reduced_axis),
-                                   context);
+      Coordinates read = operand_coordinates(shapes_, use.node, slot, *use.coordinates, group.space,
+                                             use.reduced_axis);
+      use.operands.push_back(add_use(graph_.operand(use.node, slot), use.group, std::move(read), context));
     }
-    fusion_.uses[id] = use;
+    fusion_.uses[id] = std::move(use);
   }
 
   void load_elsewhere(int node, int computed_use) {
@@ -286,6 +304,7 @@ class Fuser {
   std::vector<bool> is_indexed_;
   std::map<std::pair<int, const Coordinates*>, int> use_ids_;
   std::set<std::pair<int, int>> counted_inputs_;
+  std::map<std::pair<int, std::int64_t>, Size> offsets_;  // by node and hint
 };
 
 }  // namespace

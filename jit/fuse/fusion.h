@@ -24,7 +24,7 @@ struct Use {
   AxisSet context;                 // the loops in which its readers run
   bool is_loaded = false;          // from memory, and not computed here
   int reduced_axis = kNone;
-  std::array<int, 3> operands = {kNone, kNone, kNone};  // uses
+  std::vector<int> operands{};  // uses
 };
 
 struct Output {

@@ -32,33 +32,44 @@ int lower_reduction(const Node& node, const Use& use, int operand, Phase& phase)
   return phase.add_map(Op::cast, node.dtype, result);
 }
 
-int lower_use(const GraphShapes& shapes, const Use& use, const std::array<int, 3>& operands,
+// The first operand that covers the position, or else the last.
+int select_piece(const GraphShapes& shapes, const Use& use, const std::vector<int>& operands,
+                 Phase& phase) {
+  const Node& node = shapes.graph().node(use.node);
+  int selected = operands.back();
+  for (int slot = static_cast<int>(operands.size()) - 2; slot >= 0; --slot) {
+    const int inside = phase.add(
+        {.code = Code::in_range,
+         .dtype = DType::boolean,
+         .index = position_in_piece(shapes, use.node, slot, *use.coordinates),
+         .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
+    selected = phase.add_map(Op::where, node.dtype, inside, operands[slot], selected);
+  }
+  return selected;
+}
+
+int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operands,
               Phase& phase) {
   const Node& node = shapes.graph().node(use.node);
   const Coordinates& coordinates = *use.coordinates;
   const int axis = node.attributes.axis;
-  const auto operand_shape = [&] { return shapes[shapes.graph().operand(use.node, 0)]; };
   switch (node.op) {
     case Op::scalar:
       return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});
     case Op::iota:
       return phase.add({.code = Code::position, .dtype = node.dtype, .index = coordinates[0]});
-    case Op::pad: {
-      const int inside = phase.add({.code = Code::in_range,
-                                    .dtype = DType::boolean,
-                                    .index = coordinates[axis] + shapes.start(use.node) * -1,
-                                    .bound = operand_shape()[axis]});
-      return phase.add_map(Op::where, node.dtype, inside, operands[0], operands[1]);
-    }
+    case Op::pad:
+    case Op::concat:
+      return select_piece(shapes, use, operands, phase);
     case Op::check_index:
       return phase.add({.code = Code::map,
                         .dtype = node.dtype,
                         .op = node.op,
-                        .operand_slots = operands,
+                        .operand_slots = {operands[0], kNone, kNone},
                         .source = use.node,
                         .bound = shapes.start(use.node)});
     case Op::take: {
-      const SymbolicShape shape = operand_shape();
+      const SymbolicShape& shape = shapes[shapes.graph().operand(use.node, 0)];
       Instruction gather = phase[operands[0]];  // the load of position 0
       gather.code = Code::gather;
       gather.op = Op::take;
@@ -75,6 +86,7 @@ int lower_use(const GraphShapes& shapes, const Use& use, const std::array<int, 3
   }
   if (family(node.op) == Family::view) return operands[0];
   if (family(node.op) == Family::reduce) return lower_reduction(node, use, operands[0], phase);
+  operands.resize(3, kNone);
   return phase.add_map(node.op, node.dtype, operands[0], operands[1], operands[2]);
 }
 
@@ -94,9 +106,9 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
         values[id] = phase.add(load(shapes, use, phase.space));
         continue;
       }
-      std::array<int, 3> operands = use.operands;
-      for (int& operand : operands) operand = operand == kNone ? kNone : values[operand];
-      values[id] = lower_use(shapes, use, operands, phase);
+      std::vector<int> operands = use.operands;
+      for (int& operand : operands) operand = values[operand];
+      values[id] = lower_use(shapes, use, std::move(operands), phase);
       if (nodes.empty() || nodes.back() != use.node) nodes.push_back(use.node);
     }
   }

@@ -27,10 +27,9 @@ RecomputeCosts::RecomputeCosts(const GraphShapes& shapes)
     for (const Node* node : graph.node(at).operands()) {
       const int operand = Graph::position(node);
       const Facts& below = facts_[operand];
-      // A shared operand is weighed on its own, once its readers have been. So is a reduction that
-      // is broadcast back, which readers at different places mostly find at the same one.
-      const bool is_broadcast_back = below.follows_reduction && elements(operand) < elements(at);
-      const bool is_separate = is_shared(operand) || is_broadcast_back;
+      // An operand that is shared or broadcast is weighed on its own, once its readers have been.
+      const bool is_separate =
+          is_shared(operand) || (op != Op::concat && elements(operand) < elements(at));
       cost += is_separate ? std::min(below.cost, 1) : below.cost;
       own.follows_reduction |= below.follows_reduction && elements(operand) == elements(at);
       if (own.largest_source == kNone ||

@@ -9,6 +9,19 @@ std::span<const int> Instruction::operands() const {
 }
 
 int Phase::add(Instruction instruction) {
+  // Unrolling a stack's axis leaves each copy with one piece to select.
+  if (instruction.code == Code::in_range && instruction.index.terms.empty() &&
+      instruction.index.offset.constant() && instruction.bound.constant()) {
+    const std::int64_t position = instruction.index.offset.hint();
+    const bool is_inside = position >= 0 && position < instruction.bound.hint();
+    instruction = {.code = Code::constant, .dtype = DType::boolean, .bits = is_inside ? 1U : 0U};
+  }
+  if (instruction.op == Op::where) {
+    const auto& [condition, if_set, if_clear] = instruction.operand_slots;
+    if (instructions_[condition].code == Code::constant) {
+      return instructions_[condition].bits != 0 ? if_set : if_clear;
+    }
+  }
   instruction.axes = instruction.has_index() ? space.axes_of(instruction.index) : 0;
   for (const int operand : instruction.operands()) instruction.axes |= instructions_[operand].axes;
   if (instruction.is_reduce()) {

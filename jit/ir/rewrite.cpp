@@ -54,7 +54,8 @@ Phase Rewriter::finish() {
     const int copies = contains(source_[id].axes, unrolled_axis_) ? unrolled_extent_ : 1;
     for (int position = 0; position < copies; ++position) copy_at(id, position);
   }
-  return std::move(target);
+  // Folding may have left values that nothing reads.
+  return unrolled_axis_ == kNone ? std::move(target) : Rewriter(target).finish();
 }
 
 }  // namespace brazen::jit

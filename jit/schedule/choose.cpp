@@ -1,7 +1,6 @@
 // Picks the vector axes and the axes to unroll, by estimating the instructions that each choice runs.
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "jit/ir/rewrite.h"
 #include "jit/schedule/schedule.h"
@@ -21,7 +20,7 @@ constexpr double kTypicalMedium = 120;
 constexpr double kTypicalLong = 4000;
 
 // In vector instructions.
-constexpr double kLoopEntry = 6;
+constexpr double kLoopEntry = 2;  // for each address or accumulator that a vector loop sets up
 constexpr double kAccumulatorInMemory = 2;
 constexpr double kLaneFold = 14;
 constexpr double kSerialAdd = 4;
@@ -48,7 +47,6 @@ class CostModel {
   double cost(const Schedule& schedule) const {
     const Phase& phase = schedule.phase;
     const std::vector<AxisSet> readers = reader_loops(phase);
-    std::set<AxisSet> lane_loops;
     double total = 0;
     for (int id = 0; id < phase.size(); ++id) {
       const Instruction& value = phase[id];
@@ -61,10 +59,9 @@ class CostModel {
         total += iterations(schedule, loops & ~only(value.axis)) *
                  (is_serial ? kLaneFold + kSerialAdd * extents_[value.axis] : kLaneFold);
       }
-      if (value.is_reduce() || value.is_store()) lane_loops.insert(loops);
-    }
-    for (const AxisSet loops : lane_loops) {
-      total += kLoopEntry * iterations(schedule, loops & ~schedule.vector_axes);
+      if (value.is_access() || value.is_reduce()) {
+        total += kLoopEntry * iterations(schedule, loops & ~schedule.vector_axes);
+      }
     }
     std::vector<AxisSet> tile_readers(schedule.tiles.size());
     for (const auto& [id, access] : schedule.tiled) tile_readers[access.tile] |= readers[id];

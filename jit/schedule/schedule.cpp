@@ -24,19 +24,18 @@ std::vector<int> memory_order(const Phase& phase) {
   return axes;
 }
 
-// Whether the index rises by 0 or 1 from lane to lane, as it does under pads.
-bool is_padded_run(const IndexSpace& space, const Index& index, int axis) {
-  int moving_terms = 0;
+// The atom of an index that moves with the axis, if that is all and is a clamp of a contiguous run.
+std::optional<int> padded_atom(const IndexSpace& space, const Index& index, int axis) {
   for (const Term& term : index.terms) {
-    if (!contains(space.axes_of(space.variable(term.atom)), axis)) continue;
-    if (++moving_terms > 1 || !term.coefficient.is(1)) return false;
-    if (term.atom < kMaxAxes) continue;
+    if (term.atom < kMaxAxes || !term.coefficient.is(1)) continue;
     const DerivedAtom& atom = space.derived(term.atom);
-    if (atom.kind != DerivedAtom::Kind::clamp || !is_padded_run(space, atom.operand, axis)) {
-      return false;
+    if (atom.kind == DerivedAtom::Kind::clamp &&
+        !contains(space.axes_of(index.without(term.atom)), axis) &&
+        lane_access(space, atom.operand, axis).kind == LaneAccess::Kind::contiguous) {
+      return term.atom;
     }
   }
-  return true;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -129,7 +128,8 @@ void order_loops(Schedule& schedule) {
 LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_axis) {
   using Kind = LaneAccess::Kind;
   if (contains(space.non_affine_axes(index), vector_axis)) {
-    return {is_padded_run(space, index, vector_axis) ? Kind::padded : Kind::irregular};
+    const std::optional<int> atom = padded_atom(space, index, vector_axis);
+    return atom ? LaneAccess{Kind::padded, {}, *atom} : LaneAccess{Kind::irregular};
   }
   const std::optional<Size> stride = index.coefficient(vector_axis);
   if (!stride) return {Kind::uniform, space.sizes().constant(0)};

@@ -73,6 +73,7 @@ void place_tiles(Schedule& schedule);
 struct LaneAccess {
   enum class Kind : std::uint8_t { uniform, contiguous, reversed, strided, padded, irregular } kind;
   Size stride{};
+  int clamp_atom = kNone;  // of a padded access
 };
 LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_axis);
 

@@ -93,10 +93,10 @@ void place_tiles(Schedule& schedule) {
     const Instruction& access = phase[id];
     if (access.code != Code::load && !access.is_store()) continue;
     const int vector_axis = schedule.vector_axis_of(access.axes);
-    const auto [kind, stride] = lane_access(phase.space, access.index, vector_axis);
-    if (kind != LaneAccess::Kind::strided) continue;
+    const LaneAccess lanes = lane_access(phase.space, access.index, vector_axis);
+    if (lanes.kind != LaneAccess::Kind::strided) continue;
 
-    const Tile tile = tile_for(access, vector_axis, stride);
+    const Tile tile = tile_for(access, vector_axis, lanes.stride);
     std::optional<Placement> placement = along_column_axis(schedule, tile);
     if (!placement) placement = within_short_rows(schedule, tile, access.array_size);
     if (!placement) continue;

@@ -30,6 +30,12 @@ BRAZEN_INLINE Vec<T> reload(const Scratch<T>* p) {
   return read<Vec<T>>(p);
 }
 
+// How many lanes the first step takes, so that a streaming loop's others are aligned.
+template <class T>
+BRAZEN_INLINE i64 lanes_to_align(const T* p, bool streams) {
+  return kLanes - (streams ? reinterpret_cast<u64>(p) / sizeof(T) % kLanes : 0);
+}
+
 template <class T>
 BRAZEN_INLINE void store_output(T* p, Vec<T> v, int live, bool streams) {
   if (streams) return store_streaming(p, v, live);
@@ -43,19 +49,32 @@ BRAZEN_INLINE Vec<T> each_lane(F value_of_lane) {
   return v;
 }
 
+BRAZEN_INLINE bool is_inside(i64 first, i64 extent) {
+  return __builtin_expect(first >= 0 && first <= extent - kLanes, 1);
+}
+
 // The lanes in which 0 <= first + lane < extent.
 BRAZEN_INLINE Mask lanes_in_range(i64 first, i64 extent) {
+  if (is_inside(first, extent)) return splat<b8>(true);
   return live_lanes(nearest(extent - first, kLanes + 1)) & ~live_lanes(nearest(-first, kLanes + 1));
 }
 
-// For offsets that rise by 0 or 1 from lane to lane: away from a pad's margins, they are one run.
-template <class T, class F>
-BRAZEN_INLINE Vec<T> load_padded(const T* base, int live, F offset_of_lane) {
-  const i64 first = offset_of_lane(0);
-  if (__builtin_expect(offset_of_lane(live - 1) - first == live - 1, 1)) {
-    return load(base + first, live);
-  }
-  return load_each(base, live, offset_of_lane);
+template <class V>
+[[gnu::noinline]] V read_range(const void* row, i64 first, i64 extent) {
+  const i64 skipped = first < 0 ? -first : 0;
+  const int count = lesser(extent - first, kLanes) - skipped;
+  Element<V> lanes[2 * kLanes];
+  write(lanes, V{});
+  write(lanes + skipped, read_first<V>(static_cast<const Element<V>*>(row) + first + skipped, count));
+  return read<V>(lanes);
+}
+
+// row[first + lane] for the lanes that are in range. The others are never selected.
+template <class T>
+BRAZEN_INLINE Vec<T> load_padded(const T* row, i64 first, i64 extent) {
+  if (is_inside(first, extent)) return load(row + first, kLanes);
+  if (first >= extent || first <= -kLanes) return Vec<T>{};
+  return from_stored<T>(read_range<Stored<T>>(row, first, extent));
 }
 
 // Reports an index outside [-extent, extent) through `status`.
