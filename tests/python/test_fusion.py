@@ -131,7 +131,8 @@ def tangle(x: bz.Array) -> bz.Array:
 @pytest.mark.parametrize(
     ("program", "op", "reason"),
     [
-        (lambda x: bz.concat([x, -x]) + 1, "concat", "written in place"),
+        (lambda x: bz.concat([x, -x] * 3) + 1, "concat", "too many or too costly"),
+        (lambda x: bz.concat([x, x.exp()]) + 1, "concat", "too many or too costly"),
         (lambda x: bz.take(x + 1, [3, 1], 0), "add", "positions that depend on data"),
         (lambda x: bz.take(x, x[0].int32(), 0)[:2], "check_index", "checked whole"),
         (lambda x: shifted_sum(x.sin().tanh()), "tanh", "costs more than a store"),
