@@ -42,7 +42,8 @@ class Evaluator {
     if (is_new) plan = &plans.insert(graph, make_plan(graph, host_target(), false));
     const bool is_hot = becomes_hot(*plan);
     if (is_hot) plan = &plans.insert(graph, make_plan(graph, host_target(), true));
-    (is_new || is_hot ? counters.plan_misses : counters.plan_hits).fetch_add(1, std::memory_order_relaxed);
+    (is_new || is_hot ? counters.plan_misses : counters.plan_hits)
+        .fetch_add(1, std::memory_order_relaxed);
     return *plan;
   }
 

@@ -25,7 +25,8 @@ class PhaseWriter {
     close();
     write(fmt::format("if ({}) stream_fence();", streams()));
     return fmt::format(
-        "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* scratch) "
+        "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* "
+        "scratch) "
         "{{\n{}{}}}\n",
         symbol, symbols_.declarations(), body_);
   }
@@ -33,7 +34,8 @@ class PhaseWriter {
  private:
   void write(const std::string& lines) {
     std::istringstream stream(lines);
-    for (std::string line; std::getline(stream, line);) body_ += std::string(indent_, ' ') + line + '\n';
+    for (std::string line; std::getline(stream, line);)
+      body_ += std::string(indent_, ' ') + line + '\n';
   }
 
   void open(const std::string& head) {
@@ -50,8 +52,8 @@ class PhaseWriter {
 
   void write_end(int axis) {
     const std::string extent = symbols_.extent(axis);
-    write(fmt::format("const i64 {} = lesser({} + {}, {});", symbols_.end(axis), symbols_.first(axis),
-                      span(axis), extent));
+    write(fmt::format("const i64 {} = lesser({} + {}, {});", symbols_.end(axis),
+                      symbols_.first(axis), span(axis), extent));
   }
 
   // A task is one span of each task axis. The last axis varies fastest.
@@ -62,7 +64,8 @@ class PhaseWriter {
       std::string number = rest;
       if (*axis != axes.front()) {
         const Size extent = symbols_.schedule.phase.space.axes[*axis].extent;
-        const std::string count = symbols_.size(divide_up(extent, symbols_.geometry.spans.at(*axis)), "spans");
+        const std::string count =
+            symbols_.size(divide_up(extent, symbols_.geometry.spans.at(*axis)), "spans");
         number += " % " + count;
         rest += " / " + count;
       }
@@ -83,13 +86,15 @@ class PhaseWriter {
       if (step.kind != Step::Kind::compute) return kNone;
       const Instruction& value = schedule.phase[step.id];
       if (!value.is_store()) continue;
-      if (lane_access(schedule.phase.space, value.index, scope.axis).kind != LaneAccess::Kind::contiguous) {
+      if (lane_access(schedule.phase.space, value.index, scope.axis).kind !=
+          LaneAccess::Kind::contiguous) {
         return kNone;
       }
       found = step.id;
     }
     // A dense output with one axis starts aligned, and so does each of its strips.
-    const bool starts_aligned = found != kNone && schedule.phase[found].index == schedule.phase.space.variable(scope.axis);
+    const bool starts_aligned =
+        found != kNone && schedule.phase[found].index == schedule.phase.space.variable(scope.axis);
     return starts_aligned ? kNone : found;
   }
 
@@ -100,14 +105,16 @@ class PhaseWriter {
     const std::string end = symbols_.end(scope.axis);
     if (scope.kind == Scope::Kind::strips) {
       const std::string extent = symbols_.extent(scope.axis);
-      open(fmt::format("for (i64 {0} = 0; {0} < {1}; {0} += {2})", first, extent, span(scope.axis)));
+      open(
+          fmt::format("for (i64 {0} = 0; {0} < {1}; {0} += {2})", first, extent, span(scope.axis)));
       write_end(scope.axis);
     } else if (scope.kind == Scope::Kind::scalar) {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", position, first, end));
     } else if (const int store = store_to_align(scope); store != kNone) {
-      open(fmt::format("for (i64 {0} = {1}, next = {0} + lanes_to_align({3}, {4}); {0} < {2};\n"
-                       "     {0} = next, next += kLanes)",
-                       position, first, end, access_address(symbols_, store), streams()));
+      open(
+          fmt::format("for (i64 {0} = {1}, next = {0} + lanes_to_align({3}, {4}); {0} < {2};\n"
+                      "     {0} = next, next += kLanes)",
+                      position, first, end, access_address(symbols_, store), streams()));
       write(fmt::format("const int live = lesser(next, {}) - {};", end, position));
     } else {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; {0} += kLanes)", position, first, end));
@@ -122,18 +129,22 @@ class PhaseWriter {
   void write_prefetches(const Scope& scope) {
     const Schedule& schedule = symbols_.schedule;
     const Scope& rows = symbols_.nest.scopes[scope.parent];
-    const bool goes_down_strip = contains(schedule.phase.reduced_axes(), rows.axis) || !schedule.tiles.empty();
-    if (rows.kind != Scope::Kind::scalar || !contains(rows.bound, scope.axis) || !goes_down_strip) return;
+    const bool goes_down_strip =
+        contains(schedule.phase.reduced_axes(), rows.axis) || !schedule.tiles.empty();
+    if (rows.kind != Scope::Kind::scalar || !contains(rows.bound, scope.axis) || !goes_down_strip)
+      return;
     for (const Step& step : scope.steps) {
       if (step.kind != Step::Kind::compute || schedule.phase[step.id].code != Code::load) continue;
       const Instruction& load = schedule.phase[step.id];
       const std::optional<Size> row_stride = load.index.coefficient(rows.axis);
       if (!row_stride || load.axes != rows.bound ||
-          lane_access(schedule.phase.space, load.index, scope.axis).kind != LaneAccess::Kind::contiguous) {
+          lane_access(schedule.phase.space, load.index, scope.axis).kind !=
+              LaneAccess::Kind::contiguous) {
         continue;
       }
       const std::string address = access_address(symbols_, step.id);
-      write(fmt::format("__builtin_prefetch({} + {});", address, symbols_.size(*row_stride * kRowsAhead, "ahead")));
+      write(fmt::format("__builtin_prefetch({} + {});", address,
+                        symbols_.size(*row_stride * kRowsAhead, "ahead")));
     }
   }
 

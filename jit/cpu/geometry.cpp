@@ -66,10 +66,12 @@ class Planner {
       Size columns = tile.columns;
       if (schedule_.is_task_axis(tile.column_axis)) {
         // One cache line of each row: the narrower the tile, the longer the runs along the lanes.
-        columns = minimum(columns, std::max(kFewestTileColumns, kCacheLine / item_size(tile.dtype)));
+        columns =
+            minimum(columns, std::max(kFewestTileColumns, kCacheLine / item_size(tile.dtype)));
         columns = geometry_.spans.try_emplace(tile.column_axis, columns).first->second;
       }
-      requests_.push_back({&geometry_.tiles[number], tile.vector_axis, columns, item_size(tile.dtype)});
+      requests_.push_back(
+          {&geometry_.tiles[number], tile.vector_axis, columns, item_size(tile.dtype)});
     }
   }
 
@@ -93,7 +95,8 @@ class Planner {
       if (is_arg_reduction(value.op)) {
         request.element_bytes += register_bytes(phase_[value.operand_slots[0]].dtype);
       } else if (value.has_fixed_order()) {
-        request.rows = bit_width(extent(value.axis) / (value.combines_blocks ? 1 : kSumBlock)) + kSumRuns;
+        request.rows =
+            bit_width(extent(value.axis) / (value.combines_blocks ? 1 : kSumBlock)) + kSumRuns;
         request.hot_rows = one_ * kSumRuns;
       }
       requests_.push_back(request);
@@ -113,7 +116,8 @@ class Planner {
     widest = maximum(minimum(widest, kWidestStrip) / lanes, 1) * lanes;
     // The extra vector keeps the rows out of each other's cache sets, and lets a loop that aligns
     // its stores read past the last lane.
-    pitches_[axis] = (widest.constant() ? widest : minimum(widest, round_up(extent(axis), lanes))) + lanes;
+    pitches_[axis] =
+        (widest.constant() ? widest : minimum(widest, round_up(extent(axis), lanes))) + lanes;
 
     Size strips = divide_up(extent(axis), widest);
     if (schedule_.is_task_axis(axis)) {
@@ -131,13 +135,15 @@ class Planner {
     Size tasks = one_;
     for (const int axis : schedule_.task_axes) {
       const auto span = geometry_.spans.find(axis);
-      tasks = tasks * (span == geometry_.spans.end() ? extent(axis) : divide_up(extent(axis), span->second));
+      tasks = tasks * (span == geometry_.spans.end() ? extent(axis)
+                                                     : divide_up(extent(axis), span->second));
     }
     // Light tasks are bundled, along the inner axes first.
     Size bundle = maximum(tasks / maximum(work / kTaskWork, 1), 1);
     geometry_.task_count = one_;
     for (auto axis = schedule_.task_axes.rbegin(); axis != schedule_.task_axes.rend(); ++axis) {
-      const auto [span, is_free] = geometry_.spans.try_emplace(*axis, minimum(bundle, extent(*axis)));
+      const auto [span, is_free] =
+          geometry_.spans.try_emplace(*axis, minimum(bundle, extent(*axis)));
       if (is_free) bundle = maximum(bundle / span->second, 1);
       geometry_.task_count = geometry_.task_count * divide_up(extent(*axis), span->second);
     }
@@ -153,8 +159,8 @@ class Planner {
         pitch = pitches_.at(request.vector_axis);
       }
       *request.region = {geometry_.scratch_bytes, pitch};
-      geometry_.scratch_bytes =
-          geometry_.scratch_bytes + round_up(request.rows * pitch * request.element_bytes, kCacheLine);
+      geometry_.scratch_bytes = geometry_.scratch_bytes +
+                                round_up(request.rows * pitch * request.element_bytes, kCacheLine);
     }
   }
 
@@ -176,9 +182,12 @@ class Planner {
       const int axis = schedule_.vector_axis_of(value.axes);
       if (axis == kNone) continue;
       const auto span = geometry_.spans.find(axis);
-      const Size run = (span == geometry_.spans.end() ? extent(axis) : minimum(span->second, extent(axis))) * bytes;
-      has_long_runs = has_long_runs * maximum(at_least(run, kShortestUnalignedRun),
-                                              at_least(one_ * 0, extent(axis) * bytes % kCacheLine));
+      const Size run =
+          (span == geometry_.spans.end() ? extent(axis) : minimum(span->second, extent(axis))) *
+          bytes;
+      has_long_runs =
+          has_long_runs * maximum(at_least(run, kShortestUnalignedRun),
+                                  at_least(one_ * 0, extent(axis) * bytes % kCacheLine));
     }
     Size footprint = written;
     for (const auto& [source, bytes] : read) footprint = footprint + bytes;

@@ -79,7 +79,8 @@ class Builder {
   int open(int parent, Loop loop) {
     const AxisSet bound = nest_.scopes[parent].bound;
     const bool binds = loop.first != Scope::Kind::lanes;
-    nest_.scopes.push_back({loop.first, loop.second, parent, binds ? bound | only(loop.second) : bound});
+    nest_.scopes.push_back(
+        {loop.first, loop.second, parent, binds ? bound | only(loop.second) : bound});
     states_.emplace_back();
     return static_cast<int>(states_.size()) - 1;
   }
@@ -93,7 +94,9 @@ class Builder {
     if (scope != 0) append(nest_.scopes[scope].parent, Step::Kind::loop, scope);
   }
 
-  void append(int scope, Step::Kind kind, int id) { nest_.scopes[scope].steps.push_back({kind, id}); }
+  void append(int scope, Step::Kind kind, int id) {
+    nest_.scopes[scope].steps.push_back({kind, id});
+  }
 
   template <class Predicate>
   int find_enclosing(int scope, Predicate matches) const {
@@ -108,7 +111,8 @@ class Builder {
   }
 
   bool is_computed(int id, int scope) const {
-    return find_enclosing(scope, [&](int each) { return states_[each].values.contains(id); }) != kNone;
+    return find_enclosing(scope, [&](int each) { return states_[each].values.contains(id); }) !=
+           kNone;
   }
 
   // The outermost scope around this one that binds the axes, or kNone.
@@ -139,7 +143,8 @@ class Builder {
   // Finds the reductions that those loops compute.
   int stage_of(int id, int scope, std::map<int, int>& stages, std::vector<int>& reductions) {
     if (const auto known = stages.find(id); known != stages.end()) return known->second;
-    if (is_computed(id, scope) || is_finished(id, scope) || can_reload(id, scope)) return stages[id] = 0;
+    if (is_computed(id, scope) || is_finished(id, scope) || can_reload(id, scope))
+      return stages[id] = 0;
     int stage = 0;
     for (const int operand : phase_[id].operands()) {
       stage = std::max(stage, stage_of(operand, scope, stages, reductions));
@@ -207,7 +212,8 @@ class Builder {
   }
 
   bool can_reload(int id, int scope) const {
-    if (computed_in_[id] == kNone || states_[computed_in_[id]].is_open || costs_[id] < kWorthKeeping ||
+    if (computed_in_[id] == kNone || states_[computed_in_[id]].is_open ||
+        costs_[id] < kWorthKeeping ||
         find_enclosing(scope, [&](int each) { return each == keeper(id); }) == kNone) {
       return false;
     }
@@ -220,7 +226,8 @@ class Builder {
   }
 
   void reload(int id, int scope) {
-    const auto [known, is_new] = slots_.try_emplace({computed_in_[id], id, keeper(id)}, nest_.slots.size());
+    const auto [known, is_new] =
+        slots_.try_emplace({computed_in_[id], id, keeper(id)}, nest_.slots.size());
     if (is_new) {
       nest_.slots.push_back(slot_for(id));
       append(computed_in_[id], Step::Kind::keep, known->second);

@@ -18,7 +18,7 @@ struct Step {
     reload,        // from slot `id`
     begin_reduce,  // instruction `id`, as are the next two
     accumulate,
-    end_term,  // of a reduction whose axis is not a vector axis
+    end_term,    // of a reduction whose axis is not a vector axis
     open_tile,   // tile `id`
     close_tile,  // writes it back
   } kind;

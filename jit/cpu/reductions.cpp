@@ -79,8 +79,10 @@ std::string begin_reduction(Symbols& symbols, int id) {
     kind = "Column" + kind;
     const Region& region = symbols.geometry.accumulators.at(id);
     const int strip = symbols.schedule.vector_axis_of(reduction.axes);
-    arguments += ", " + symbols.scratch(object + "_memory", fmt::format("Scratch<{}>", result_type), region);
-    arguments += strip == kNone ? ", 1" : fmt::format(", {} - {}", symbols.end(strip), symbols.first(strip));
+    arguments +=
+        ", " + symbols.scratch(object + "_memory", fmt::format("Scratch<{}>", result_type), region);
+    arguments +=
+        strip == kNone ? ", 1" : fmt::format(", {} - {}", symbols.end(strip), symbols.first(strip));
     if (reduction.has_fixed_order() || is_arg_reduction(reduction.op)) {
       arguments += ", " + symbols.size(region.pitch, "pitch");
     }
@@ -105,7 +107,8 @@ std::string accumulate(Symbols& symbols, int id) {
 
 std::string end_term(int id, const Instruction& reduction) {
   if (!reduction.has_fixed_order()) return "";
-  return fmt::format("{}.end_term({});", accumulator(id, reduction), Symbols::position(reduction.axis));
+  return fmt::format("{}.end_term({});", accumulator(id, reduction),
+                     Symbols::position(reduction.axis));
 }
 
 std::string reduction_result(Symbols& symbols, int id) {

@@ -8,7 +8,8 @@ namespace {
 using Access = LaneAccess::Kind;
 
 std::string tile_pointer(Symbols& symbols, int number) {
-  return symbols.scratch(fmt::format("tile{}", number), Symbols::type(symbols.schedule.tiles[number].dtype),
+  return symbols.scratch(fmt::format("tile{}", number),
+                         Symbols::type(symbols.schedule.tiles[number].dtype),
                          symbols.geometry.tiles[number]);
 }
 
@@ -48,7 +49,8 @@ class Printer {
       case Code::constant:
         return fmt::format("from_bits<{}>({})", type_, value_.bits);
       case Code::parameter:
-        return fmt::format("from_bits<{}>({})", type_, symbols_.word({Argument::Kind::scalar, value_.source}));
+        return fmt::format("from_bits<{}>({})", type_,
+                           symbols_.word({Argument::Kind::scalar, value_.source}));
       case Code::position:
         return position();
       case Code::in_range:
@@ -69,7 +71,8 @@ class Printer {
       return fmt::format("each_lane<i64>({})", lambda(symbols_.index(value_.index, lane_axis_)));
     }
     const std::string first = symbols_.index(value_.index);
-    return fmt::format("splat<i64>({}) + lane_numbers<i64>() * {}", first, symbols_.size(access_.stride));
+    return fmt::format("splat<i64>({}) + lane_numbers<i64>() * {}", first,
+                       symbols_.size(access_.stride));
   }
 
   std::string in_range() {
@@ -89,7 +92,8 @@ class Printer {
     const auto& [number, column] = symbols_.schedule.tiled.at(id_);
     const int column_axis = symbols_.schedule.tiles[number].column_axis;
     const std::string tile = tile_pointer(symbols_, number);
-    const std::string row = column_axis == kNone ? symbols_.index(column) : symbols_.within_strip(column_axis);
+    const std::string row =
+        column_axis == kNone ? symbols_.index(column) : symbols_.within_strip(column_axis);
     return fmt::format("{} + ({}) * {} + ({})", tile, row,
                        symbols_.size(symbols_.geometry.tiles[number].pitch, "pitch"),
                        symbols_.within_strip(lane_axis_));
@@ -120,8 +124,9 @@ class Printer {
   std::string gather() {
     const bool varies = contains(phase_[value_.operand_slots[0]].axes, lane_axis_);
     const std::string bound = symbols_.size(value_.bound);
-    const std::string extra = fmt::format(" + indexed({}[{}], {}) * {}", operand(0), varies ? "lane" : "0",
-                                          bound, symbols_.size(value_.stride));
+    const std::string extra =
+        fmt::format(" + indexed({}[{}], {}) * {}", operand(0), varies ? "lane" : "0", bound,
+                    symbols_.size(value_.stride));
     return varies ? load_each(extra) : load(extra);
   }
 
@@ -131,10 +136,12 @@ class Printer {
       return fmt::format("cast<{}, {}>({})", type_, Symbols::type(from), operand(0));
     }
     std::string operands = operand(0);
-    for (int slot = 1; slot < std::ssize(value_.operands()); ++slot) operands += ", " + operand(slot);
+    for (int slot = 1; slot < std::ssize(value_.operands()); ++slot)
+      operands += ", " + operand(slot);
     if (value_.op == Op::check_index) {
       operands += fmt::format(", {}, {}", symbols_.size(value_.bound), live_);
-      operands += fmt::format(", reinterpret_cast<i64*>({})", symbols_.word({Argument::Kind::status, value_.source}));
+      operands += fmt::format(", reinterpret_cast<i64*>({})",
+                              symbols_.word({Argument::Kind::status, value_.source}));
     }
     const std::string call = fmt::format("{}({})", name(value_.op), operands);
     const bool rounds = is_half(value_.dtype) && value_.op != Op::where;
@@ -149,7 +156,8 @@ class Printer {
       return fmt::format("store_output({}, {}, live, {})", to, operand(0),
                          symbols_.size(symbols_.geometry.streams, "streams"));
     }
-    return fmt::format("store_strided({}, {}, {}, live)", to, symbols_.size(access_.stride), operand(0));
+    return fmt::format("store_strided({}, {}, {}, live)", to, symbols_.size(access_.stride),
+                       operand(0));
   }
 
   Symbols& symbols_;
@@ -167,8 +175,9 @@ std::string slot_address(Symbols& symbols, int number) {
   const Phase& phase = symbols.schedule.phase;
   const Region& region = symbols.geometry.slots[number];
   const Instruction& value = phase[slot.value];
-  std::string address = symbols.scratch(fmt::format("kept{}", number),
-                                        fmt::format("Scratch<{}>", Symbols::type(value.dtype)), region);
+  std::string address =
+      symbols.scratch(fmt::format("kept{}", number),
+                      fmt::format("Scratch<{}>", Symbols::type(value.dtype)), region);
   Size stride = region.pitch;
   for (const int axis : members(slot.scalar_axes)) {
     address += fmt::format(" + {} * {}", Symbols::position(axis), symbols.size(stride, "pitch"));
@@ -176,8 +185,9 @@ std::string slot_address(Symbols& symbols, int number) {
   }
   const int lane_axis = symbols.schedule.vector_axis_of(value.axes);
   if (lane_axis == kNone) return address;
-  return fmt::format("{} + ({})", address,
-                     slot.spans_whole_axis ? Symbols::position(lane_axis) : symbols.within_strip(lane_axis));
+  return fmt::format(
+      "{} + ({})", address,
+      slot.spans_whole_axis ? Symbols::position(lane_axis) : symbols.within_strip(lane_axis));
 }
 
 // Fills a tile from its array, or writes it back.
@@ -191,13 +201,15 @@ std::string move_tile(Symbols& symbols, int number) {
   std::string columns = symbols.size(tile.columns);
   if (symbols.schedule.is_task_axis(tile.column_axis)) {
     corner += " + " + symbols.first(tile.column_axis);
-    columns = fmt::format("{} - {}", symbols.end(tile.column_axis), symbols.first(tile.column_axis));
+    columns =
+        fmt::format("{} - {}", symbols.end(tile.column_axis), symbols.first(tile.column_axis));
   }
   const std::string in_array = fmt::format("{}), {}", corner, stride);
   std::string in_scratch = tile_pointer(symbols, number);
   in_scratch += ", " + symbols.size(symbols.geometry.tiles[number].pitch, "pitch");
-  return tile.is_written ? fmt::format("transpose({}, {}, {}, {});", in_array, in_scratch, columns, rows)
-                         : fmt::format("transpose({}, {}, {}, {});", in_scratch, in_array, rows, columns);
+  return tile.is_written
+             ? fmt::format("transpose({}, {}, {}, {});", in_array, in_scratch, columns, rows)
+             : fmt::format("transpose({}, {}, {}, {});", in_scratch, in_array, rows, columns);
 }
 
 }  // namespace

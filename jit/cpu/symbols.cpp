@@ -41,7 +41,8 @@ std::string Symbols::array(int source, DType dtype, bool is_written) {
   return entry->second;
 }
 
-std::string Symbols::scratch(const std::string& name, std::string_view element, const Region& region) {
+std::string Symbols::scratch(const std::string& name, std::string_view element,
+                             const Region& region) {
   if (regions_.insert(name).second) {
     const std::string offset = size(region.offset, "offset");
     declarations_ += fmt::format("  auto* const {} = reinterpret_cast<{}*>(scratch + {});\n", name,
@@ -68,7 +69,7 @@ std::string Symbols::end(int axis) {
 
 std::string Symbols::extent(int axis) {
   const Axis& loop = schedule.phase.space.axes[axis];
-  const std::string whole = size(loop.extent);
+  std::string whole = size(loop.extent);
   if (loop.block_axis == kNone) return whole;
   return fmt::format("lesser({0}, {1} - {2} * {0})", whole, size(loop.run_length, "length"),
                      position(loop.block_axis));

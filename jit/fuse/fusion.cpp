@@ -129,7 +129,8 @@ class Fuser {
       axes |= owner.space.axes_of(index);
       if (index.terms.empty() || index.offset.constant()) continue;
       // Chained stencils reach one element by several routes, such as +1 then -1 and -1 then +1.
-      const Size known = offsets_.try_emplace({node, index.offset.hint()}, index.offset).first->second;
+      const Size known =
+          offsets_.try_emplace({node, index.offset.hint()}, index.offset).first->second;
       if (proven_equal(known, index.offset)) index.offset = known;
     }
     const Coordinates* interned = &*owner.coordinates.insert(std::move(coordinates)).first;
@@ -138,7 +139,8 @@ class Fuser {
       fusion_.uses.push_back({node, group, interned, axes, axes});
       fusion_.uses_of_node[node].push_back(known->second);
       // Counted now, since inputs are visited long after their readers.
-      if (graph_[node].is_input && counted_inputs_.insert({node, group}).second) ++owner.array_count;
+      if (graph_[node].is_input && counted_inputs_.insert({node, group}).second)
+        ++owner.array_count;
     }
     fusion_.uses[known->second].context |= context;
     return known->second;
@@ -186,7 +188,8 @@ class Fuser {
     for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
       Coordinates read = operand_coordinates(shapes_, use.node, slot, *use.coordinates, group.space,
                                              use.reduced_axis);
-      use.operands.push_back(add_use(graph_.operand(use.node, slot), use.group, std::move(read), context));
+      use.operands.push_back(
+          add_use(graph_.operand(use.node, slot), use.group, std::move(read), context));
     }
     fusion_.uses[id] = std::move(use);
   }
@@ -234,7 +237,8 @@ class Fuser {
       if (found != kNone) return kNone;
       found = use;
     }
-    if (found == kNone || is_full(group_of(found)) || !visits_each_element_once(found)) return kNone;
+    if (found == kNone || is_full(group_of(found)) || !visits_each_element_once(found))
+      return kNone;
     const Use& use = fusion_.uses[found];
     const bool fits = use.context == use.axes || (costs_.follows_reduction(node) && hoist(found));
     return fits ? found : kNone;
@@ -245,7 +249,8 @@ class Fuser {
     SymbolicShape domain = shapes_[node];
     std::erase_if(domain, [](Size extent) { return extent.is(1); });
     const int count = static_cast<int>(fusion_.groups.size());
-    const int oldest = graph_.node(node).no_fuse ? count : std::max(reader + 1, count - kSiblingSearch);
+    const int oldest =
+        graph_.node(node).no_fuse ? count : std::max(reader + 1, count - kSiblingSearch);
     int chosen = count;
     for (int candidate = count - 1; candidate >= oldest && chosen == count; --candidate) {
       const Group& group = fusion_.groups[candidate];

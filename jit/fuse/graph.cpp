@@ -100,7 +100,8 @@ void Graph::store_repeated_work() {
     }
     for (const Node* operand : node(at).operands()) {
       own.repeats = std::max(own.repeats, history[position(operand)].repeats);
-      own.source_elements = std::max(own.source_elements, history[position(operand)].source_elements);
+      own.source_elements =
+          std::max(own.source_elements, history[position(operand)].source_elements);
     }
   }
   for (int at = size() - 1; at >= 0; --at) {

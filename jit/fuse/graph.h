@@ -80,6 +80,8 @@ class Graph {
 };
 
 // Whether a node, unlike views and sources, costs anything to compute again.
-constexpr bool does_work(Op op) { return family(op) != Family::view && family(op) != Family::source; }
+constexpr bool does_work(Op op) {
+  return family(op) != Family::view && family(op) != Family::source;
+}
 
 }  // namespace brazen::jit

@@ -38,18 +38,17 @@ int select_piece(const GraphShapes& shapes, const Use& use, const std::vector<in
   const Node& node = shapes.graph().node(use.node);
   int selected = operands.back();
   for (int slot = static_cast<int>(operands.size()) - 2; slot >= 0; --slot) {
-    const int inside = phase.add(
-        {.code = Code::in_range,
-         .dtype = DType::boolean,
-         .index = position_in_piece(shapes, use.node, slot, *use.coordinates),
-         .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
+    const int inside =
+        phase.add({.code = Code::in_range,
+                   .dtype = DType::boolean,
+                   .index = position_in_piece(shapes, use.node, slot, *use.coordinates),
+                   .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
     selected = phase.add_map(Op::where, node.dtype, inside, operands[slot], selected);
   }
   return selected;
 }
 
-int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operands,
-              Phase& phase) {
+int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operands, Phase& phase) {
   const Node& node = shapes.graph().node(use.node);
   const Coordinates& coordinates = *use.coordinates;
   const int axis = node.attributes.axis;

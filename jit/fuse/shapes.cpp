@@ -22,7 +22,8 @@ class EqualExtents {
 
   // An extent of 1 may be broadcast, so it says nothing about its counterpart.
   void join(int node, int axis, int other_node, int other_axis) {
-    if (graph_.node(node).shape[axis] == 1 || graph_.node(other_node).shape[other_axis] == 1) return;
+    if (graph_.node(node).shape[axis] == 1 || graph_.node(other_node).shape[other_axis] == 1)
+      return;
     const int one = find(first_[node] + axis);
     const int other = find(first_[other_node] + other_axis);
     parents_[std::max(one, other)] = std::min(one, other);

@@ -182,7 +182,8 @@ std::string IndexSpace::print(const Index& index, const SizeNames& size_name,
     const DerivedAtom& what = derived(atom);
     const std::string operand = print(what.operand, size_name, axis_name);
     const std::string bound = size_name(what.bound);
-    if (what.kind == DerivedAtom::Kind::clamp) return fmt::format("nearest({}, {})", operand, bound);
+    if (what.kind == DerivedAtom::Kind::clamp)
+      return fmt::format("nearest({}, {})", operand, bound);
     return fmt::format("({}) {} {}", operand, what.kind == DerivedAtom::Kind::quotient ? '/' : '%',
                        bound);
   };

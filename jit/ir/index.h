@@ -86,7 +86,8 @@ class IndexSpace {
   // The row-major position of an element. A quotient and remainder that meet again cancel.
   Index flatten(std::span<const Index> coordinates, std::span<const Size> shape) const;
   // An index of `source`, with each of its axes replaced by an index of this space.
-  Index substitute(const IndexSpace& source, const Index& index, std::span<const Index> replacements);
+  Index substitute(const IndexSpace& source, const Index& index,
+                   std::span<const Index> replacements);
 
   AxisSet axes_of(const Index& index) const;
   // The axes that the index reads through a derived atom.
@@ -101,7 +102,8 @@ class IndexSpace {
   using SizeNames = std::function<std::string(Size)>;
   using AxisNames = std::function<std::string(int)>;
   // As a C expression.
-  std::string print(const Index& index, const SizeNames& size_name, const AxisNames& axis_name) const;
+  std::string print(const Index& index, const SizeNames& size_name,
+                    const AxisNames& axis_name) const;
 
  private:
   Index intern(const DerivedAtom& atom);

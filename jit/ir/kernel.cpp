@@ -35,7 +35,8 @@ int Phase::add(Instruction instruction) {
 
 int Phase::add_map(Op op, DType dtype, int first, int second, int third) {
   if (op == Op::cast && instructions_[first].dtype == dtype) return first;
-  return add({.code = Code::map, .dtype = dtype, .op = op, .operand_slots = {first, second, third}});
+  return add(
+      {.code = Code::map, .dtype = dtype, .op = op, .operand_slots = {first, second, third}});
 }
 
 AxisSet Phase::used_axes() const {

@@ -14,9 +14,9 @@ std::string array_name(int source) {
 
 std::string print_value(const Phase& phase, const Instruction& value) {
   const std::string index =
-      value.has_index()
-          ? phase.space.print(value.index, [](Size size) { return to_string(size); }, axis_name)
-          : "";
+      value.has_index() ? phase.space.print(
+                              value.index, [](Size size) { return to_string(size); }, axis_name)
+                        : "";
   std::string operands;
   for (const int operand : value.operands()) operands += fmt::format(" %{}", operand);
   switch (value.code) {

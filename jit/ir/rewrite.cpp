@@ -36,7 +36,8 @@ int Rewriter::unroll_reduction(const Instruction& reduction) {
   int total = copy_at(reduction.operand_slots[0], 0);
   // A sum starts from +0, which only shows if every term is -0. A square never is.
   const Instruction first = target[total];
-  const bool is_square = first.op == Op::multiply && first.operand_slots[0] == first.operand_slots[1];
+  const bool is_square =
+      first.op == Op::multiply && first.operand_slots[0] == first.operand_slots[1];
   if (op == Op::add && is_float(reduction.dtype) && !is_square) {
     const int zero = target.add({.code = Code::constant, .dtype = reduction.dtype});
     total = target.add_map(op, reduction.dtype, zero, total);

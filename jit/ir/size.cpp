@@ -109,7 +109,9 @@ Size operator-(Size first, SizeLike second) {
   return first == subtrahend ? first.pool().constant(0) : first + subtrahend * -1;
 }
 
-Size divide_up(Size first, SizeLike second) { return (first + (second.beside(first) - 1)) / second; }
+Size divide_up(Size first, SizeLike second) {
+  return (first + (second.beside(first) - 1)) / second;
+}
 
 bool proven_equal(Size first, SizeLike second) {
   const Size other = second.beside(first);

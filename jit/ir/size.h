@@ -98,7 +98,9 @@ class SizeLike {
  public:
   SizeLike(Size size) : size_(size) {}                      // NOLINT(*-explicit-*)
   SizeLike(std::int64_t constant) : constant_(constant) {}  // NOLINT(*-explicit-*)
-  Size beside(Size other) const { return size_.id() < 0 ? other.pool().constant(constant_) : size_; }
+  Size beside(Size other) const {
+    return size_.id() < 0 ? other.pool().constant(constant_) : size_;
+  }
 
  private:
   Size size_;

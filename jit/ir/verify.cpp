@@ -39,7 +39,8 @@ const char* find_fault(const Phase& phase, int id, const std::set<int>& written)
   const Instruction& value = phase[id];
   if (value.operands().size() != expected_operands(value)) return "has the wrong operand count";
   for (const int operand : value.operands()) {
-    if (operand >= id || phase[operand].is_store()) return "reads something that is not a value yet";
+    if (operand >= id || phase[operand].is_store())
+      return "reads something that is not a value yet";
   }
   if (!is_well_typed(phase, value)) return "has the wrong dtype";
   if (std::bit_width(value.loop_axes()) > phase.space.axes.size()) return "names an unknown axis";

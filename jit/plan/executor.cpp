@@ -18,7 +18,8 @@ void load(Plan& plan) {
   auto modules = load_modules(plan.sources);
   for (std::size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) {
     for (Launch& launch : plan.kernels[kernel].launches) {
-      launch.function = reinterpret_cast<PhaseFunction>(modules[kernel]->symbol(launch.symbol.c_str()));
+      launch.function =
+          reinterpret_cast<PhaseFunction>(modules[kernel]->symbol(launch.symbol.c_str()));
     }
   }
   plan.modules = std::move(modules);
@@ -33,11 +34,13 @@ bool is_wanted(const Plan& plan, int buffer, const Graph& graph) {
 }  // namespace
 
 void throw_bad_index(const Node& check) {
-  throw IndexError(fmt::format("take: index {} is out of range for an axis of extent {} (recorded at {})",
-                               check.bad_index, check.attributes.start, to_string(check.site)));
+  throw IndexError(
+      fmt::format("take: index {} is out of range for an axis of extent {} (recorded at {})",
+                  check.bad_index, check.attributes.start, to_string(check.site)));
 }
 
-std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument, const Graph& graph) const {
+std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
+                            const Graph& graph) const {
   switch (argument.kind) {
     case LaunchArgument::Kind::size:
       return plan.sizes[argument.id];
@@ -54,7 +57,8 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument, co
 
 void Executor::launch(const Plan& plan, const Launch& launch, const Graph& graph) {
   arguments_.clear();
-  for (const LaunchArgument& argument : launch.arguments) arguments_.push_back(word(plan, argument, graph));
+  for (const LaunchArgument& argument : launch.arguments)
+    arguments_.push_back(word(plan, argument, graph));
   const int threads = static_cast<int>(plan.sizes[launch.threads]);
   std::int64_t scratch_stride = plan.sizes[launch.scratch_bytes];
   char* scratch = nullptr;
@@ -69,7 +73,8 @@ void Executor::launch(const Plan& plan, const Launch& launch, const Graph& graph
   }
   cpu::parallel_for(plan.sizes[launch.task_count], threads,
                     [&](std::int64_t begin, std::int64_t end, int thread) {
-                      launch.function(arguments_.data(), begin, end, scratch + thread * scratch_stride);
+                      launch.function(arguments_.data(), begin, end,
+                                      scratch + thread * scratch_stride);
                     });
 }
 
@@ -79,7 +84,8 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
     if (reused != kNone && !is_wanted(plan, reused, graph)) {
       buffers_[buffer] = buffers_[reused];
     } else {
-      buffers_[buffer] = std::make_shared<Buffer>(cpu::device(), plan.sizes[plan.buffers[buffer].bytes]);
+      buffers_[buffer] =
+          std::make_shared<Buffer>(cpu::device(), plan.sizes[plan.buffers[buffer].bytes]);
     }
   }
   for (const Launch& each : kernel.launches) launch(plan, each, graph);
@@ -104,7 +110,8 @@ void Executor::run(Plan& plan, Graph& graph) {
   graph.count_computation();
   // Storing a node frees what is under it, so operands go first.
   for (const int buffer : plan.commit_order) {
-    if (buffers_[buffer]) store(*graph[plan.buffers[buffer].node].node, std::move(buffers_[buffer]));
+    if (buffers_[buffer])
+      store(*graph[plan.buffers[buffer].node].node, std::move(buffers_[buffer]));
   }
 }
 

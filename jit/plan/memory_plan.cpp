@@ -29,7 +29,8 @@ void MemoryPlanner::add_outputs(const Phase& phase) {
 // output's own index. A chain too long for one kernel then needs no more memory than a short one.
 void MemoryPlanner::find_overwrites(const Phase& phase) {
   const std::vector<Instruction>& values = phase.instructions();
-  if (phase.reduced_axes() != 0 || std::ranges::count_if(values, &Instruction::is_store) != 1) return;
+  if (phase.reduced_axes() != 0 || std::ranges::count_if(values, &Instruction::is_store) != 1)
+    return;
   const Instruction& store = *std::ranges::find_if(values, &Instruction::is_store);
   if (graph_.op(store.source) == Op::concat) return;
   std::map<int, bool> matches;
@@ -68,11 +69,13 @@ void MemoryPlanner::add(const Kernel& kernel, const EmittedKernel& emitted) {
   plan_.kernels.emplace_back();
   plan_.sources.push_back(emitted.source);
   const int first_temporary = static_cast<int>(plan_.buffers.size());
-  for (const Temporary& temporary : kernel.temporaries) add_buffer(kNone, temporary.count, temporary.dtype);
+  for (const Temporary& temporary : kernel.temporaries)
+    add_buffer(kNone, temporary.count, temporary.dtype);
   for (const Schedule& schedule : kernel.phases) add_outputs(schedule.phase);
   if (kernel.phases.size() == 1) find_overwrites(kernel.phases.front().phase);
   for (const EmittedPhase& phase : emitted.phases) {
-    Launch launch{phase.symbol, {}, keep(phase.task_count), keep(phase.threads), keep(phase.scratch_bytes)};
+    Launch launch{
+        phase.symbol, {}, keep(phase.task_count), keep(phase.threads), keep(phase.scratch_bytes)};
     for (const Argument& argument : phase.arguments) {
       launch.arguments.push_back(bind(argument, first_temporary));
     }
@@ -88,7 +91,8 @@ void MemoryPlanner::finish(const Sizes& sizes) {
     if (!is_requested(buffer)) plan_.kernels[last_kernel_[buffer]].last_reads.push_back(buffer);
   }
   for (const auto& [kernel, output, input] : overwrites_) {
-    if (last_kernel_[input] == kernel && !is_requested(input)) plan_.buffers[output].may_overwrite = input;
+    if (last_kernel_[input] == kernel && !is_requested(input))
+      plan_.buffers[output].may_overwrite = input;
   }
   for (const auto& [node, buffer] : buffer_of_node_) plan_.commit_order.push_back(buffer);
   if (plan_.heat_per_run != kNone) needed_sizes_.push_back(plan_.heat_per_run);

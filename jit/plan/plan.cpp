@@ -67,8 +67,10 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
     const EmittedKernel emitted = emit(kernel, target);
     memory.add(kernel, emitted);
     if (kernel.depends_on_heat) heat = heat + phase.work() + kLaunchWork;
-    if (Logger::enabled(LogLevel::trace)) logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
-    if (explanation != nullptr) explanation->kernels.push_back(report(graph, group, kernel, emitted));
+    if (Logger::enabled(LogLevel::trace))
+      logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
+    if (explanation != nullptr)
+      explanation->kernels.push_back(report(graph, group, kernel, emitted));
   }
   if (!heat.is(0)) plan->heat_per_run = heat.id();
   memory.finish(sizes);

@@ -14,7 +14,8 @@ constexpr std::size_t kMaxWeight = 8 << 20;
 }  // namespace
 
 std::size_t PlanCache::weight(const Entry& entry) {
-  return (entry.hot.size() + entry.general.size()) * std::max(entry.key.size(), kSmallestPlanWeight);
+  return (entry.hot.size() + entry.general.size()) *
+         std::max(entry.key.size(), kSmallestPlanWeight);
 }
 
 Plan* PlanCache::find(const Graph& graph) {

@@ -31,7 +31,8 @@ bool SizeProgram::bind(const Graph& graph) {
   bool has_changed = false;
   for (const Assignment& parameter : parameters_) {
     const Node& node = graph.node(parameter.first);
-    std::int64_t value = parameter.op == SizeOp::start ? node.attributes.start : node.attributes.step;
+    std::int64_t value =
+        parameter.op == SizeOp::start ? node.attributes.start : node.attributes.step;
     if (parameter.op == SizeOp::extent) value = node.shape[parameter.second];
     has_changed |= std::exchange(values_[parameter.id], value) != value;
   }

@@ -35,7 +35,8 @@ std::optional<Phase> split_one(const Phase& phase, const DerivedAtom& atom) {
     IndexSpace& space = rewriter.target.space;
     space.axes[term.atom].extent = extent / inner_extent;
     const int inner = space.add_axis(inner_extent);
-    rewriter.replace_axis(term.atom, space.variable(term.atom) * inner_extent + space.variable(inner));
+    rewriter.replace_axis(term.atom,
+                          space.variable(term.atom) * inner_extent + space.variable(inner));
     return rewriter.finish();
   }
   return std::nullopt;

@@ -1,4 +1,5 @@
-// Picks the vector axes and the axes to unroll, by estimating the instructions that each choice runs.
+// Picks the vector axes and the axes to unroll, by estimating the instructions that each choice
+// runs.
 #include <algorithm>
 #include <cmath>
 
@@ -69,8 +70,8 @@ class CostModel {
       const Tile& tile = schedule.tiles[number];
       AxisSet rows = phase.space.axes_of(tile.base) | only(tile.vector_axis);
       rows |= enclosing(schedule, rows, tile_readers[number] & ~only(tile.column_axis));
-      const double whole_row = tile.columns.constant() ? static_cast<double>(tile.columns.hint())
-                                                       : kTypicalShort;
+      const double whole_row =
+          tile.columns.constant() ? static_cast<double>(tile.columns.hint()) : kTypicalShort;
       const double columns = tile.column_axis == kNone ? whole_row : extents_[tile.column_axis];
       total += iterations(schedule, rows) * (columns + kTransposeCall) *
                (kTranspose + (tile.is_written ? 1 : 0));
@@ -146,7 +147,8 @@ bool can_unroll(const Phase& phase, int axis) {
   std::int64_t cost = 0;
   for (const Instruction& value : phase.instructions()) {
     if (value.axis == axis && (is_arg_reduction(value.op) || value.combines_blocks)) return false;
-    cost += value.cost() * (contains(value.loop_axes(), axis) ? phase.space.axes[axis].extent.hint() : 1);
+    cost += value.cost() *
+            (contains(value.loop_axes(), axis) ? phase.space.axes[axis].extent.hint() : 1);
   }
   return cost <= kMaxUnrolledCost;
 }

@@ -18,7 +18,8 @@ struct Target {
 };
 
 // A block of an array, kept transposed in scratch memory so that the vector axis is contiguous.
-// Element (row, column) is at base + row * row_stride + column, where rows run along the vector axis.
+// Element (row, column) is at base + row * row_stride + column, where rows run along the vector
+// axis.
 struct Tile {
   int source;
   DType dtype;

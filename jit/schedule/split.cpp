@@ -137,7 +137,8 @@ class Splitter {
 
   void add(const Phase& phase) {
     verify(phase);
-    Schedule schedule = choose_schedule(phase, target_.vector_bytes / kernel_.widest_element, is_hot_);
+    Schedule schedule =
+        choose_schedule(phase, target_.vector_bytes / kernel_.widest_element, is_hot_);
     kernel_.depends_on_heat |= !is_hot_ && depends_on_heat(phase);
     Cut cut(phase, kernel_.temporaries);
     if (!try_cut(phase, schedule, cut)) return kernel_.phases.push_back(std::move(schedule));
@@ -184,7 +185,8 @@ class Splitter {
     for (int id = 0; id < phase.size(); ++id) {
       const bool is_other_reduction =
           phase[id].is_reduce() && std::ranges::find(reductions, id) == reductions.end();
-      if (is_other_reduction || (phase[id].is_store() && phase[id].axes != phase[reductions[0]].axes)) {
+      if (is_other_reduction ||
+          (phase[id].is_store() && phase[id].axes != phase[reductions[0]].axes)) {
         return true;
       }
     }

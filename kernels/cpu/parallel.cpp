@@ -89,7 +89,8 @@ int detail::parse_thread_count(std::string_view text) {
 }
 
 void detail::run_on_team(int64_t count, int max_threads, RangeFunction function, void* context) {
-  const int workers = static_cast<int>(std::min<int64_t>(count, std::min(max_threads, thread_count())));
+  const int workers =
+      static_cast<int>(std::min<int64_t>(count, std::min(max_threads, thread_count())));
   if (workers == 1) {
     function(context, 0, count, 0);
     return;

@@ -99,7 +99,7 @@ BRAZEN_INLINE Like<To, V> saturate(V x) {
   using Float = Element<V>;
   constexpr int kValueBits = 8 * sizeof(To) - kIsSigned<Result>;
   constexpr Float kLimit = Float(u64{1} << (kValueBits - 1)) * 2;
-  const V number = at_least(x == x ? x : V{}, filled<V>(kIsSigned<Result> ? -kLimit : 0));
+  const V number = at_least(is_number(x) ? x : V{}, filled<V>(kIsSigned<Result> ? -kLimit : 0));
   if constexpr (sizeof(To) < sizeof(Float)) {
     const V in_range = at_most(number, filled<V>(kLimit - 1));
     if constexpr (kIsSigned<Result>) {

@@ -1,4 +1,4 @@
-// floor_divide, remainder and nextafter, with NumPy's results. Integer division by zero gives 0.
+// floor_divide and remainder, with NumPy's results. Integer division by zero gives 0.
 #pragma once
 
 #include "kernels/cpu/prelude/arithmetic.h"
@@ -102,28 +102,6 @@ BRAZEN_INLINE V remainder(V a, V b) {
   } else {
     return subtract(a, multiply(integer_floor_divide(a, b), b)) & trim<V>(pad(b) != 0);
   }
-}
-
-// The bits of `from`'s neighbour in the direction of `to`, as lanes of any width.
-template <class Bits, class V>
-BRAZEN_INLINE Bits step_toward(Bits from_bits, V from, V to) {
-  const Bits outward = resize_lanes<Bits>(times_sign_of(to - from, from) > 0);
-  const Bits smallest = (resize_lanes<Bits>(to < 0) & kSignBit<Bits>) | 1;
-  return resize_lanes<Bits>(from == 0) != 0 ? smallest : from_bits + (~outward | 1);
-}
-
-// The half types share float32's registers, so they are named: nextafter<f16>(from, to).
-template <class T = void, class V>
-BRAZEN_INLINE V nextafter(V from, V to) {
-  V next;
-  if constexpr (__is_same(T, f16)) {
-    next = from_float16(step_toward(to_float16(from), from, to));
-  } else if constexpr (__is_same(T, bf16)) {
-    next = from_bfloat16(step_toward(to_bfloat16(from), from, to));
-  } else {
-    next = bit_cast<V>(step_toward(bits_of(from), from, to));
-  }
-  return from == to ? to : ((from < to) | (from > to)) ? next : from + to;
 }
 
 }  // namespace

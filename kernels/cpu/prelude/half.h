@@ -74,7 +74,7 @@ BRAZEN_INLINE Like<f32, H> from_bfloat16(H bits) {
 template <class V>
 BRAZEN_INLINE Unsigned<V> rounded_to_upper_half(V x) {
   const auto bits = bit_cast<Unsigned<V>>(x);
-  return x == x ? bits + 0x7fff + ((bits >> 16) & 1) : bits | 0x400000;
+  return is_number(x) ? bits + 0x7fff + ((bits >> 16) & 1) : bits | 0x400000;
 }
 
 template <class V>

@@ -107,6 +107,12 @@ BRAZEN_INLINE V filled(Scalar value) {
   return static_cast<Element<V>>(value) - V{};
 }
 
+// The lanes that are not NaN.
+template <class V>
+BRAZEN_INLINE auto is_number(V x) {
+  return x == x;  // NOLINT(misc-redundant-expression)
+}
+
 // Few instructions take fewer than 16 bytes, and GCC works lane by lane where none does. A short
 // vector is padded with zeros for the operation and trimmed afterwards.
 template <class V>

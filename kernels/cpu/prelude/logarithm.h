@@ -102,7 +102,7 @@ BRAZEN_INLINE Log1pTerms<V> log1p_terms(V x) {
   const auto parts = split_exponent(sum);
   // What rounding the sum lost, times the derivative. It is NaN only at the ends of the domain.
   const V lost = (x - (sum - 1)) / sum;
-  return {parts.exponent, log_of_mantissa(parts.mantissa), lost == lost ? lost : V{}};
+  return {parts.exponent, log_of_mantissa(parts.mantissa), is_number(lost) ? lost : V{}};
 }
 
 // log(1 + x) + doublings * ln 2.

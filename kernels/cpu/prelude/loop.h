@@ -65,7 +65,8 @@ template <class V>
   const int count = lesser(extent - first, kLanes) - skipped;
   Element<V> lanes[2 * kLanes];
   write(lanes, V{});
-  write(lanes + skipped, read_first<V>(static_cast<const Element<V>*>(row) + first + skipped, count));
+  write(lanes + skipped,
+        read_first<V>(static_cast<const Element<V>*>(row) + first + skipped, count));
   return read<V>(lanes);
 }
 
@@ -81,7 +82,8 @@ BRAZEN_INLINE Vec<T> load_padded(const T* row, i64 first, i64 extent) {
 template <class V>
 BRAZEN_INLINE V check_index(V index, i64 extent, int live, i64* status) {
   bool is_valid = true;
-  for (int lane = 0; lane < kLanes; ++lane) is_valid &= index[lane] >= -extent && index[lane] < extent;
+  for (int lane = 0; lane < kLanes; ++lane)
+    is_valid &= index[lane] >= -extent && index[lane] < extent;
   for (int lane = 0; !is_valid && lane < live; ++lane) {
     if (index[lane] >= -extent && index[lane] < extent) continue;
     __atomic_store_n(status, index[lane], __ATOMIC_RELAXED);

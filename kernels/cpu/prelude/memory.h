@@ -14,7 +14,8 @@ struct StoredLaneOf {
   using type = decltype(T::bits);
 };
 template <class T>
-requires(!__is_class(T)) struct StoredLaneOf<T> {
+  requires(!__is_class(T))
+struct StoredLaneOf<T> {
   using type = T;
 };
 template <class T>
@@ -99,7 +100,7 @@ BRAZEN_INLINE V read_first(const void* p, int live) {
     Padded<V> v;
     asm("vmovdqu%c3 %1, %0%{%2%}%{z%}"
         : "=v"(v)
-        : "m"(*static_cast<const char(*)[sizeof(V)]>(p)), "Yk"(~u64{0} >> (64 - live)),
+        : "m"(*static_cast<const char (*)[sizeof(V)]>(p)), "Yk"(~u64{0} >> (64 - live)),
           "i"(8 * kLaneBytes<V>));
     return trim<V>(v);
 #else
@@ -109,7 +110,7 @@ BRAZEN_INLINE V read_first(const void* p, int live) {
       Padded<V> v;
       asm("vmaskmovps %1, %2, %0"
           : "=x"(v)
-          : "m"(*static_cast<const char(*)[sizeof(V)]>(p)), "x"(counting<I>() < filled<I>(live)));
+          : "m"(*static_cast<const char (*)[sizeof(V)]>(p)), "x"(counting<I>() < filled<I>(live)));
       return trim<V>(v);
     }
 #endif
@@ -130,14 +131,14 @@ BRAZEN_INLINE void write_first(void* p, V v, int live) {
     if (takes_whole_path(live, kLanesOf<V>)) return write(p, v);
 #if defined(BRAZEN_AVX512)
     asm("vmovdqu%c3 %1, %0%{%2%}"
-        : "+m"(*static_cast<char(*)[sizeof(V)]>(p))
+        : "+m"(*static_cast<char (*)[sizeof(V)]>(p))
         : "v"(pad(v)), "Yk"(~u64{0} >> (64 - live)), "i"(8 * kLaneBytes<V>));
 #else
 #if defined(BRAZEN_AVX2)
     if constexpr (kLaneBytes<V> >= 4) {
       using I = Signed<Padded<V>>;
       asm("vmaskmovps %1, %2, %0"
-          : "+m"(*static_cast<char(*)[sizeof(V)]>(p))
+          : "+m"(*static_cast<char (*)[sizeof(V)]>(p))
           : "x"(pad(v)), "x"(counting<I>() < filled<I>(live)));
       return;
     }
@@ -156,11 +157,11 @@ BRAZEN_INLINE void write_past_cache(void* p, V v) {
     write_past_cache(static_cast<Half<V>*>(p) + 1, high);
   } else {
 #if defined(BRAZEN_AVX2)
-    asm("vmovntps %1, %0" : "=m"(*static_cast<char(*)[sizeof(V)]>(p)) : "v"(v));
+    asm("vmovntps %1, %0" : "=m"(*static_cast<char (*)[sizeof(V)]>(p)) : "v"(v));
 #elif defined(BRAZEN_NEON)
     write(p, v);  // Arm cores detect a run of whole-line writes by themselves
 #else
-    asm("movntps %1, %0" : "=m"(*static_cast<char(*)[sizeof(V)]>(p)) : "x"(v));
+    asm("movntps %1, %0" : "=m"(*static_cast<char (*)[sizeof(V)]>(p)) : "x"(v));
 #endif
   }
 }
@@ -217,14 +218,6 @@ BRAZEN_INLINE Vec<T> load_each(const T* base, int live, F offset_of_lane) {
     bits[lane] = read<StoredLane<T>>(base + offset_of_lane(lane));
   }
   return from_stored<T>(bits);
-}
-
-// base[index * stride]; every lane of `index` is valid. Scalar loads are as fast as the gather
-// instruction on AMD cores, and much faster on Intel cores with the Downfall mitigation.
-template <class T, class IndexVec>
-BRAZEN_INLINE Vec<T> gather(const T* base, IndexVec index, i64 stride) {
-  const auto offset_of_lane = [&](int lane) { return static_cast<i64>(index[lane]) * stride; };
-  return from_stored<T>(read_each(base, offset_of_lane, FirstLanes<kLanes>{}));
 }
 
 template <class T>

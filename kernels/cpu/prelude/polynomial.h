@@ -26,7 +26,7 @@ BRAZEN_INLINE V polynomial(V x, f64 first, f64 second, Rest... rest) {
 
 // Adding this rounds a small value to an integer, which then sits in the sum's low bits.
 template <class V>
-constexpr Element<V> kShifter = kFirstWithoutFraction<V>* Element<V>(1.5);
+constexpr Element<V> kShifter = kFirstWithoutFraction<V> * Element<V>(1.5);
 
 // ln 2 in two parts. The first ends in zeros, so its product with any exponent is exact.
 template <class V>

@@ -244,7 +244,8 @@ struct OrderedColumnReduce {
     const bool is_last = position + 1 == count;
     if (__builtin_expect(is_last || (position + 1) % kTermsPerBlock == 0, TermsAreBlocks) &&
         (TermsAreBlocks || runs > 1)) {
-      end_column_block<Op, T>(rows, pitch, width, runs, position / kTermsPerBlock, is_last, identity);
+      end_column_block<Op, T>(rows, pitch, width, runs, position / kTermsPerBlock, is_last,
+                              identity);
     }
   }
   BRAZEN_INLINE Vec<T> result(i64 column) const { return reload<T>(rows + column); }

@@ -114,20 +114,5 @@ TEST(PreludeArithmetic, IntegerPowersWrap) {
   expect_exact("pow", reference, awkward_pairs, /*integers_only=*/true);
 }
 
-TEST(PreludeArithmetic, NextafterStepsInTheStorageType) {
-  expect_exact("nextafter", [](const Probe& probe, Real from, Real to) -> Real {
-    if (std::isnan(from) || std::isnan(to)) return NAN;
-    if (from == to) return to;
-    if (from == 0) return std::copysign(spacing(probe.input, 0), to);
-    const bool outward = (to > from) == (from > 0);
-    auto bytes = encode(probe.input, {from});
-    for (char& byte : bytes) {
-      byte = static_cast<char>(byte + (outward ? 1 : -1));
-      if (static_cast<u8>(byte) != (outward ? 0 : 255)) break;
-    }
-    return decode(probe.input, bytes)[0];
-  });
-}
-
 }  // namespace
 }  // namespace brazen::prelude::testing

@@ -184,9 +184,10 @@ TEST(PreludeMaths, RepresentablePowersAreExact) {
   Reals powers;
   for (int base = -300; base <= 300; ++base) {
     Real power = 1;
-    for (int exponent = 0; exponent < 24 && std::fabs(power) < 0x1p24; ++exponent, power *= base) {
+    for (int exponent = 0; exponent < 24 && std::fabs(power) < 0x1p24; ++exponent) {
       operands.append({Real(base)}, {Real(exponent)});
       powers.push_back(power);
+      power *= base;
     }
   }
   expect_values("pow", operands.a, operands.b, powers);

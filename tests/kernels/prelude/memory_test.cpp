@@ -87,7 +87,6 @@ TEST(PreludeMemory, IrregularLoads) {
   expect_moves("load_reversed", [](int index, int live) { return live - 1 - index; });
   expect_moves("load_strided", [](int index, int) { return 3 * index; });
   expect_moves("load_each", [](int index, int) { return index / 2; });
-  expect_moves("gather", [](int index, int live) { return 3 * (live - 1 - index); });
 }
 
 TEST(PreludeMemory, StridedStoresSkipTheGaps) {

@@ -62,9 +62,6 @@ void add_memory(AddProbe add) {
   VALUE("load_reversed", T, load_reversed(p + live - 1, live));
   VALUE("load_strided", T, load_strided(p, 3, live));
   VALUE("load_each", T, load_each(p, live, [](int lane) { return i64{lane / 2}; }));
-  if constexpr (kMoves<i64>) {
-    VALUE("gather", T, gather(p, load(static_cast<const i32*>(b), live), 3));
-  }
 }
 
 template <class T>
@@ -155,12 +152,9 @@ void add_type(AddProbe add) {
     if constexpr (!__is_class(T)) add_numeric<T>(add);
     if constexpr (!kIsFloat<Vec<T>>) {
       add_bitwise<T>(add);
-    } else {
-      VALUE("nextafter", T, nextafter<T>(load(p, live), load(q, live)));
-      if constexpr (!__is_class(T)) {
-        add_floating<T>(add);
-        add_maths<T>(add);
-      }
+    } else if constexpr (!__is_class(T)) {
+      add_floating<T>(add);
+      add_maths<T>(add);
     }
   }
 }
