@@ -60,8 +60,8 @@ struct alignas(64) Node {
   std::uint32_t operand_count = 0;
 
   // The evaluator's own, under its lock.
-  std::uint8_t times_computed = 0;  // inside earlier kernels, without being stored; saturates
   std::uint32_t walk_position = 0;  // in the latest walk that reached this node
+  float times_computed = 0;         // by earlier kernels that did not store it; parts count in part
   union {
     std::array<Node*, 3> inline_operands;
     Node** many_operands;  // owned, if operand_count > 3

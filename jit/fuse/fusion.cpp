@@ -291,7 +291,9 @@ class Fuser {
     load_elsewhere(node, kNone);
     const int reader = first_reader(node);
     const int axis = graph_.node(node).attributes.axis;
-    Size start = shapes_.sizes().constant(0);
+    // Many pieces take several kernels, which are one source if no offset is a constant in it.
+    const bool has_many = graph_.node(node).operand_count > kShortExtent;
+    Size start = has_many ? shapes_.start(node) : shapes_.sizes().constant(0);
     for (const Node* operand : graph_.node(node).operands()) {
       const int piece = Graph::position(operand);
       const int use = use_in_earlier_group(piece, reader);

@@ -11,7 +11,7 @@ constexpr std::uint32_t kMustStoreBit = 1U << 16;
 constexpr std::uint32_t kNoFuseBit = 1U << 17;
 
 // An expanding value is cheaper to compute a few times than to store.
-constexpr int kRepeatsBeforeStoringExpansion = 4;
+constexpr float kRepeatsBeforeStoringExpansion = 4;
 
 std::uint32_t rank_and_unit_axes(const Shape& shape) {
   std::uint32_t word = 1;
@@ -27,6 +27,7 @@ void Graph::walk(std::span<Node* const> roots) {
   stack_.clear();
   failed_check_ = nullptr;
   repeats_work_ = false;
+  has_slices_ = false;
   for (Node* root : roots) {
     if (!is_listed(root)) stack_.push_back({root, 0});
     while (!stack_.empty()) {
@@ -74,6 +75,7 @@ void Graph::append(Node* node) {
     key_.push_back(attributes.bits);
     key_.push_back(attributes.bits >> 32);
   } else if (op == Op::slice) {
+    has_slices_ = true;
     key_.push_back(std::abs(attributes.step) <= kLargestKeyedStep ? attributes.step : 0);
   }
 }
@@ -83,50 +85,69 @@ void Graph::require_store(int position) {
   key_[entries_[position].key_at] |= kMustStoreBit;
 }
 
-// A loop that updates x and reads only sum(x) would redo every earlier step on every step. So once
-// a graph repeats work, the held values nearest to its roots are stored too.
+// A loop that updates x and reads only sum(x) would redo every earlier step on every step. So held
+// values are stored too: those about to be computed again, and the first above work that is.
 void Graph::store_repeated_work() {
   struct History {
-    int repeats = 0;
     std::int64_t source_elements = 0;
+    float repeats = 0;
     bool is_reached = false;
   };
   std::vector<History> history(entries_.size());
   for (int at = 0; at < size(); ++at) {
-    History& own = history[at];
-    if (!entries_[at].is_input) own.repeats = node(at).times_computed;
+    std::int64_t& elements = history[at].source_elements;
     if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
-      own.source_elements = node(at).shape.element_count();
+      elements = node(at).shape.element_count();
     }
     for (const Node* operand : node(at).operands()) {
-      own.repeats = std::max(own.repeats, history[position(operand)].repeats);
-      own.source_elements =
-          std::max(own.source_elements, history[position(operand)].source_elements);
+      elements = std::max(elements, history[position(operand)].source_elements);
     }
   }
+  const auto store_if_worthwhile = [&](int at, float repeats) {
+    if (repeats == 0 || !is_held(at)) return;
+    const std::int64_t elements = node(at).shape.element_count();
+    const bool expands =
+        elements > kSmallestExpansion && elements / kExpansionFactor > history[at].source_elements;
+    if (!expands || repeats >= kRepeatsBeforeStoringExpansion) require_store(at);
+  };
+
   for (int at = size() - 1; at >= 0; --at) {
-    const History& own = history[at];
-    if (!entries_[at].must_store) {
-      if (!own.is_reached || own.repeats == 0) continue;
-      const std::int64_t elements = node(at).shape.element_count();
-      const bool expands =
-          elements > kSmallestExpansion && elements / kExpansionFactor > own.source_elements;
-      if (does_work(op(at)) && is_held(at) &&
-          (!expands || own.repeats >= kRepeatsBeforeStoringExpansion)) {
-        require_store(at);
-        continue;
-      }
-    }
+    history[at].is_reached |= entries_[at].must_store;
+    if (!history[at].is_reached || entries_[at].is_input) continue;
+    store_if_worthwhile(at, node(at).times_computed);
+    if (entries_[at].must_store && node(at).times_computed != 0) continue;
     for (const Node* operand : node(at).operands()) history[position(operand)].is_reached = true;
+  }
+  for (int at = 0; at < size(); ++at) {
+    if (!history[at].is_reached || entries_[at].is_input) continue;
+    float repeats = node(at).times_computed;
+    for (const Node* operand : node(at).operands()) {
+      repeats = std::max(repeats, history[position(operand)].repeats);
+    }
+    store_if_worthwhile(at, repeats);
+    if (!entries_[at].must_store) history[at].repeats = repeats;
+  }
+}
+
+void Graph::find_shares_read() {
+  shares_read_.assign(entries_.size(), 0);
+  for (int at = size() - 1; at >= 0; --at) {
+    float share = shares_read_[at] = entries_[at].must_store ? 1 : std::min(shares_read_[at], 1.0F);
+    for (const Node* operand : node(at).operands()) {
+      if (op(at) == Op::slice) {
+        const int axis = node(at).attributes.axis;
+        share *= static_cast<float>(node(at).shape[axis]) / static_cast<float>(operand->shape[axis]);
+      }
+      shares_read_[position(operand)] += share;
+    }
   }
 }
 
 void Graph::count_computation() {
-  for (const Entry& entry : entries_) {
-    Node& pending = *entry.node;
-    if (does_work(pending.op) && pending.times_computed < kRepeatsBeforeStoringExpansion) {
-      ++pending.times_computed;
-    }
+  if (has_slices_) find_shares_read();
+  for (int at = 0; at < size(); ++at) {
+    Node& pending = *entries_[at].node;
+    if (does_work(pending.op)) pending.times_computed += has_slices_ ? shares_read_[at] : 1;
   }
 }
 

@@ -71,12 +71,15 @@ class Graph {
   void append(Node* node);
   void require_store(int position);
   void store_repeated_work();
+  void find_shares_read();
 
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> key_;
   std::vector<Visit> stack_;
   const Node* failed_check_ = nullptr;
+  std::vector<float> shares_read_;  // of each node's elements
   bool repeats_work_ = false;
+  bool has_slices_ = false;
 };
 
 // Whether a node, unlike views and sources, costs anything to compute again.

@@ -1,6 +1,7 @@
 """Plans and kernels are reused across sizes, and need no more memory than their results."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pytest
@@ -138,6 +139,63 @@ def test_reading_only_a_sum_does_not_repeat_earlier_steps() -> None:
     assert grown["kernels_launched"] == 200
     assert grown["plan_misses"] <= 3
     assert grown["live_nodes"] <= 10
+
+
+def newton(xp: Any, x: Any, target: Any) -> tuple[Any, ...]:
+    x = 0.5 * (x + target / x)
+    residual = x * x - target
+    return x, target, residual
+
+
+def momentum(xp: Any, x: Any, velocity: Any) -> tuple[Any, ...]:
+    gradient = x - 3
+    velocity = 0.75 * velocity + gradient
+    x = x - 0.125 * velocity
+    return x, velocity, x * x
+
+
+def padded(xp: Any, x: Any, source: Any) -> tuple[Any, ...]:
+    x = xp.pad(0.5 * (x[2:] + x[:-2]) + source[1:-1], 1)
+    return x, source, x - source
+
+
+@pytest.mark.parametrize("step", [newton, momentum, padded])
+def test_a_loop_that_reads_a_value_each_step_settles(step: Any) -> None:
+    expected = abs(normal(5000)) + 1, abs(normal(5000, seed=1))
+    state = [bz.array(each) for each in expected]
+    with growth() as grown:
+        for _ in range(60):
+            *state, watched = step(bz, *state)
+            *expected, expected_watched = step(np, *expected)
+            assert abs(watched).max().item() == abs(expected_watched).max()
+    assert grown["plan_misses"] <= 4
+    assert grown["live_nodes"] <= 20
+
+
+def test_a_value_that_each_step_reads_is_stored_once() -> None:
+    table = bz.exp(bz.array(normal(5000)))
+    for step in range(4):
+        scaled = table * step
+        scaled.sum().sync()
+    assert not bz.explain(table).kernels
+    assert bz.explain(scaled).kernels
+
+
+def test_reading_rows_of_a_pairwise_array_does_not_store_it() -> None:
+    values = normal(3000)
+    x = bz.array(values)
+    distances = abs(x[:, None] - x)
+    with growth() as grown:
+        for row in range(50):
+            assert distances[row].max().item() == abs(values[row] - values).max()
+    assert grown["peak_bytes"] < MEBIBYTE
+
+
+def test_stacking_many_scalars_repeats_one_kernel() -> None:
+    totals = [bz.array(float(step)) for step in range(500)]
+    stacked = bz.stack(totals)
+    assert len({kernel.source for kernel in bz.explain(stacked).kernels}) <= 2
+    assert_matches(stacked, np.arange(500, dtype=np.float32))
 
 
 def test_a_late_index_error_sticks_to_its_dependants_only() -> None:
