@@ -25,7 +25,9 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
     if not image.mode.startswith(("I", "F")):
         return image
     levels = np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)
-    white = max(1 if image.mode == "F" else 65535, float(levels.max()))
+    brightest = max(1.0, float(levels.max()))
+    # Integer modes also hold 10, 12 and 14-bit data.
+    white = brightest if image.mode == "F" else 2 ** max(8, int(brightest).bit_length()) - 1
     return Image.fromarray(np.round(np.maximum(levels, 0) * (255 / white)).astype(np.uint8))
 
 

@@ -81,7 +81,9 @@ def demonstrate(source: Path, output: Path) -> None:
     if output.exists() and output.samefile(source):
         raise PictureError(f"{output} is the input: choose another --output")
     width, height = photograph.size
-    photograph.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
+    scale = min(1, LONGEST_SIDE / max(width, height))
+    size = max(1, round(width * scale)), max(1, round(height * scale))
+    photograph = photograph.resize(size, reducing_gap=2)
     scaled = "" if photograph.size == (width, height) else f", scaled from {width} x {height}"
     print(f"{source.name}: {photograph.width} x {photograph.height}{scaled}", flush=True)
     image = np.asarray(photograph)

@@ -58,8 +58,9 @@ def test_few_colours_come_back_exactly_in_any_mode(tmp_path: Path, mode: str) ->
     assert {DARK, LIGHT} <= colours_in(after)
 
 
-def test_sixteen_bits_are_scaled_and_not_clipped(tmp_path: Path) -> None:
-    deep = np.asarray(two_greys().convert("L"), np.uint16) * 257
+@pytest.mark.parametrize("bits", [12, 16])
+def test_deep_greys_are_scaled_and_not_clipped(tmp_path: Path, bits: int) -> None:
+    deep = np.round(np.asarray(two_greys().convert("L")) * ((2**bits - 1) / 255)).astype(np.uint16)
     _, after = demo_on(Image.fromarray(deep), tmp_path / "photo.png")
     assert {DARK, LIGHT} <= colours_in(after)
 
@@ -84,6 +85,8 @@ def test_a_single_pixel(tmp_path: Path) -> None:
 def test_a_large_photograph_is_scaled_down(tmp_path: Path) -> None:
     printed, _ = demo_on(noise().resize((12_800, 50)), tmp_path / "photo.jpg")
     assert "1280 x 5, scaled from 12800 x 50" in printed
+    printed, _ = demo_on(noise().resize((5000, 1)), tmp_path / "line.png")
+    assert "1280 x 1, scaled from 5000 x 1" in printed
 
 
 @pytest.mark.parametrize(
