@@ -18,6 +18,7 @@ constexpr std::int64_t kMaxElementsShownWhole = 1000;
 constexpr std::int64_t kEdgeElements = 3;
 constexpr std::size_t kLineWidth = 75;
 constexpr int kMaxDecimals = 8;
+constexpr int kMaxLoneDecimals = 20;  // enough for any float64 that needs no exponent
 constexpr std::int64_t kGap = -1;
 
 bool is_elided(const Shape& shape) { return shape.element_count() > kMaxElementsShownWhole; }
@@ -76,9 +77,9 @@ std::string format_float(double value, int decimals, bool exponent) {
 }
 
 // The fewest that tell `value` from its neighbours in `dtype`.
-int decimals_needed(double value, DType dtype, bool exponent) {
+int decimals_needed(double value, DType dtype, bool exponent, int most) {
   int decimals = 1;
-  for (; std::isfinite(value) && decimals < kMaxDecimals; ++decimals) {
+  for (; std::isfinite(value) && decimals < most; ++decimals) {
     const std::string text = format_float(value, decimals, exponent);
     double parsed = 0;
     std::from_chars(text.data(), text.data() + text.size(), parsed);
@@ -90,10 +91,11 @@ int decimals_needed(double value, DType dtype, bool exponent) {
 // One text for each element, all in one format and of one width.
 std::vector<std::string> format_elements(const std::vector<Scalar>& elements, DType dtype) {
   const bool exponent = is_float(dtype) && needs_exponents(elements);
+  const int most = elements.size() == 1 ? kMaxLoneDecimals : kMaxDecimals;
   int decimals = 0;
   for (const Scalar& element : elements) {
     if (!is_float(dtype)) break;
-    decimals = std::max(decimals, decimals_needed(element.real(), dtype, exponent));
+    decimals = std::max(decimals, decimals_needed(element.real(), dtype, exponent, most));
   }
   std::vector<std::string> texts;
   std::size_t width = 0;

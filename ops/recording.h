@@ -15,6 +15,20 @@
 
 namespace brazen {
 
+// Names the errors of a binding while it converts its arguments, before any op is being recorded.
+class CallerScope {
+ public:
+  explicit CallerScope(const std::string_view& name) : outer_(std::exchange(current, &name)) {}
+  ~CallerScope() { current = outer_; }
+  CallerScope(const CallerScope&) = delete;
+  CallerScope& operator=(const CallerScope&) = delete;
+
+  static inline constinit thread_local const std::string_view* current = nullptr;
+
+ private:
+  const std::string_view* outer_;
+};
+
 // Spans one op. Only the outermost, which the user called, names errors and is evaluated eagerly:
 // the ops inside a composite are not the user's concern.
 class Recording {
@@ -44,8 +58,8 @@ class Recording {
 
   // The message, after the name of the op that the user called if there is one.
   static std::string describe(std::string_view message) {
-    if (outermost == nullptr) return std::string(message);
-    return fmt::format("{}: {}", outermost->op_name_, message);
+    const std::string_view* name = outermost != nullptr ? &outermost->op_name_ : CallerScope::current;
+    return name == nullptr ? std::string(message) : fmt::format("{}: {}", *name, message);
   }
 
  private:

@@ -28,13 +28,13 @@ struct Signature {
 // One argument, which may have been left out.
 class Argument {
  public:
-  explicit Argument(PyObject* object) : object_(object) {}
+  Argument(PyObject* object, Companions companions) : object_(object), companions_(companions) {}
 
   PyObject* object() const { return object_; }
   bool is_absent() const { return object_ == nullptr; }
   bool is_none() const { return object_ == nullptr || object_ == Py_None; }
 
-  HeldOperand operand() const { return to_operand(object_); }
+  HeldOperand operand() const { return to_operand(object_, companions_); }
   Scalar scalar() const { return to_scalar(object_); }
   std::int64_t integer() const { return to_integer(object_); }
   Shape shape() const { return is_absent() ? Shape() : to_shape(object_); }
@@ -51,6 +51,7 @@ class Argument {
 
  private:
   PyObject* object_;
+  Companions companions_;
 };
 
 class Arguments {
@@ -61,7 +62,7 @@ class Arguments {
   Arguments(const Signature& signature, PyObject* self, std::span<PyObject* const> positional,
             PyObject* keyword_names);
 
-  Argument operator[](std::size_t position) const { return Argument(objects_[position]); }
+  Argument operator[](std::size_t position) const { return {objects_[position], objects_}; }
   // Whether the last parameter was given as several items.
   bool is_unpacked() const { return packed_ != nullptr; }
 

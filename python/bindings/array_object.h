@@ -14,6 +14,7 @@ namespace brazen::python {
 struct ArrayObject {
   PyObject header;
   Array array;
+  bool is_container;  // made by asarray, a creation function, a copy or a cast
 };
 
 inline constinit PyTypeObject* array_type = nullptr;
@@ -24,11 +25,19 @@ inline const Array& array_of(PyObject* object) {
   return reinterpret_cast<ArrayObject*>(object)->array;
 }
 
+// Whether NumPy would have an immutable scalar here, such as a sum, so that `+=` makes a new one.
+inline bool stands_for_scalar(PyObject* object) {
+  const Array& array = array_of(object);
+  return array.ndim() == 0 && !array.is_view() &&
+         !reinterpret_cast<ArrayObject*>(object)->is_container;
+}
+
 // A new reference.
-inline PyObject* wrap(Array array) {
+inline PyObject* wrap(Array array, bool is_container = false) {
   auto* object = PyObject_New(ArrayObject, array_type);
   if (object == nullptr) throw PythonError();
   new (&object->array) Array(std::move(array));
+  object->is_container = is_container;
   return &object->header;
 }
 

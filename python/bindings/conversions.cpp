@@ -1,5 +1,6 @@
 #include "python/bindings/conversions.h"
 
+#include <algorithm>
 #include <limits>
 #include <span>
 
@@ -26,7 +27,20 @@ std::span<PyObject* const> items_of(const Reference& tuple) {
           static_cast<std::size_t>(PyTuple_GET_SIZE(tuple.get()))};
 }
 
-// Arrays have both a length and __index__, and which of them works depends on the rank.
+// The flags under which Python floats are converted beside these arguments.
+Flags conversion_flags(Companions companions) {
+  Flags adjusted = flags();
+  const bool needs_float64 = std::ranges::any_of(companions, [](PyObject* companion) {
+    if (companion == nullptr || PyFloat_Check(companion) || PyLong_Check(companion)) return false;
+    if (is_array(companion)) return array_of(companion).dtype() == DType::float64;
+    return own(PyObject_CallOneArg(package.needs_float64, companion)).get() == Py_True;
+  });
+  if (needs_float64) adjusted.default_float = DType::float64;
+  return adjusted;
+}
+
+}  // namespace
+
 bool has_length(PyObject* object) {
   if (PyLong_Check(object)) return false;
   if (PyObject_Length(object) >= 0) return true;
@@ -34,7 +48,11 @@ bool has_length(PyObject* object) {
   return false;
 }
 
-}  // namespace
+void HeldOperand::convert(Companions companions) {
+  const FlagScope scope(conversion_flags(companions));
+  converted_ = own(PyObject_CallOneArg(package.as_operand, object_));
+  object_ = converted_.get();
+}
 
 Scalar HeldOperand::scalar() const {
   if (PyFloat_Check(object_)) return PyFloat_AS_DOUBLE(object_);
@@ -44,8 +62,8 @@ Scalar HeldOperand::scalar() const {
   return overflow == 0 ? Scalar(value) : beyond_int64(object_, overflow);
 }
 
-HeldOperand to_operand(PyObject* object) {
-  HeldOperand operand(object);
+HeldOperand to_operand(PyObject* object, Companions companions) {
+  HeldOperand operand(object, companions);
   if (!operand.is_supported()) {
     fail<TypeError>("expected an array, a list or a real number, got {}", type_name(object));
   }
@@ -67,6 +85,7 @@ std::vector<Array> to_arrays(PyObject* sequence) {
   const Reference tuple = own(PySequence_Tuple(sequence));
   std::vector<Array> arrays;
   arrays.reserve(items_of(tuple).size());
+  const FlagScope scope(conversion_flags(items_of(tuple)));
   for (PyObject* object : items_of(tuple)) {
     arrays.push_back(is_array(object) ? array_of(object)
                                       : Array(Operand(to_operand(object)).node()));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "ops/axes.h"
@@ -11,13 +12,16 @@
 
 namespace brazen::python {
 
+// The arguments of one call, some of which may be null. A list of floats becomes float64 if one of
+// them is float64 or names a dtype, so that it is rounded at most once.
+using Companions = std::span<PyObject* const>;
+
 // Keeps alive whatever a Python object had to be converted to.
 class HeldOperand {
  public:
-  explicit HeldOperand(PyObject* object) : object_(object) {
+  HeldOperand(PyObject* object, Companions companions) : object_(object) {
     if (!is_array(object) && !PyFloat_Check(object) && !PyLong_Check(object)) [[unlikely]] {
-      converted_ = own(PyObject_CallOneArg(package.as_operand, object));
-      object_ = converted_.get();
+      convert(companions);
     }
   }
 
@@ -31,6 +35,7 @@ class HeldOperand {
   }
 
  private:
+  void convert(Companions companions);
   Scalar scalar() const;
 
   PyObject* object_;
@@ -38,12 +43,14 @@ class HeldOperand {
 };
 
 // These throw TypeError for an object of the wrong type.
-HeldOperand to_operand(PyObject* object);
+HeldOperand to_operand(PyObject* object, Companions companions = {});
 Scalar to_scalar(PyObject* object);
 std::vector<Array> to_arrays(PyObject* sequence);
 Array to_indices(PyObject* object);
 DType to_dtype(PyObject* object);
 std::int64_t to_integer(PyObject* object);
+// Arrays have both a length and __index__, and which of them works depends on the rank.
+bool has_length(PyObject* object);
 // From an integer or a sequence of them.
 Shape to_shape(PyObject* object);
 

@@ -59,7 +59,9 @@ void without_interpreter_lock(const Body& body) {
     error = std::current_exception();
   }
   PyEval_RestoreThread(state);
-  if (error) std::rethrow_exception(error);
+  if (!error) return;
+  check(PyErr_CheckSignals());  // Ctrl-C ends the compiler too, and is the better account of that.
+  std::rethrow_exception(error);
 }
 
 // What the package's Python source gives the extension when it is imported. Never released.
@@ -68,6 +70,7 @@ struct Package {
   PyObject* as_dtype = nullptr;    // any spelling of a dtype -> one of `dtypes`
   PyObject* as_operand = nullptr;  // anything -> an Array, a Python scalar or NotImplemented
   PyObject* as_indices = nullptr;  // anything -> an Array
+  PyObject* needs_float64 = nullptr;  // an argument -> whether lists beside it are read as float64
   PyObject* axis_error = nullptr;
   PyObject* compile_error = nullptr;
 };

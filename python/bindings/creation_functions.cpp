@@ -58,7 +58,10 @@ void define_creation_functions(PyObject* module) {
       {"eye", "n_rows, n_cols=None, k=0, dtype=None",
        "A matrix with ones on diagonal k and zeros elsewhere.", record_eye},
   };
-  for (const Definition& definition : definitions) define(module, Placement::function, definition);
+  for (Definition definition : definitions) {
+    definition.makes_container = true;
+    define(module, Placement::function, definition);
+  }
 }
 
 }  // namespace brazen::python

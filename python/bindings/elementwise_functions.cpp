@@ -58,15 +58,15 @@ Array record_astype(const Arguments& given) {
 void define_casts(PyObject* module) {
   define(module, Placement::both,
          {"astype", "x, dtype, *, copy=True",
-          "x in another dtype. With copy=False, x itself if it has that dtype.", record_astype});
+          "x in another dtype. With copy=False, x itself if it has that dtype.", record_astype, true});
   define(module, Placement::method,
          {"copy", "x", "An array with the same values, which later writes to x do not change.",
-          [](const Arguments& given) { return Array(array_of(given[0].object()).share_node()); }});
+          [](const Arguments& given) { return Array(array_of(given[0].object()).share_node()); }, true});
   for (std::size_t code = 0; code < kDTypes.size(); ++code) {
     const auto dtype = static_cast<DType>(code);
     define(module, Placement::method,
            {name(dtype), "x", fmt::format("x cast to {}.", name(dtype)),
-            [dtype](const Arguments& given) { return astype(given[0].operand(), dtype); }});
+            [dtype](const Arguments& given) { return astype(given[0].operand(), dtype); }, true});
   }
 }
 

@@ -27,7 +27,8 @@ constinit std::size_t function_count = 0;
   return recording([&] {
     const Arguments arguments(function.signature, function.is_method ? self : nullptr,
                               {values, static_cast<std::size_t>(count)}, keyword_names);
-    return wrap(function.definition.record(arguments));
+    const CallerScope caller(function.definition.name);
+    return wrap(function.definition.record(arguments), function.definition.makes_container);
   });
 }
 

@@ -17,6 +17,7 @@ struct Definition {
   std::string_view signature;  // see Signature; a method's array is its first parameter
   std::string documentation;
   std::function<Array(const Arguments&)> record;
+  bool makes_container = false;  // see ArrayObject
 };
 
 // A function is also listed in the module's __all__, unless its name starts with an underscore.

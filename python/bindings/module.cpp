@@ -32,7 +32,7 @@ py::object copy_from_numpy(const py::array& source, py::handle dtype_argument) {
   const Shape shape = to_shape(source.attr("shape").ptr());
   const BufferRef buffer = allocate_host(dtype, shape);
   numpy_view(buffer, dtype, shape)[py::ellipsis()] = source;
-  return steal(wrap(Array(make_stored_node(dtype, shape, buffer))));
+  return steal(wrap(Array(make_stored_node(dtype, shape, buffer)), /*is_container=*/true));
 }
 
 py::array snapshot(py::handle object) {
@@ -127,6 +127,7 @@ void install(const py::kwargs& parts) {
              .as_dtype = keep("as_dtype"),
              .as_operand = keep("as_operand"),
              .as_indices = keep("as_indices"),
+             .needs_float64 = keep("needs_float64"),
              .axis_error = keep("axis_error"),
              .compile_error = keep("compile_error")};
 }

@@ -7,16 +7,17 @@ namespace {
 
 PyObject* record_binary(Op op, PyObject* left, PyObject* right) {
   return recording([&] {
-    const HeldOperand x(left);
-    const HeldOperand y(right);
+    const HeldOperand x(left, {&right, 1});
+    const HeldOperand y(right, {&left, 1});
     if (!x.is_supported() || !y.is_supported()) return Py_NewRef(Py_NotImplemented);
     return wrap(elementwise(op, x, y));
   });
 }
 
 PyObject* record_in_place(Op op, PyObject* self, PyObject* other) {
+  if (stands_for_scalar(self)) return record_binary(op, self, other);
   return recording([&] {
-    const HeldOperand x(other);
+    const HeldOperand x(other, {&self, 1});
     if (!x.is_supported()) return Py_NewRef(Py_NotImplemented);
     assign_elementwise(op, array_of(self), x);
     return Py_NewRef(self);

@@ -31,7 +31,7 @@ Index to_index(PyObject* key) {
   if (key == Py_None) return NewAxis{};
   if (key == Py_Ellipsis) return Ellipsis{};
   if (PyBool_Check(key)) refuse_mask();
-  if (is_array(key) ? array_of(key).ndim() > 0 : is_sequence(key)) {
+  if (is_array(key) ? array_of(key).ndim() > 0 : is_sequence(key) && has_length(key)) {
     fail<NotImplementedError>(
         "indexing: an index array beside other indices is not supported yet; use "
         "brazen.take(x, indices, axis=...)");
@@ -51,7 +51,10 @@ Array gather(const Array& x, const Array& indices) {
     fail<IndexError>("indexing: an index array must have an integer dtype, got {}",
                      name(indices.dtype()));
   }
-  return take(x, indices, 0);
+  const Array taken = take(x, indices, 0);
+  // A 0-d index stands for NumPy's integer scalar, such as an argmax, which gives a view.
+  const bool is_view = indices.ndim() == 0 && taken.ndim() > 0;
+  return is_view ? Array::view_of(x, taken.share_node()) : taken;
 }
 
 Array select(const Array& x, PyObject* key) {

@@ -53,6 +53,7 @@ _core._install(
     as_dtype=_dtypes.as_dtype,
     as_operand=_numpy.as_operand,
     as_indices=_numpy.as_indices,
+    needs_float64=_numpy.needs_float64,
     axis_error=AxisError,
     compile_error=CompileError,
 )

@@ -32,7 +32,9 @@ class DType:
         return array(values, self)
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, type) and issubclass(other, np.generic):
+        if other is bool or other is int or other is float:
+            other = as_dtype(other).name
+        elif isinstance(other, type) and issubclass(other, np.generic):
             other = other.__name__
         elif isinstance(other, DType | np.dtype):
             other = other.name

@@ -15,8 +15,7 @@ from brazen._core import Array
 from brazen._dtypes import DTYPES, DType, as_dtype
 
 _NESTING = (list, tuple, range)
-_FLOATS = (float, np.floating)
-_NUMBERS = (int, np.bool, np.integer, *_FLOATS)
+_NUMBERS = (int, float, np.bool, np.integer, np.floating)
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 _BY_LAYOUT = {(d.kind, d.itemsize): d for d in DTYPES.values() if d.name != "bfloat16"}
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
@@ -55,13 +54,14 @@ def _from_untyped(values: Any, dtype: DType | None) -> tuple[NDArray[Any], DType
         is_number = issubclass(kind, _NUMBERS) and not issubclass(kind, np.timedelta64)
         if not is_number and not _is_array_type(kind):
             raise TypeError(f"asarray: elements must be real numbers, got {kind.__name__}")
-    if any(map(_is_array_type, leaves)):
+    has_typed_scalars = dtype is None and any(issubclass(kind, np.generic) for kind in leaves)
+    if has_typed_scalars or any(map(_is_array_type, leaves)):
         read_as = None  # typed data keeps its precision
     else:
-        if dtype is None and (not leaves or any(issubclass(kind, _FLOATS) for kind in leaves)):
+        if dtype is None and (not leaves or any(issubclass(kind, float) for kind in leaves)):
             dtype = as_dtype(float)
         elif dtype is None:
-            dtype = as_dtype(bool if leaves <= {bool, np.bool} else int)
+            dtype = as_dtype(bool if leaves == {bool} else int)
         read_as = np.dtype(np.float64) if dtype.kind == "f" else dtype.dtype
     try:
         return np.asarray(values, read_as), dtype
@@ -117,6 +117,14 @@ def as_operand(value: Any) -> Any:
     if isinstance(value, (*_NESTING, complex, np.number)) or _is_array_type(type(value)):
         return asarray(value)
     return NotImplemented
+
+
+def needs_float64(argument: Any) -> bool:
+    """Whether this is a dtype or float64 data, beside which Python floats must not be rounded."""
+    if isinstance(argument, DType | np.dtype | type | str):
+        return True
+    is_array = _is_array_type(type(argument))
+    return is_array and DTYPES["float64"] == getattr(argument, "dtype", None)
 
 
 def as_indices(values: Any) -> Array:

@@ -88,3 +88,8 @@ def test_unrelated_objects_keep_their_own_operators() -> None:
     x = bz.zeros(2)
     assert x + Other() == "reflected"
     assert (x == "text") is False
+
+
+def test_an_argument_of_the_wrong_type_names_the_function() -> None:
+    with pytest.raises(TypeError, match=r"^sum: expected an integer, got float$"):
+        bz.ones(3).sum(axis=0.0)

@@ -123,3 +123,8 @@ def test_limits() -> None:
         bz.finfo("int8")
     with pytest.raises(ValueError, match="needs an integer dtype"):
         bz.iinfo("bool")
+
+
+def test_a_dtype_equals_the_python_type_that_spells_it() -> None:
+    for kind in (bool, int, float):
+        assert [other for other in (bool, int, float) if bz.ones(1, kind).dtype == other] == [kind]

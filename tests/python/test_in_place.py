@@ -47,6 +47,7 @@ def test_the_target_keeps_its_shape() -> None:
     "view_of",
     [
         lambda x: x[0],
+        lambda x: x[x[:, 0].argmax()],
         lambda x: x[...],
         lambda x: x.T[::-1],
         lambda x: x.reshape(2, 2),
@@ -77,3 +78,19 @@ def test_item_assignment_raises() -> None:
     with pytest.raises(NotImplementedError, match="assigning to elements"):
         x[0] += 5
     assert x.tolist() == [1, 2]
+
+
+def test_what_numpy_gives_as_a_scalar_is_never_changed() -> None:
+    x = bz.asarray([1, 2])
+    for scalar in (x.sum(), x[1] + 1, x[0]):
+        before, alias = scalar.item(), scalar
+        scalar /= 2
+        assert (alias.item(), scalar.item()) == (before, before / 2)
+
+
+def test_a_0d_array_is_changed_in_place() -> None:
+    total = bz.asarray([0.25, 0.75]).sum()
+    weights = [bz.asarray(1.0), bz.ones(()), bz.array(total), total.copy(), total.float64()]
+    for weight in weights * 2:
+        weight -= 0.25
+    assert [weight.item() for weight in weights] == [0.5] * 5

@@ -116,3 +116,7 @@ def test_indices_into_an_empty_array_are_checked() -> None:
 def test_bad_indices(key: Any, error: type[Exception], message: str) -> None:
     with pytest.raises(error, match=message):
         bz.zeros((2, 3))[key]
+
+
+def test_a_0d_numpy_array_is_an_integer_beside_other_indices() -> None:
+    assert bz.arange(6).reshape(2, 3)[np.array(1), 0].item() == 3

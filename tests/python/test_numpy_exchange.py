@@ -65,7 +65,9 @@ def test_asarray_keeps_an_array_and_array_copies_it() -> None:
         ([[True, 2], (3, 4)], None, np.array([[1, 2], [3, 4]])),
         (range(3), None, np.arange(3)),
         ([[], []], None, np.zeros((2, 0), np.float32)),
-        ([1, np.float64(0.1), 1e300], None, np.array([1, 0.1, np.inf], np.float32)),
+        ([1, 0.1, 1e300], None, np.array([1, 0.1, np.inf], np.float32)),
+        ([1, np.float64(0.1), 1e300], None, np.array([1, 0.1, 1e300])),
+        ([np.uint64(2**64 - 1)], None, np.array([2**64 - 1], np.uint64)),
         (np.float64(0.1), None, np.float64(0.1)),
         ([np.array([0.1]), [0.2]], None, np.array([[0.1], [0.2]])),
         ([bz.asarray(1, "int8"), bz.asarray(2, "int8")], None, np.array([1, 2], np.int8)),
@@ -211,3 +213,21 @@ def test_python_scalars() -> None:
             convert(bz.zeros(2))
     with pytest.raises(TypeError, match="0-d integer array"):
         operator.index(bz.asarray(1.0))
+
+
+def test_python_floats_reach_float64_unrounded() -> None:
+    values = np.array([0.1, 1e300])
+    x, listed = bz.asarray(values), values.tolist()
+    results = [
+        bz.full((2,), listed, dtype="float64"),
+        bz.sum([listed], axis=0, dtype=bz.float64),
+        x * 0 + listed,
+        listed - x * 0,
+        bz.add(np.zeros(2), listed),
+        bz.where(x == listed, x, 0),
+        bz.stack([x[0], 1e300]),
+        bz.concat([x[:1], [1e300]]),
+    ]
+    for result in results:
+        assert_matches(result, values)
+    assert (x.float32() + listed).dtype == bz.float32
