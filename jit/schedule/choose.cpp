@@ -28,6 +28,7 @@ constexpr double kSerialAdd = 4;
 constexpr double kTranspose = 5;
 constexpr double kTransposeCall = 2;
 constexpr double kLaneMove = 1.5;
+constexpr double kStridedLane = 4;  // it takes a cache line for one element
 constexpr double kLaneAddress = 8;
 
 class CostModel {
@@ -110,7 +111,7 @@ class CostModel {
     }
     switch (lane_access(schedule.phase.space, value.index, vector_axis).kind) {
       case LaneAccess::Kind::strided:
-        return value.is_access() ? schedule.lanes * kLaneMove : 2;
+        return value.is_access() ? schedule.lanes * kStridedLane : 2;
       case LaneAccess::Kind::irregular:
         return schedule.lanes * kLaneAddress;
       case LaneAccess::Kind::padded:

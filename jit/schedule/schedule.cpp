@@ -53,18 +53,21 @@ bool Schedule::encloses(AxisSet outer, AxisSet inner) const {
 }
 
 int widest_element(const Phase& phase) {
-  // A cast that is only stored may be wider than a register.
+  // A cast that is only stored, and a load that is only an index, may be wider than a register.
   std::vector<bool> is_computed_with(phase.size());
+  std::vector<bool> is_index(phase.size());
   for (const Instruction& value : phase.instructions()) {
     if (value.is_store()) continue;
-    for (const int operand : value.operands()) is_computed_with[operand] = true;
+    std::vector<bool>& role = value.code == Code::gather ? is_index : is_computed_with;
+    for (const int operand : value.operands()) role[operand] = true;
   }
   int widest = 1;
   for (int id = 0; id < phase.size(); ++id) {
     const Instruction& value = phase[id];
     if (value.is_store()) continue;
     int bytes = is_half(value.dtype) ? 4 : item_size(value.dtype);
-    if (value.op == Op::cast && !is_computed_with[id]) bytes = std::min(bytes, 4);
+    const bool may_be_wide = value.op == Op::cast || (value.code == Code::load && is_index[id]);
+    if (may_be_wide && !is_computed_with[id]) bytes = std::min(bytes, 4);
     widest = std::max(widest, bytes);
   }
   return widest;
