@@ -29,7 +29,7 @@ endfunction()
 
 # Puts the prelude's text into the library, so that kernels compile with the source tree gone.
 function(brazen_embed_prelude target)
-  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/cpu/prelude/*.h")
+  file(GLOB headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/kernels/*/prelude/*.h")
   set(script "${PROJECT_SOURCE_DIR}/cmake/embed_prelude.cmake")
   set(output "${PROJECT_BINARY_DIR}/generated/prelude_files.cpp")
   add_custom_command(OUTPUT "${output}"

@@ -32,6 +32,7 @@ class Array {
 
   DType dtype() const { return node()->dtype; }
   const Shape& shape() const { return node()->shape; }
+  DeviceId device() const { return node()->device; }
   int ndim() const { return shape().rank(); }
   std::int64_t size() const { return shape().element_count(); }
 

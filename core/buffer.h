@@ -1,22 +1,16 @@
-// Storage for the values of arrays, and the interface to the device that owns it.
+// Storage for the values of arrays.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <memory>
 
+#include "core/device.h"
+
 namespace brazen {
 
-class Device {
- public:
-  // Returns at least 64-byte aligned memory or throws MemoryError. `bytes` is never 0.
-  virtual void* allocate(std::size_t bytes) = 0;
-  virtual void release(void* data, std::size_t bytes) noexcept = 0;
-  // Hands pooled free blocks back to the system.
-  virtual void empty_cache() = 0;
-
- protected:
-  ~Device() = default;
-};
+class Buffer;
+using BufferRef = std::shared_ptr<Buffer>;
 
 // Dense, row-major and never written once a node holds it, so nodes and snapshots can share it.
 class Buffer {
@@ -29,13 +23,24 @@ class Buffer {
 
   void* data() const { return data_; }
   std::size_t bytes() const { return bytes_; }
+  DeviceId device() const { return device_id_; }
+
+  // Copies of the values on other devices are kept for as long as this buffer is, so that each is
+  // made once. Any thread may call these. Null if there is none.
+  BufferRef find_mirror(DeviceId device) const;
+  void add_mirror(BufferRef copy) const;
 
  private:
+  struct Mirror {
+    BufferRef copy;
+    Mirror* next;
+  };
+
   Device* device_ = nullptr;
+  DeviceId device_id_;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
+  mutable std::atomic<Mirror*> mirrors_{nullptr};
 };
-
-using BufferRef = std::shared_ptr<Buffer>;
 
 }  // namespace brazen

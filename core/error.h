@@ -57,4 +57,10 @@ class BRAZEN_VISIBLE CompileError : public Error {
   using Error::Error;
 };
 
+// A GPU, its driver or NVRTC is missing, or work on a GPU has failed.
+class BRAZEN_VISIBLE DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
 }  // namespace brazen

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "core/device.h"
 #include "core/dtype.h"
 
 namespace brazen {
@@ -14,6 +15,10 @@ struct Flags {
   bool no_fuse = false;        // true: every primitive is its own kernel
   Tier tier = Tier::automatic;
   DType default_float = DType::float32;
+  bool use_cuda = false;
+  int device_id = 0;  // the GPU that use_cuda means
+
+  DeviceId device() const { return use_cuda ? DeviceId::cuda(device_id) : DeviceId::cpu(); }
 };
 
 namespace detail {

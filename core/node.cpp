@@ -11,13 +11,23 @@ namespace brazen {
 namespace {
 
 inline Node* allocate(Op op, DType dtype, const Shape& shape) {
+  const DeviceId device = flags().device();
   Node* node = new (node_storage::take()) Node;
+  node->device = device;
   node->op = op;
   node->dtype = dtype;
   node->no_fuse = flags().no_fuse;
   node->site = detail::recording_site;
   node->shape = shape;
   return node;
+}
+
+// Of several placed operands, the first that is on a GPU decides.
+inline void follow_placement(Node& node, const Node& operand) {
+  if (operand.is_placed && !(node.is_placed && node.device.is_cuda())) [[unlikely]] {
+    node.device = operand.device;
+    node.is_placed = true;
+  }
 }
 
 // Pushes the operands that nothing else holds onto the list `unreferenced`.
@@ -46,7 +56,9 @@ void destroy(Node* node) noexcept {
 NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
                   const Attributes& attributes) {
   if (checked_byte_count(shape, item_size(dtype)) == 0) [[unlikely]] {
-    return make_stored_node(dtype, shape, std::make_shared<Buffer>());
+    NodeRef empty = make_stored_node(dtype, shape, std::make_shared<Buffer>());
+    for (const Node* operand : operands) follow_placement(*empty, *operand);
+    return empty;
   }
   NodeRef node = NodeRef::adopt(allocate(op, dtype, shape));
   node->attributes = attributes;
@@ -57,6 +69,7 @@ NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const>
   for (Node* operand : operands) {
     operand->references.fetch_add(1, std::memory_order_relaxed);
     *slot++ = operand;
+    follow_placement(*node, *operand);
   }
   node->operand_count = operands.size();
   return node;

@@ -56,6 +56,8 @@ struct alignas(64) Node {
   Op op = Op::buffer;
   DType dtype = DType::float32;
   bool no_fuse = false;             // the flag, when the node was recorded
+  DeviceId device;                  // where it is computed; a stored value may be elsewhere
+  bool is_placed = false;           // by to_device, or an operand was: the flag does not move it
   std::atomic<bool> stored{false};  // once true, `value` is set for good and operands are gone
   std::uint32_t operand_count = 0;
 

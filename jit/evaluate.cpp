@@ -26,25 +26,46 @@ class Evaluator {
   }
 
   // Says whether anything is pending.
-  bool walk(std::span<const NodeRef> roots) {
+  bool walk(std::span<const NodeRef> roots, bool crosses_devices = false) {
     pending_.clear();
     for (const NodeRef& root : roots) {
       Node* node = without_reshapes(root.get());
       if (!node->is_stored()) pending_.push_back(node);
     }
-    graph.walk(pending_);
+    graph.walk(pending_, crosses_devices);
     return !pending_.empty();
   }
 
   Plan& find_plan() {
     Plan* plan = plans.find(graph);
     const bool is_new = plan == nullptr;
-    if (is_new) plan = &plans.insert(graph, make_plan(graph, host_target(), false));
+    if (is_new) plan = &plans.insert(graph, make_plan(graph, target_of(graph.device()), false));
     const bool is_hot = becomes_hot(*plan);
-    if (is_hot) plan = &plans.insert(graph, make_plan(graph, host_target(), true));
+    if (is_hot) plan = &plans.insert(graph, make_plan(graph, target_of(graph.device()), true));
     (is_new || is_hot ? counters.plan_misses : counters.plan_hits)
         .fetch_add(1, std::memory_order_relaxed);
     return *plan;
+  }
+
+  // Stores the roots, after whatever they need from other devices.
+  void evaluate(std::span<const NodeRef> roots) {
+    std::vector<std::vector<NodeRef>> needed_first;
+    while (true) {
+      const std::span<const NodeRef> next = needed_first.empty() ? roots : needed_first.back();
+      if (walk(next)) {
+        if (!graph.foreign().empty()) {
+          needed_first.emplace_back(graph.foreign().begin(), graph.foreign().end());
+          continue;
+        }
+        if (const Node* check = graph.failed_check()) throw_bad_index(*check);
+        executor.run(find_plan(), graph);
+      }
+      for (const NodeRef& root : next) {
+        if (!root->is_stored()) store(*root, without_reshapes(root.get())->value);
+      }
+      if (needed_first.empty()) return;
+      needed_first.pop_back();
+    }
   }
 
  private:
@@ -66,19 +87,13 @@ Evaluator& evaluator() {
 void evaluate(std::span<const NodeRef> roots) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
-  if (state.walk(roots)) {
-    if (const Node* check = state.graph.failed_check()) throw_bad_index(*check);
-    state.executor.run(state.find_plan(), state.graph);
-  }
-  for (const NodeRef& root : roots) {
-    if (!root->is_stored()) store(*root, Evaluator::without_reshapes(root.get())->value);
-  }
+  state.evaluate(roots);
 }
 
 bool has_failed(const NodeRef& root) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
-  return state.walk({&root, 1}) && state.graph.failed_check() != nullptr;
+  return state.walk({&root, 1}, /*crosses_devices=*/true) && state.graph.failed_check() != nullptr;
 }
 
 Explanation explain(std::span<const NodeRef> roots) {
@@ -86,11 +101,16 @@ Explanation explain(std::span<const NodeRef> roots) {
   const std::lock_guard lock(state.mutex);
   Explanation explanation;
   if (!state.walk(roots)) return explanation;
+  if (const std::span<Node* const> foreign = state.graph.foreign(); !foreign.empty()) {
+    state.evaluate(std::vector<NodeRef>(foreign.begin(), foreign.end()));
+    if (!state.walk(roots)) return explanation;
+  }
+  const Target target = target_of(state.graph.device());
   const Plan* cached = state.plans.find(state.graph);
   const bool is_hot = cached != nullptr && cached->is_hot;
-  if (becomes_hot(*make_plan(state.graph, host_target(), is_hot, &explanation))) {
+  if (becomes_hot(*make_plan(state.graph, target, is_hot, &explanation))) {
     explanation = {};
-    make_plan(state.graph, host_target(), true, &explanation);
+    make_plan(state.graph, target, true, &explanation);
   }
   return explanation;
 }

@@ -8,14 +8,16 @@
 
 namespace brazen::jit {
 
-// Stores every root. If it throws, no node has changed its value and all remain usable, except
-// that an index found out of range fails every later evaluation that depends on it.
+// Stores every root; on a GPU, the kernels may still be running. If it throws, no node has changed
+// its value and all remain usable, except that an index found out of range fails every later
+// evaluation that depends on it.
 void evaluate(std::span<const NodeRef> roots);
 
 // Whether evaluating `root` would only repeat an error that has been thrown before.
 bool has_failed(const NodeRef& root);
 
-// Plans as evaluate would, but compiles and runs nothing.
+// Plans as evaluate would, but compiles and runs nothing on the first root's device. What is
+// pending on another is evaluated.
 Explanation explain(std::span<const NodeRef> roots);
 
 // Forgets every plan and frees the kernels' scratch memory.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "ops/devices.h"
 #include "ops/nodes.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
@@ -67,20 +68,20 @@ Array empty(const Shape& shape, std::optional<DType> dtype, Site site) {
 
 Array full_like(const Operand& x, const Operand& value, std::optional<DType> dtype) {
   const Recording recording("full_like", x.site());
-  return recording.finish(full(x.shape(), value, dtype.value_or(x.dtype())));
+  const DType result = dtype.value_or(x.dtype());
+  if (x.is_scalar() || !x.array().node()->is_placed)
+    return recording.finish(full(x.shape(), value, result));
+  const Array filling = to_device(Array(nodes::convert(value, result)), x.array().device());
+  return recording.finish(full(x.shape(), filling, result));
 }
 
 Array zeros_like(const Operand& x, std::optional<DType> dtype) {
-  return zeros(x.shape(), dtype.value_or(x.dtype()), x.site());
+  return full_like(x, {0, x.site()}, dtype);
 }
-
 Array ones_like(const Operand& x, std::optional<DType> dtype) {
-  return ones(x.shape(), dtype.value_or(x.dtype()), x.site());
+  return full_like(x, {1, x.site()}, dtype);
 }
-
-Array empty_like(const Operand& x, std::optional<DType> dtype) {
-  return empty(x.shape(), dtype.value_or(x.dtype()), x.site());
-}
+Array empty_like(const Operand& x, std::optional<DType> dtype) { return zeros_like(x, dtype); }
 
 Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
              std::optional<DType> dtype, Site site) {

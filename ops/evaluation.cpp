@@ -1,11 +1,13 @@
 #include "ops/evaluation.h"
 
+#include <bit>
 #include <exception>
 #include <utility>
 
 #include "core/error.h"
 #include "jit/evaluate.h"
-#include "kernels/cpu/allocator.h"
+#include "kernels/cuda/gpu.h"
+#include "kernels/devices.h"
 
 namespace brazen {
 namespace {
@@ -37,6 +39,7 @@ void evaluate_around_errors(std::span<const NodeRef> roots, std::exception_ptr& 
 
 void PendingArrays::add(const Array& array) {
   NodeRef node = array.share_node();
+  if (node->device.is_cuda()) gpus_ |= std::uint64_t{1} << node->device.index();
   if (node->is_stored()) return;
   if (count_ < few_.size()) {
     few_[count_] = std::move(node);
@@ -53,23 +56,29 @@ std::span<const NodeRef> PendingArrays::roots() const {
   return {many_.empty() ? few_.data() : many_.data(), count_};
 }
 
-void PendingArrays::sync() const {
-  if (!empty()) jit::evaluate(roots());
+void PendingArrays::sync(Wait wait) const {
+  if (count_ != 0) jit::evaluate(roots());
+  for (std::uint64_t rest = wait == Wait::yes ? gpus_ : 0; rest != 0; rest &= rest - 1) {
+    cuda::gpu(DeviceId::cuda(std::countr_zero(rest))).stream.wait();
+  }
 }
 
 Explanation PendingArrays::explain() const {
-  return empty() ? Explanation{} : jit::explain(roots());
+  return count_ == 0 ? Explanation{} : jit::explain(roots());
 }
 
-void sync(std::span<const Array> arrays) { pending_among(arrays).sync(); }
+void sync(std::span<const Array> arrays, Wait wait) { pending_among(arrays).sync(wait); }
 
 Explanation explain(std::span<const Array> arrays) { return pending_among(arrays).explain(); }
 
-void sync_all() {
+void sync_all(Wait wait) {
   std::vector<NodeRef> roots = Array::unread_pending_nodes();
   std::erase_if(roots, jit::has_failed);
   std::exception_ptr first_error;
   evaluate_around_errors(roots, first_error);
+  if (wait == Wait::yes) {
+    for (cuda::Gpu* gpu : cuda::gpus_in_use()) gpu->stream.wait();
+  }
   if (first_error) std::rethrow_exception(first_error);
 }
 
@@ -85,7 +94,7 @@ Stats stats() {
 
 void empty_cache() {
   jit::clear_plans();
-  cpu::device().empty_cache();
+  empty_device_caches();
 }
 
 }  // namespace brazen

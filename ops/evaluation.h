@@ -14,12 +14,15 @@
 
 namespace brazen {
 
+// Whether to return only once a GPU has finished. Reading values waits in any case.
+enum class Wait : bool { no, yes };
+
 // The pending nodes of some arrays, to be evaluated together. A few of them need no allocation.
 class PendingArrays {
  public:
   void add(const Array& array);
-  bool empty() const { return count_ == 0; }
-  void sync() const;
+  bool empty() const { return count_ == 0 && gpus_ == 0; }
+  void sync(Wait wait = Wait::yes) const;
   Explanation explain() const;
 
  private:
@@ -28,10 +31,11 @@ class PendingArrays {
   std::array<NodeRef, 8> few_;
   std::vector<NodeRef> many_;  // all of them, once `few_` is too small
   std::size_t count_ = 0;
+  std::uint64_t gpus_ = 0;  // a bit for each that holds one of the arrays, pending or not
 };
 
 // Leaves each array stored, dense and row-major. Arrays that are synced together share kernels.
-void sync(std::span<const Array> arrays);
+void sync(std::span<const Array> arrays, Wait wait = Wait::yes);
 template <std::same_as<Array>... Arrays>
 void sync(const Array& first, const Arrays&... rest) {
   PendingArrays pending;
@@ -41,9 +45,9 @@ void sync(const Array& first, const Arrays&... rest) {
 
 // Stores every live pending array that no other pending node reads. If some cannot be stored, the
 // rest are, and the first error is thrown. An index error is thrown only once.
-void sync_all();
+void sync_all(Wait wait = Wait::yes);
 
-// The kernels that sync would launch. Compiles and runs nothing.
+// The kernels that sync would launch. Compiles and runs nothing on the first array's device.
 Explanation explain(std::span<const Array> arrays);
 template <std::same_as<Array>... Arrays>
 Explanation explain(const Array& first, const Arrays&... rest) {

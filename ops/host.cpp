@@ -5,12 +5,20 @@
 #include <utility>
 
 #include "kernels/cpu/allocator.h"
+#include "kernels/devices.h"
 #include "ops/recording.h"
 
 namespace brazen {
 
 BufferRef allocate_host(DType dtype, const Shape& shape) {
   return std::make_shared<Buffer>(cpu::device(), checked_byte_count(shape, item_size(dtype)));
+}
+
+Array from_host(BufferRef values, DType dtype, const Shape& shape) {
+  const BufferRef placed = transfer(values, flags().device());
+  // Indices can then be checked at the call, with no wait for the GPU.
+  if (placed != values && is_integer(dtype)) placed->add_mirror(std::move(values));
+  return Array(make_stored_node(dtype, shape, placed));
 }
 
 Array from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& shape) {
@@ -28,13 +36,13 @@ Array from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& sha
   } else {
     std::copy(bytes.begin(), bytes.end(), destination);
   }
-  return Array(make_stored_node(dtype, shape, std::move(buffer)));
+  return from_host(std::move(buffer), dtype, shape);
 }
 
 BufferRef host_values(const Array& x) {
   const Array snapshot(x.share_node());  // another thread may rebind `x`
-  sync(snapshot);
-  return snapshot.node()->value;
+  sync({&snapshot, 1}, Wait::no);
+  return mirror(snapshot.node()->value, DeviceId::cpu());
 }
 
 Scalar item(const Array& x) {

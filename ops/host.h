@@ -13,8 +13,10 @@
 
 namespace brazen {
 
-// Unset host memory for a dense array, to be filled and given to make_stored_node.
+// Unset host memory for a dense array, to be filled and given to from_host.
 BufferRef allocate_host(DType dtype, const Shape& shape);
+// An array on the device of the flags.
+Array from_host(BufferRef values, DType dtype, const Shape& shape);
 
 // From dense row-major elements of any dtype, at any alignment.
 Array from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& shape);
@@ -42,7 +44,8 @@ Array asarray(std::initializer_list<T> values) {
   return asarray(std::span(values));
 }
 
-// The dense row-major elements, not copied. They never change, and must not be written to.
+// The dense row-major elements, copied only from a GPU, and once. They never change, and must not
+// be written to.
 BufferRef host_values(const Array& x);
 
 // The element of an array that has exactly one; else throws ValueError.

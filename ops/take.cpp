@@ -5,6 +5,7 @@
 
 #include "ops/axes.h"
 #include "ops/elementwise.h"
+#include "ops/host.h"
 #include "ops/indexing.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
@@ -20,9 +21,8 @@ void check_index(const Scalar& index, std::int64_t extent) {
 
 // Finds the extremes in a loop that has no branch, and checks only those.
 template <class T>
-void check_all(const Node& indices, std::int64_t extent) {
-  const std::span values(static_cast<const T*>(indices.value->data()),
-                         static_cast<std::size_t>(indices.shape.element_count()));
+void check_all(const Buffer& indices, std::int64_t extent) {
+  const std::span values(static_cast<const T*>(indices.data()), indices.bytes() / sizeof(T));
   T lowest = values.front();
   T highest = values.front();
   for (const T value : values) {
@@ -34,23 +34,31 @@ void check_all(const Node& indices, std::int64_t extent) {
 }
 
 template <class... Types>
-void check_stored(const Node& indices, std::int64_t extent) {
-  ((indices.dtype == dtype_of<Types> ? check_all<Types>(indices, extent) : void()), ...);
+void check_stored(const Buffer& indices, DType dtype, std::int64_t extent) {
+  ((dtype == dtype_of<Types> ? check_all<Types>(indices, extent) : void()), ...);
 }
 
-// Checks the indices now if that needs no evaluation, and says whether it could.
+bool is_known_to_fit(const Node& indices, std::int64_t extent) {
+  return is_arg_reduction(indices.op) && indices.attributes.start <= extent;
+}
+
+// Checks the indices now if that needs no evaluation and no copy, and says whether it could.
 bool check_now(const Node& indices, std::int64_t extent) {
   if (indices.is_stored()) {
     if (indices.shape.element_count() == 0) return true;
+    const bool is_on_host = !indices.value->device().is_cuda();
+    const BufferRef values =
+        is_on_host ? indices.value : indices.value->find_mirror(DeviceId::cpu());
+    if (!values) return is_known_to_fit(indices, extent);
     check_stored<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
-                 std::uint32_t, std::uint64_t>(indices, extent);
+                 std::uint32_t, std::uint64_t>(*values, indices.dtype, extent);
     return true;
   }
   if (indices.op == Op::scalar) {
     check_index(Scalar::from_bits(indices.attributes.bits, indices.dtype), extent);
     return true;
   }
-  return is_arg_reduction(indices.op) && indices.attributes.start <= extent;
+  return is_known_to_fit(indices, extent);
 }
 
 // As int32 or int64, and in range or marked to fail.
@@ -85,7 +93,7 @@ Array take(const Operand& x, const Operand& indices, std::optional<std::int64_t>
   }
   const Array positions(indices.node());
   // No kernel will read from an empty array, so no kernel would check the indices.
-  if (source->shape.element_count() == 0) sync(positions);
+  if (source->shape.element_count() == 0) host_values(positions);
   const NodeRef checked = checked_indices(positions, source->shape[along]);
   return recording.finish(
       make_node(Op::take, source->dtype, shape, {source.get(), checked.get()}, {.axis = along}));

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/flags.h"
 #include "ops/creation.h"
+#include "ops/devices.h"
 #include "ops/elementwise.h"
 #include "ops/evaluation.h"
 #include "ops/host.h"

@@ -8,13 +8,12 @@
 #include "core/error.h"
 #include "jit/compile/files.h"
 #include "jit/compile/process.h"
+#include "kernels/cpu/module.h"
 
 namespace brazen::jit {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::size_t kLongestMessage = 8000;
 
 fs::path find_compiler(const std::string& requested) {
   if (!requested.empty()) {
@@ -48,11 +47,11 @@ std::vector<std::string> compile_flags(cpu::Isa isa) {
 Compiler::Compiler(const std::string& program, cpu::Isa isa)
     : program_(find_compiler(program)), flags_(compile_flags(isa)) {
   // Both names count: behind a wrapper such as ccache, every compiler resolves to the same file.
-  identity_ =
-      fmt::format("{}\n{}\n{} {}\n{}\n", program_.filename().string(),
-                  fs::canonical(program_).string(), fs::file_size(program_),
-                  fs::last_write_time(program_).time_since_epoch().count(), fmt::join(flags_, " "));
+  identity_ = fmt::format("{}\n{}\n{}\n", program_.filename().string(), fingerprint(program_),
+                          fmt::join(flags_, " "));
 }
+
+ModuleRef Compiler::load(const fs::path& file) const { return std::make_shared<cpu::Module>(file); }
 
 std::string Compiler::compile(std::string_view source) const try {
   const TemporaryFolder folder;

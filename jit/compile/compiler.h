@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/compile/toolchain.h"
 #include "kernels/cpu/isa.h"
 
 namespace brazen::jit {
@@ -13,18 +14,15 @@ namespace brazen::jit {
 // The flags that every kernel is compiled with. Both GCC and Clang accept them.
 std::vector<std::string> compile_flags(cpu::Isa isa);
 
-class Compiler {
+class Compiler final : public Toolchain {
  public:
   // `program` is a path or a name on PATH; if it is empty, the first of c++, g++ and clang++.
   // Throws CompileError if there is no such program.
   Compiler(const std::string& program, cpu::Isa isa);
 
-  // Everything but the source that decides what compile() returns. It is taken from the compiler's
-  // file and not from running it, so a warm cache starts no process.
-  const std::string& identity() const { return identity_; }
-
-  // Returns the shared object's bytes, or throws CompileError with the compiler's message.
-  std::string compile(std::string_view source) const;
+  const std::string& identity() const override { return identity_; }
+  std::string compile(std::string_view source) const override;
+  ModuleRef load(const std::filesystem::path& file) const override;
 
  private:
   std::filesystem::path program_;

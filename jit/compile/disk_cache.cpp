@@ -68,7 +68,7 @@ DiskCache::DiskCache(fs::path root, std::size_t capacity)
     : root_(std::move(root)), capacity_(capacity) {}
 
 std::optional<fs::path> DiskCache::find(Digest key) const try {
-  fs::path path = trusted_folder() / (key.hex() + ".so");
+  fs::path path = trusted_folder() / key.hex();
   if (!is_private(path, S_IFREG)) return std::nullopt;
   const std::string entry = read_file(path).value_or("");
   const std::string_view object(entry.data(),
@@ -86,7 +86,7 @@ std::optional<fs::path> DiskCache::find(Digest key) const try {
 fs::path DiskCache::store(Digest key, std::string_view object) const {
   if (!root_.empty()) create_private_folders(root_ / kFolderName);
   const fs::path folder = trusted_folder();
-  fs::path path = folder / (key.hex() + ".so");
+  fs::path path = folder / key.hex();
   const std::string entry = std::string(object) + checksum(key, object);
   write_file_atomically(path, entry);
   // Listing the folder is slow, so let the key pick about one store for each 1/64 of the capacity

@@ -1,6 +1,6 @@
 // Keeps compiled kernels between runs, shared by any number of processes without a lock.
 //
-// An entry is the file <root>/kernels-v1/<key>.so: a shared object followed by a checksum of the
+// An entry is the file <root>/kernels-v1/<key>: a shared object or a cubin, then a checksum of the
 // key and the object, which the loader ignores. Entries appear by rename and never change. Since
 // they run as code, one counts only if no other user could have written it.
 #pragma once

@@ -45,6 +45,11 @@ std::optional<std::string> read_file(const fs::path& path) {
   return std::move(contents).str();
 }
 
+std::string fingerprint(const fs::path& path) {
+  return fs::canonical(path).string() + '\n' + std::to_string(fs::file_size(path)) + ' ' +
+         std::to_string(fs::last_write_time(path).time_since_epoch().count());
+}
+
 void write_file_atomically(const fs::path& path, std::string_view contents) {
   std::string partial = path.string() + ".XXXXXX";
   const int descriptor = mkostemp(partial.data(), O_CLOEXEC);

@@ -11,6 +11,9 @@ namespace brazen::jit {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
 
+// The file's real path, size and time, which change when it is replaced.
+std::string fingerprint(const std::filesystem::path& path);
+
 // Readers see the old file or the whole new one, never a part. Throws std::system_error.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 

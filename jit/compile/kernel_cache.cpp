@@ -2,6 +2,11 @@
 
 #include <pthread.h>
 
+#include <array>
+#include <mutex>
+
+#include "jit/compile/compiler.h"
+#include "jit/compile/cuda_compiler.h"
 #include "jit/compile/module_loader.h"
 #include "kernels/environment.h"
 
@@ -10,24 +15,36 @@ namespace {
 
 constexpr std::size_t kLoadedModules = 1024;
 
-ModuleLoader& loader() {
-  // Never destroyed: another thread may still be running a kernel when the process exits.
+// No loader is destroyed: another thread may still be running a kernel when the process exits.
+ModuleLoader& host_loader() {
   static ModuleLoader* const instance = [] {
-    auto* created =
-        new ModuleLoader(Compiler(environment_variable("BRAZEN_CXX"), cpu::active_isa()),
-                         DiskCache(default_cache_root()), kLoadedModules);
-    const auto unlock = [] { loader().mutex().unlock(); };
-    pthread_atfork([] { loader().mutex().lock(); }, unlock, unlock);
+    auto* created = new ModuleLoader(
+        std::make_unique<Compiler>(environment_variable("BRAZEN_CXX"), cpu::active_isa()),
+        DiskCache(default_cache_root()), kLoadedModules);
+    const auto unlock = [] { host_loader().mutex().unlock(); };
+    pthread_atfork([] { host_loader().mutex().lock(); }, unlock, unlock);
     return created;
   }();
   return *instance;
 }
 
+ModuleLoader& cuda_loader(cuda::Gpu& gpu) {
+  static constinit std::mutex mutex;
+  static constinit std::array<ModuleLoader*, DeviceId::kMaxGpus> instances{};
+  const std::lock_guard lock(mutex);
+  ModuleLoader*& instance = instances[gpu.stream.id().index()];
+  if (instance == nullptr) {
+    instance = new ModuleLoader(std::make_unique<CudaCompiler>(gpu),
+                                DiskCache(default_cache_root()), kLoadedModules);
+  }
+  return *instance;
+}
+
 }  // namespace
 
-std::vector<ModuleRef> load_modules(std::span<const std::string> sources) {
+std::vector<ModuleRef> load_modules(std::span<const std::string> sources, DeviceId device) {
   if (sources.empty()) return {};  // Needs no compiler.
-  return loader().load(sources);
+  return (device.is_cuda() ? cuda_loader(cuda::gpu(device)) : host_loader()).load(sources);
 }
 
 }  // namespace brazen::jit

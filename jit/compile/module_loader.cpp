@@ -10,25 +10,27 @@
 #include "core/stats.h"
 #include "jit/compile/files.h"
 #include "kernels/cpu/parallel.h"
-#include "kernels/cpu/prelude_text.h"
+#include "kernels/prelude_text.h"
 
 namespace brazen::jit {
 namespace {
 
-ModuleRef load_from_temporary_file(Digest key, std::string_view object) try {
+ModuleRef load_from_temporary_file(const Toolchain& toolchain, Digest key,
+                                   std::string_view object) try {
   const TemporaryFolder folder;
   // dlopen takes a name that it has seen for the same object, so the name must tell them apart.
-  const std::filesystem::path path = folder.path() / (key.hex() + ".so");
+  const std::filesystem::path path = folder.path() / key.hex();
   write_file_atomically(path, object);
-  return std::make_shared<const cpu::Module>(path);
+  return toolchain.load(path);
 } catch (const std::system_error& error) {
   throw CompileError(fmt::format("cannot load a compiled kernel: {}", error.what()));
 }
 
 }  // namespace
 
-ModuleLoader::ModuleLoader(Compiler compiler, DiskCache disk, std::size_t capacity)
-    : compiler_(std::move(compiler)), disk_(std::move(disk)), capacity_(capacity) {}
+ModuleLoader::ModuleLoader(std::unique_ptr<const Toolchain> toolchain, DiskCache disk,
+                           std::size_t capacity)
+    : toolchain_(std::move(toolchain)), disk_(std::move(disk)), capacity_(capacity) {}
 
 std::vector<ModuleRef> ModuleLoader::load(std::span<const std::string> sources) {
   std::vector<ModuleRef> modules(sources.size());
@@ -76,11 +78,11 @@ void ModuleLoader::remember(Digest key, const ModuleRef& module) {
 }
 
 ModuleRef ModuleLoader::load_or_compile(std::string_view source) {
-  const std::string text = cpu::with_prelude(source);
-  const Digest key = Digest::of(compiler_.identity() + text);
+  const std::string text = with_prelude(source);
+  const Digest key = Digest::of(toolchain_->identity() + text);
   if (const auto path = disk_.find(key)) {
     try {
-      auto module = std::make_shared<const cpu::Module>(*path);
+      auto module = toolchain_->load(*path);
       logger().debug("loaded kernel {} from the disk cache", key.hex());
       return module;
     } catch (const CompileError& error) {
@@ -89,7 +91,7 @@ ModuleRef ModuleLoader::load_or_compile(std::string_view source) {
   }
 
   const auto start = std::chrono::steady_clock::now();
-  const std::string object = compiler_.compile(text);
+  const std::string object = toolchain_->compile(text);
   const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
   ++counters.kernels_compiled;
   logger().debug("compiled kernel {} in {:.0f} ms", key.hex(), taken.count());
@@ -98,10 +100,10 @@ ModuleRef ModuleLoader::load_or_compile(std::string_view source) {
 
 ModuleRef ModuleLoader::store_and_load(Digest key, std::string_view object) {
   try {
-    return std::make_shared<const cpu::Module>(disk_.store(key, object));
+    return toolchain_->load(disk_.store(key, object));
   } catch (const std::runtime_error& error) {
     // If the object is at fault and not the cache, this throws too and nothing is logged.
-    ModuleRef module = load_from_temporary_file(key, object);
+    ModuleRef module = load_from_temporary_file(*toolchain_, key, object);
     if (!has_warned_.test_and_set()) {
       logger().warn(
           "compiled kernels will not be kept ({}); set BRAZEN_CACHE_DIR to a private folder",

@@ -1,4 +1,4 @@
-// What stands behind load_modules(), with its compiler, folder and bound given from outside.
+// What stands behind load_modules(), with its toolchain, folder and bound given from outside.
 #pragma once
 
 #include <atomic>
@@ -10,19 +10,16 @@
 #include <string>
 #include <vector>
 
-#include "jit/compile/compiler.h"
 #include "jit/compile/digest.h"
 #include "jit/compile/disk_cache.h"
-#include "kernels/cpu/module.h"
+#include "jit/compile/toolchain.h"
 
 namespace brazen::jit {
-
-using ModuleRef = std::shared_ptr<const cpu::Module>;
 
 class ModuleLoader {
  public:
   // Keeps the `capacity` most recently requested modules loaded.
-  ModuleLoader(Compiler compiler, DiskCache disk, std::size_t capacity);
+  ModuleLoader(std::unique_ptr<const Toolchain> toolchain, DiskCache disk, std::size_t capacity);
 
   std::vector<ModuleRef> load(std::span<const std::string> sources);
 
@@ -40,7 +37,7 @@ class ModuleLoader {
   ModuleRef load_or_compile(std::string_view source);
   ModuleRef store_and_load(Digest key, std::string_view object);
 
-  const Compiler compiler_;
+  const std::unique_ptr<const Toolchain> toolchain_;
   const DiskCache disk_;
   const std::size_t capacity_;
   std::atomic_flag has_warned_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <set>
-#include <sstream>
 
 #include "jit/cpu/segments.h"
 #include "jit/cpu/statements.h"
@@ -14,7 +13,7 @@ namespace {
 constexpr int kRowsAhead = 4;
 
 // Writes the function of one phase.
-class PhaseWriter {
+class PhaseWriter : SourceText {
  public:
   explicit PhaseWriter(Symbols& symbols) : symbols_(symbols) {}
 
@@ -28,26 +27,10 @@ class PhaseWriter {
         "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* "
         "scratch) "
         "{{\n{}{}}}\n",
-        symbol, symbols_.declarations(), body_);
+        symbol, symbols_.declarations(), text());
   }
 
  private:
-  void write(const std::string& lines) {
-    std::istringstream stream(lines);
-    for (std::string line; std::getline(stream, line);)
-      body_ += std::string(indent_, ' ') + line + '\n';
-  }
-
-  void open(const std::string& head) {
-    write(head + " {");
-    indent_ += 2;
-  }
-
-  void close() {
-    indent_ -= 2;
-    write("}");
-  }
-
   std::string span(int axis) { return symbols_.size(symbols_.geometry.spans.at(axis), "span"); }
 
   void write_end(int axis) {
@@ -159,8 +142,6 @@ class PhaseWriter {
   }
 
   Symbols& symbols_;
-  std::string body_;
-  std::size_t indent_ = 2;
 };
 
 // Only the prelude files that the kernel calls into, since parsing is much of a compile.
@@ -184,10 +165,10 @@ std::string preamble(const Kernel& kernel) {
 
 }  // namespace
 
-EmittedKernel emit(const Kernel& kernel, const Target& target) {
+EmittedKernel emit_for_cpu(const Kernel& kernel, const Target& target) {
   EmittedKernel emitted{preamble(kernel), {}};
   for (const Schedule& schedule : kernel.phases) {
-    LoopNest nest = build_loop_nest(schedule);
+    LoopNest nest = build_loop_nest(schedule, SlotStorage::scratch_memory);
     segment_long_loops(schedule.phase, nest);
     const Geometry geometry = plan_geometry(schedule, nest, target, kernel.widest_element);
     Symbols symbols(schedule, nest, geometry);

@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-#include "jit/cpu/loop_nest.h"
+#include "jit/schedule/loop_nest.h"
 
 namespace brazen::jit {
 

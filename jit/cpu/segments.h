@@ -5,7 +5,7 @@
 // few values through the first-level cache. Unrolling would do the same, but multiply compile time.
 #pragma once
 
-#include "jit/cpu/loop_nest.h"
+#include "jit/schedule/loop_nest.h"
 
 namespace brazen::jit {
 

@@ -2,51 +2,36 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace brazen::jit {
 
 Symbols::Symbols(const Schedule& schedule, const LoopNest& nest, const Geometry& geometry)
-    : schedule(schedule), nest(nest), geometry(geometry) {
+    : Names("i64"), schedule(schedule), nest(nest), geometry(geometry) {
   for (const int axis : schedule.order) size(schedule.phase.space.axes[axis].extent, "extent");
 }
 
-std::string Symbols::next_name(std::string_view role) {
-  return fmt::format("{}{}", role, role_counts_[std::string(role)]++);
-}
-
 std::string Symbols::word(Argument argument) {
-  auto place = std::ranges::find(arguments_, argument);
-  if (place == arguments_.end()) place = arguments_.insert(place, argument);
-  return fmt::format("arguments[{}]", place - arguments_.begin());
+  return fmt::format("arguments[{}]", number(argument));
 }
 
-std::string Symbols::size(Size size, std::string_view role) {
-  if (size.constant()) return to_string(size);
-  const auto [entry, is_new] = names_.try_emplace({Argument::Kind::size, size.id()});
-  if (is_new) {
-    entry->second = next_name(role);
-    declarations_ += fmt::format("  const i64 {} = {};\n", entry->second, word(entry->first));
+std::string Symbols::declarations() const {
+  std::string text;
+  for (std::size_t place = 0; place < parameters().size(); ++place) {
+    const auto& [type, name] = parameters()[place];
+    if (name.empty()) continue;
+    text += type.ends_with('*')
+                ? fmt::format("  auto* const {} = reinterpret_cast<{}>(arguments[{}]);\n", name,
+                              type, place)
+                : fmt::format("  const {} {} = arguments[{}];\n", type, name, place);
   }
-  return entry->second;
-}
-
-std::string Symbols::array(int source, DType dtype, bool is_written) {
-  const auto [entry, is_new] = names_.try_emplace({Argument::Kind::array, source});
-  if (is_new) {
-    entry->second = next_name(is_written ? "output" : "input");
-    declarations_ += fmt::format("  auto* const {} = reinterpret_cast<{}{}*>({});\n", entry->second,
-                                 is_written ? "" : "const ", type(dtype), word(entry->first));
-  }
-  return entry->second;
+  return text + region_declarations_;
 }
 
 std::string Symbols::scratch(const std::string& name, std::string_view element,
                              const Region& region) {
   if (regions_.insert(name).second) {
     const std::string offset = size(region.offset, "offset");
-    declarations_ += fmt::format("  auto* const {} = reinterpret_cast<{}*>(scratch + {});\n", name,
-                                 element, offset);
+    region_declarations_ += fmt::format("  auto* const {} = reinterpret_cast<{}*>(scratch + {});\n",
+                                        name, element, offset);
   }
   return name;
 }

@@ -1,19 +1,16 @@
-// The names in the source of one phase. Asking for the name of an argument is what adds it to the
-// phase's arguments, so the source depends on nothing but the IR's structure.
+// The names and ranges in the source of one phase for the CPU.
 #pragma once
 
-#include <map>
 #include <set>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "jit/cpu/emit.h"
 #include "jit/cpu/geometry.h"
+#include "jit/emit/source.h"
 
 namespace brazen::jit {
 
-class Symbols {
+class Symbols : public Names {
  public:
   Symbols(const Schedule& schedule, const LoopNest& nest, const Geometry& geometry);
 
@@ -21,13 +18,7 @@ class Symbols {
   const LoopNest& nest;
   const Geometry& geometry;
 
-  static std::string value(int id) { return "v" + std::to_string(id); }
-  static std::string position(int axis) { return "i" + std::to_string(axis); }
-  static std::string_view type(DType dtype) { return info(dtype).short_name; }
-
-  // A literal, or a constant named after `role` when it is first asked for.
-  std::string size(Size size, std::string_view role = "size");
-  std::string array(int source, DType dtype, bool is_written);
+  // An argument that is read where it is used.
   std::string word(Argument argument);
   // A pointer to a region of scratch memory.
   std::string scratch(const std::string& name, std::string_view element, const Region& region);
@@ -40,18 +31,13 @@ class Symbols {
   std::string extent(int axis);
   std::string within_strip(int axis) const;
 
-  const std::vector<Argument>& arguments() const { return arguments_; }
-  const std::string& declarations() const { return declarations_; }
+  std::string declarations() const;
 
  private:
   bool has_range(int axis) const { return geometry.spans.contains(axis); }
-  std::string next_name(std::string_view role);
 
-  std::vector<Argument> arguments_;
-  std::map<Argument, std::string> names_;
-  std::map<std::string, int, std::less<>> role_counts_;
   std::set<std::string> regions_;
-  std::string declarations_;
+  std::string region_declarations_;
 };
 
 }  // namespace brazen::jit

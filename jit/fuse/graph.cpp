@@ -21,14 +21,21 @@ std::uint32_t rank_and_unit_axes(const Shape& shape) {
 
 }  // namespace
 
-void Graph::walk(std::span<Node* const> roots) {
+void Graph::walk(std::span<Node* const> roots, bool crosses_devices) {
+  device_ = roots.empty() ? DeviceId() : roots.front()->device;
   entries_.clear();
   key_.clear();
+  key_.push_back(device_.code());
+  foreign_.clear();
   stack_.clear();
   failed_check_ = nullptr;
   repeats_work_ = false;
   has_slices_ = false;
   for (Node* root : roots) {
+    if (root->device != device_ && !crosses_devices) {
+      foreign_.push_back(root);
+      continue;
+    }
     if (!is_listed(root)) stack_.push_back({root, 0});
     while (!stack_.empty()) {
       Visit& visit = stack_.back();
@@ -40,14 +47,16 @@ void Graph::walk(std::span<Node* const> roots) {
       Node* operand = visit.node->operands()[visit.next_operand++];
       if (is_listed(operand)) continue;
       if (operand->operand_count == 0) {
-        append(operand);
+        append(operand);  // Any device can load a stored value, or make a scalar or an iota.
+      } else if (operand->device != device_ && !crosses_devices) {
+        foreign_.push_back(operand);
       } else {
         stack_.push_back({operand, 0});
       }
     }
     if (!root->is_stored()) require_store(position(root));
   }
-  if (repeats_work_) store_repeated_work();
+  if (repeats_work_ && foreign_.empty()) store_repeated_work();
 }
 
 void Graph::append(Node* node) {
@@ -60,6 +69,7 @@ void Graph::append(Node* node) {
   if (op == Op::scalar) return;
   if (op == Op::concat) key_.push_back(node->operand_count);
   for (const Node* operand : node->operands()) {
+    if (!foreign_.empty()) break;
     ++entries_[operand->walk_position].uses;
     key_.push_back(operand->walk_position);
   }
@@ -136,7 +146,8 @@ void Graph::find_shares_read() {
     for (const Node* operand : node(at).operands()) {
       if (op(at) == Op::slice) {
         const int axis = node(at).attributes.axis;
-        share *= static_cast<float>(node(at).shape[axis]) / static_cast<float>(operand->shape[axis]);
+        share *=
+            static_cast<float>(node(at).shape[axis]) / static_cast<float>(operand->shape[axis]);
       }
       shares_read_[position(operand)] += share;
     }

@@ -32,7 +32,13 @@ class Graph {
   };
 
   // Operands come before their users. Stored nodes are entries, but what is under them is not.
-  void walk(std::span<Node* const> roots);
+  // Unless it `crosses_devices`, the walk keeps to the device of the first root, and the graph is
+  // usable only if foreign() is empty.
+  void walk(std::span<Node* const> roots, bool crosses_devices = false);
+
+  DeviceId device() const { return device_; }
+  // The pending nodes of other devices that it needs, or has as roots.
+  std::span<Node* const> foreign() const { return foreign_; }
 
   int size() const { return static_cast<int>(entries_.size()); }
   const Entry& operator[](int position) const { return entries_[position]; }
@@ -47,8 +53,8 @@ class Graph {
     return entry.node->references.load(std::memory_order_relaxed) > entry.uses;
   }
 
-  // Ops, dtypes, edges, ranks and which extents are 1. Never other extents, addresses, scalar
-  // values or slice starts.
+  // The device, ops, dtypes, edges, ranks and which extents are 1. Never other extents, addresses,
+  // scalar values or slice starts.
   std::string_view key() const {
     return {reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof(key_[0])};
   }
@@ -76,6 +82,8 @@ class Graph {
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> key_;
   std::vector<Visit> stack_;
+  std::vector<Node*> foreign_;
+  DeviceId device_;
   const Node* failed_check_ = nullptr;
   std::vector<float> shares_read_;  // of each node's elements
   bool repeats_work_ = false;

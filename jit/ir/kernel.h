@@ -17,9 +17,9 @@
 
 namespace brazen::jit {
 
-// A float sum or product of more than kShortExtent terms is taken in blocks of kSumBlock. Term k
-// of a block joins run k % 16, the runs are folded by halves, and blocks combine pairwise. Every
-// schedule keeps this order, so a reduction has one value. The prelude's reduce.h implements it.
+// A float sum or product of more than kShortExtent terms is taken in blocks of kSumBlock, which
+// combine pairwise. Each device's prelude fixes the order within a block, in its reduce.h. Every
+// schedule keeps that order, so a reduction has one value.
 inline constexpr std::int64_t kSumBlock = 512;
 inline constexpr std::int64_t kSumRuns = 16;
 

@@ -46,6 +46,9 @@ std::int64_t apply(SizeOp op, std::int64_t first, std::int64_t second) {
       return first >= second ? 1 : 0;
     case SizeOp::bit_width:
       return static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(first)));
+    case SizeOp::power_of_two:
+      return static_cast<std::int64_t>(
+          std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(first, 1, 1LL << 62))));
     default:
       return 0;
   }
@@ -102,6 +105,7 @@ Size minimum(Size first, SizeLike second) { return combine(SizeOp::minimum, firs
 Size maximum(Size first, SizeLike second) { return combine(SizeOp::maximum, first, second); }
 Size at_least(Size first, SizeLike second) { return combine(SizeOp::at_least, first, second); }
 Size bit_width(Size size) { return combine(SizeOp::bit_width, size, size); }
+Size power_of_two(Size size) { return combine(SizeOp::power_of_two, size, size); }
 Size round_up(Size first, SizeLike multiple) { return divide_up(first, multiple) * multiple; }
 
 Size operator-(Size first, SizeLike second) {

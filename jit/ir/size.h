@@ -49,6 +49,7 @@ enum class SizeOp : std::uint8_t {
   maximum,
   at_least,  // 1 or 0
   bit_width,
+  power_of_two,  // the least that is not smaller
 };
 
 struct SizeExpression {
@@ -118,6 +119,7 @@ Size divide_up(Size first, SizeLike second);
 Size round_up(Size first, SizeLike multiple);
 Size at_least(Size first, SizeLike second);
 Size bit_width(Size size);
+Size power_of_two(Size size);
 
 // For facts that only enable something: true is guarded, and false promises nothing.
 bool proven_equal(Size first, SizeLike second);

@@ -2,11 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "core/error.h"
 #include "core/stats.h"
 #include "jit/compile/kernel_cache.h"
-#include "kernels/cpu/allocator.h"
+#include "jit/cpu/emit.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cuda/gpu.h"
+#include "kernels/devices.h"
 
 namespace brazen::jit {
 namespace {
@@ -14,16 +18,20 @@ namespace {
 // Between the scratch memory of two threads, so that neither prefetches the other's lines.
 constexpr std::int64_t kScratchGap = 4096;
 
-void load(Plan& plan) {
-  auto modules = load_modules(plan.sources);
+void load(Plan& plan, DeviceId device) {
+  auto modules = load_modules(plan.sources, device);
   for (std::size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) {
     for (Launch& launch : plan.kernels[kernel].launches) {
-      launch.function =
-          reinterpret_cast<PhaseFunction>(modules[kernel]->symbol(launch.symbol.c_str()));
+      launch.function = modules[kernel]->symbol(launch.symbol.c_str());
     }
   }
   plan.modules = std::move(modules);
   plan.sources = {};
+}
+
+// A mirror lives as long as the value does.
+void* address_on(DeviceId device, const BufferRef& value) {
+  return value->device() == device ? value->data() : mirror(value, device)->data();
 }
 
 bool is_wanted(const Plan& plan, int buffer, const Graph& graph) {
@@ -45,20 +53,20 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
     case LaunchArgument::Kind::size:
       return plan.sizes[argument.id];
     case LaunchArgument::Kind::input:
-      return reinterpret_cast<std::int64_t>(graph.node(argument.id).value->data());
+      return reinterpret_cast<std::int64_t>(
+          address_on(graph.device(), graph.node(argument.id).value));
     case LaunchArgument::Kind::buffer:
       return reinterpret_cast<std::int64_t>(buffers_[argument.id]->data());
     case LaunchArgument::Kind::scalar:
       return static_cast<std::int64_t>(graph.node(argument.id).attributes.bits);
     default:
+      if (graph.device().is_cuda())
+        return reinterpret_cast<std::int64_t>(statuses_.at(argument.id)->data());
       return reinterpret_cast<std::int64_t>(&graph[argument.id].node->bad_index);
   }
 }
 
-void Executor::launch(const Plan& plan, const Launch& launch, const Graph& graph) {
-  arguments_.clear();
-  for (const LaunchArgument& argument : launch.arguments)
-    arguments_.push_back(word(plan, argument, graph));
+void Executor::launch_on_cpu(const Plan& plan, const Launch& launch) {
   const int threads = static_cast<int>(plan.sizes[launch.threads]);
   std::int64_t scratch_stride = plan.sizes[launch.scratch_bytes];
   char* scratch = nullptr;
@@ -67,15 +75,43 @@ void Executor::launch(const Plan& plan, const Launch& launch, const Graph& graph
     const auto bytes = static_cast<std::size_t>(scratch_stride * threads);
     if (!scratch_ || scratch_->bytes() < bytes) {
       scratch_.reset();
-      scratch_ = std::make_unique<Buffer>(cpu::device(), bytes);
+      scratch_ = std::make_unique<Buffer>(*device_, bytes);
     }
     scratch = static_cast<char*>(scratch_->data());
   }
+  const auto function = reinterpret_cast<PhaseFunction>(launch.function);
   cpu::parallel_for(plan.sizes[launch.task_count], threads,
                     [&](std::int64_t begin, std::int64_t end, int thread) {
-                      launch.function(arguments_.data(), begin, end,
-                                      scratch + thread * scratch_stride);
+                      function(arguments_.data(), begin, end, scratch + thread * scratch_stride);
                     });
+}
+
+void Executor::launch_on_gpu(const Plan& plan, const Launch& launch, const Node& origin) {
+  argument_addresses_.clear();
+  for (std::int64_t& argument : arguments_) argument_addresses_.push_back(&argument);
+  cuda::gpu(device_->id())
+      .stream.launch(launch.function, static_cast<int>(plan.sizes[launch.task_count]),
+                     static_cast<int>(plan.sizes[launch.threads]), argument_addresses_.data(),
+                     {name(origin.op), origin.site});
+}
+
+void Executor::allocate_statuses(const PlannedKernel& kernel) {
+  for (const int check : kernel.checks) {
+    const auto cleared = std::make_shared<Buffer>(device(DeviceId::cpu()), sizeof(std::int64_t));
+    *static_cast<std::int64_t*>(cleared->data()) = 0;
+    statuses_[check] = transfer(cleared, device_->id());
+  }
+}
+
+// On a GPU this waits for the kernel, so that no later one uses a bad index.
+void Executor::collect_checks(const PlannedKernel& kernel, const Graph& graph) {
+  for (const auto& [check, status] : std::exchange(statuses_, {})) {
+    graph[check].node->bad_index =
+        *static_cast<std::int64_t*>(transfer(status, DeviceId::cpu())->data());
+  }
+  for (const int check : kernel.checks) {
+    if (graph.node(check).bad_index != 0) throw_bad_index(graph.node(check));
+  }
 }
 
 void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
@@ -84,27 +120,35 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
     if (reused != kNone && !is_wanted(plan, reused, graph)) {
       buffers_[buffer] = buffers_[reused];
     } else {
-      buffers_[buffer] =
-          std::make_shared<Buffer>(cpu::device(), plan.sizes[plan.buffers[buffer].bytes]);
+      buffers_[buffer] = std::make_shared<Buffer>(*device_, plan.sizes[plan.buffers[buffer].bytes]);
     }
   }
-  for (const Launch& each : kernel.launches) launch(plan, each, graph);
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
-  for (const int check : kernel.checks) {
-    if (graph.node(check).bad_index != 0) throw_bad_index(graph.node(check));
+  const bool is_cuda = graph.device().is_cuda();
+  if (is_cuda) allocate_statuses(kernel);
+  for (const Launch& launch : kernel.launches) {
+    arguments_.clear();
+    for (const LaunchArgument& argument : launch.arguments) {
+      arguments_.push_back(word(plan, argument, graph));
+    }
+    is_cuda ? launch_on_gpu(plan, launch, graph.node(kernel.naming_node))
+            : launch_on_cpu(plan, launch);
   }
+  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {
     if (!is_wanted(plan, buffer, graph)) buffers_[buffer].reset();
   }
 }
 
 void Executor::run(Plan& plan, Graph& graph) {
-  if (plan.modules.empty()) load(plan);
+  device_ = &device(graph.device());
+  if (plan.modules.empty()) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
   try {
     for (const PlannedKernel& kernel : plan.kernels) run_kernel(plan, kernel, graph);
   } catch (...) {
     buffers_.clear();
+    statuses_.clear();
     throw;
   }
   graph.count_computation();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -11,18 +12,24 @@ namespace brazen::jit {
 
 class Executor {
  public:
-  // The plan is bound to the graph. No node is stored unless every kernel has succeeded.
+  // The plan is bound to the graph. No node is stored unless every kernel has been launched.
   void run(Plan& plan, Graph& graph);
   void free_scratch();
 
  private:
   void run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
-  void launch(const Plan& plan, const Launch& launch, const Graph& graph);
+  void allocate_statuses(const PlannedKernel& kernel);
+  void launch_on_cpu(const Plan& plan, const Launch& launch);
+  void launch_on_gpu(const Plan& plan, const Launch& launch, const Node& origin);
+  void collect_checks(const PlannedKernel& kernel, const Graph& graph);
   std::int64_t word(const Plan& plan, const LaunchArgument& argument, const Graph& graph) const;
 
+  Device* device_ = nullptr;
   // All reused from one run to the next.
   std::vector<BufferRef> buffers_;
   std::vector<std::int64_t> arguments_;
+  std::vector<void*> argument_addresses_;
+  std::map<int, BufferRef> statuses_;  // on a GPU, by check_index node
   std::unique_ptr<Buffer> scratch_;
 };
 

@@ -65,14 +65,16 @@ LaunchArgument MemoryPlanner::bind(const Argument& argument, int first_temporary
   return {Kind::buffer, buffer};
 }
 
-void MemoryPlanner::add(const Kernel& kernel, const EmittedKernel& emitted) {
-  plan_.kernels.emplace_back();
+void MemoryPlanner::add(const Kernel& kernel, const EmittedKernel& emitted, int naming_node) {
+  plan_.kernels.emplace_back().naming_node = naming_node;
   plan_.sources.push_back(emitted.source);
   const int first_temporary = static_cast<int>(plan_.buffers.size());
   for (const Temporary& temporary : kernel.temporaries)
     add_buffer(kNone, temporary.count, temporary.dtype);
   for (const Schedule& schedule : kernel.phases) add_outputs(schedule.phase);
-  if (kernel.phases.size() == 1) find_overwrites(kernel.phases.front().phase);
+  if (kernel.phases.size() == 1 && emitted.phases.front().may_overwrite_inputs) {
+    find_overwrites(kernel.phases.front().phase);
+  }
   for (const EmittedPhase& phase : emitted.phases) {
     Launch launch{
         phase.symbol, {}, keep(phase.task_count), keep(phase.threads), keep(phase.scratch_bytes)};

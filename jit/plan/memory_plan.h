@@ -14,7 +14,7 @@ class MemoryPlanner {
   MemoryPlanner(const Graph& graph, Plan& plan) : graph_(graph), plan_(plan) {}
 
   // In launch order.
-  void add(const Kernel& kernel, const EmittedKernel& emitted);
+  void add(const Kernel& kernel, const EmittedKernel& emitted, int naming_node);
   void finish(const Sizes& sizes);
 
  private:

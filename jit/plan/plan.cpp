@@ -4,11 +4,14 @@
 #include <map>
 
 #include "core/log.h"
+#include "jit/cpu/emit.h"
+#include "jit/cuda/emit.h"
 #include "jit/fuse/lower.h"
 #include "jit/plan/memory_plan.h"
 #include "jit/schedule/axes.h"
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cuda/gpu.h"
 
 namespace brazen::jit {
 namespace {
@@ -17,6 +20,13 @@ namespace {
 constexpr std::int64_t kHotWork = std::int64_t{1} << 26;
 constexpr std::int64_t kLaunchWork = 1 << 14;
 constexpr std::size_t kMaxHeatEntries = 256;
+
+// The last that does work, if there is one: "sum" tells a user more than "reshape".
+int naming_node(const Graph& graph, const LoweredGroup& group) {
+  const auto last = std::find_if(group.nodes.rbegin(), group.nodes.rend(),
+                                 [&](int node) { return does_work(graph.op(node)); });
+  return last != group.nodes.rend() ? *last : group.phase.instructions().back().source;
+}
 
 KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel& kernel,
                     const EmittedKernel& emitted) {
@@ -47,7 +57,11 @@ KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel&
 
 }  // namespace
 
-Target host_target() {
+Target target_of(DeviceId device) {
+  if (device.is_cuda()) {
+    const cuda::Properties& gpu = cuda::gpu(device).properties;
+    return {.threads = gpu.multiprocessors, .is_cuda = true, .max_blocks = gpu.max_blocks};
+  }
   return {cpu::vector_bytes(cpu::active_isa()), cpu::thread_count(),
           static_cast<std::int64_t>(cpu::last_level_cache_bytes())};
 }
@@ -64,8 +78,8 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   for (const LoweredGroup& group : lower(shapes, fusion)) {
     const Phase phase = simplify_axes(group.phase);
     const Kernel kernel = schedule_kernel(phase, target, is_hot);
-    const EmittedKernel emitted = emit(kernel, target);
-    memory.add(kernel, emitted);
+    const EmittedKernel emitted = (target.is_cuda ? emit_for_cuda : emit_for_cpu)(kernel, target);
+    memory.add(kernel, emitted, naming_node(graph, group));
     if (kernel.depends_on_heat) heat = heat + phase.work() + kLaunchWork;
     if (Logger::enabled(LogLevel::trace))
       logger().trace("kernel\n{}{}", to_string(phase), emitted.source);

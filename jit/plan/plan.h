@@ -8,9 +8,10 @@
 #include <vector>
 
 #include "core/explanation.h"
-#include "jit/cpu/emit.h"
+#include "jit/emit/emitted.h"
 #include "jit/plan/size_program.h"
-#include "kernels/cpu/module.h"
+#include "jit/schedule/split.h"
+#include "kernels/module.h"
 
 namespace brazen::jit {
 
@@ -33,10 +34,11 @@ struct Launch {
   int task_count;  // Size ids, as are the next two
   int threads;
   int scratch_bytes;
-  PhaseFunction function = nullptr;
+  void* function = nullptr;
 };
 
 struct PlannedKernel {
+  int naming_node;  // for the message if it fails
   std::vector<Launch> launches;
   std::vector<int> first_writes;  // buffers
   std::vector<int> last_reads;
@@ -49,7 +51,7 @@ struct Plan {
   std::vector<int> commit_order;  // the buffers of nodes, operands first
   std::vector<PlannedKernel> kernels;
   std::vector<std::string> sources;  // by kernel, until they are loaded
-  std::vector<std::shared_ptr<const cpu::Module>> modules;
+  std::vector<ModuleRef> modules;
 
   bool is_hot = false;  // made for particular short extents
   // Set if a plan for particular short extents could be faster: the Size id of one run's work.
@@ -57,7 +59,8 @@ struct Plan {
   std::unordered_map<std::uint64_t, std::int64_t> heat;  // by SizeProgram::short_extents
 };
 
-Target host_target();
+// Throws DeviceError if the device cannot be used.
+Target target_of(DeviceId device);
 
 // The miss path, from graph to source. Fills `explanation` if there is one.
 std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool is_hot,

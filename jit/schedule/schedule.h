@@ -12,9 +12,11 @@
 namespace brazen::jit {
 
 struct Target {
-  int vector_bytes;
-  int threads;
-  std::int64_t cache_bytes;
+  int vector_bytes = 0;
+  int threads = 1;  // on a GPU, its multiprocessors
+  std::int64_t cache_bytes = 0;
+  bool is_cuda = false;
+  std::int64_t max_blocks = 0;  // of one launch on a GPU
 };
 
 // A block of an array, kept transposed in scratch memory so that the vector axis is contiguous.
@@ -40,7 +42,7 @@ struct TiledAccess {
 
 struct Schedule {
   Phase phase;
-  int lanes;
+  int lanes;  // of a vector or a warp
   // No value depends on two of these. Each is cut into strips where `order` puts it, and the lanes
   // of a strip are always the innermost loop.
   AxisSet vector_axes = 0;
@@ -68,7 +70,7 @@ std::vector<AxisSet> reader_loops(const Phase& phase);
 
 // Completes a schedule whose vector axes are chosen.
 void order_loops(Schedule& schedule);
-void place_tiles(Schedule& schedule);
+void place_tiles(Schedule& schedule, const Target& target);
 
 // How an access moves along the vector axis.
 struct LaneAccess {
@@ -80,7 +82,7 @@ LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_a
 
 // The cheapest schedule by a cost model. Only a hot phase is worth a kernel of its own for its
 // short extents: they are then known to the model, and may be unrolled.
-Schedule choose_schedule(const Phase& phase, int lanes, bool is_hot);
+Schedule choose_schedule(const Phase& phase, const Target& target, int lanes, bool is_hot);
 
 // Whether being hot could change the choice.
 bool depends_on_heat(const Phase& phase);

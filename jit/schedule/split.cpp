@@ -15,6 +15,12 @@ constexpr std::int64_t kWideStrip = 1024;
 constexpr std::int64_t kNarrowStrip = 32;
 constexpr std::int64_t kFewestBlocks = 4;
 
+// On a GPU, a task is the work of one block of threads.
+constexpr int kWarpLanes = 32;
+constexpr std::int64_t kWarpStrip = 128;
+constexpr std::int64_t kRowBlock = 16 * kSumBlock;
+constexpr std::int64_t kLargestNestedResult = 1 << 22;
+
 // Moves values into a phase of their own, ahead of the rest, which loads them.
 class Cut {
  public:
@@ -24,11 +30,11 @@ class Cut {
   void move(int id) { after_.replace_value(id, after_.target.add(pass(before_.copy(id), kNone))); }
 
   // Reductions over one axis become partial results for each block, and a reduction of those.
-  void move_blocks(const std::vector<int>& reductions) {
+  void move_blocks(const std::vector<int>& reductions, std::int64_t block_length) {
     const int axis = phase_[reductions[0]].axis;
     IndexSpace& space = before_.target.space;
     const Size length = space.axes[axis].extent;
-    const Size block = space.sizes().constant(kSumBlock);
+    const Size block = space.sizes().constant(block_length);
     const int block_axis = space.add_axis(divide_up(length, block));
     after_.target.space.add_axis(space.axes[block_axis].extent);
     space.axes[axis] = {block, block_axis, length};
@@ -88,7 +94,8 @@ class Cut {
     within.stride = after.space.volume(reduction.axes & ~only(block_axis));
     within.index = within.index.without(block_axis);
     const DType dtype = reduction.dtype;
-    const int length = after.add({.code = Code::constant, .dtype = dtype, .bits = kSumBlock});
+    const std::uint64_t terms = before_.target.space.axes[reduction.axis].extent.hint();
+    const int length = after.add({.code = Code::constant, .dtype = dtype, .bits = terms});
     const int start = after.add_map(Op::multiply, dtype, block, length);
     return after.add_map(Op::add, dtype, start, after.add(within));
   }
@@ -130,6 +137,15 @@ std::vector<int> nested_reductions(const Phase& phase, const std::vector<int>& o
   return found;
 }
 
+// The stores along these axes, or else the others, as a phase of their own.
+Phase select_stores(const Phase& phase, AxisSet axes, bool is_match) {
+  Rewriter rewriter(phase);
+  for (int id = 0; id < phase.size(); ++id) {
+    if (phase[id].is_store() && (phase[id].axes == axes) == is_match) rewriter.copy(id);
+  }
+  return std::move(rewriter.target);
+}
+
 class Splitter {
  public:
   Splitter(const Target& target, bool is_hot, Kernel& kernel)
@@ -137,17 +153,19 @@ class Splitter {
 
   void add(const Phase& phase) {
     verify(phase);
-    Schedule schedule =
-        choose_schedule(phase, target_.vector_bytes / kernel_.widest_element, is_hot_);
+    const int lanes = target_.is_cuda ? kWarpLanes : target_.vector_bytes / kernel_.widest_element;
+    Schedule schedule = choose_schedule(phase, target_, lanes, is_hot_);
     kernel_.depends_on_heat |= !is_hot_ && depends_on_heat(phase);
-    Cut cut(phase, kernel_.temporaries);
-    if (!try_cut(phase, schedule, cut)) return kernel_.phases.push_back(std::move(schedule));
-    const auto [before, after] = cut.finish();
-    add(before);
-    add(after);
+    const std::optional<Halves> halves =
+        target_.threads == 1 ? std::nullopt : divide(phase, schedule);
+    if (!halves) return kernel_.phases.push_back(std::move(schedule));
+    add(halves->first);
+    add(halves->second);
   }
 
  private:
+  using Halves = std::pair<Phase, Phase>;
+
   bool has_few_tasks(const Schedule& schedule, std::int64_t strip) const {
     const IndexSpace& space = schedule.phase.space;
     Size tasks = space.sizes().constant(1);
@@ -155,27 +173,68 @@ class Splitter {
       const Size extent = space.axes[axis].extent;
       tasks = tasks * (contains(schedule.vector_axes, axis) ? divide_up(extent, strip) : extent);
     }
-    return at_most(tasks + 1, kTasksPerThread * target_.threads);
+    return at_most(tasks + 1,
+                   target_.is_cuda ? target_.threads / 2 : kTasksPerThread * target_.threads);
   }
 
-  bool try_cut(const Phase& phase, const Schedule& schedule, Cut& cut) const {
+  bool leaves_threads_idle(const Phase& phase, const Schedule& schedule) const {
+    return has_few_tasks(schedule, target_.is_cuda ? kWarpStrip : kWideStrip) &&
+           !at_most(phase.work(), kSmallestSplitWork);
+  }
+
+  std::optional<Halves> divide(const Phase& phase, const Schedule& schedule) const {
     const std::vector<int> outermost = first_outermost_reductions(phase);
-    if (target_.threads == 1 || outermost.empty()) return false;
+    if (outermost.empty()) return separate_stores(phase, schedule);
+    Cut cut(phase, kernel_.temporaries);
+    if (!try_cut(phase, schedule, outermost, cut)) return std::nullopt;
+    return cut.finish();
+  }
+
+  // A small output, such as a mean, would leave no tasks to the large one beside it.
+  std::optional<Halves> separate_stores(const Phase& phase, const Schedule& schedule) const {
+    const AxisSet axes = std::ranges::find_if(phase.instructions(), &Instruction::is_store)->axes;
+    const bool differ = std::ranges::any_of(phase.instructions(), [&](const Instruction& value) {
+      return value.is_store() && value.axes != axes;
+    });
+    if (!differ || !leaves_threads_idle(phase, schedule)) return std::nullopt;
+    return Halves(select_stores(phase, axes, true), select_stores(phase, axes, false));
+  }
+
+  static bool has_small_results(const Phase& phase, const std::vector<int>& reductions) {
+    return std::ranges::all_of(reductions, [&](int id) {
+      return at_most(phase.space.volume(phase[id].axes), kLargestNestedResult);
+    });
+  }
+
+  // A GPU needs far more tasks than blocks of the outer terms give it, if each term is a long loop.
+  bool should_move_first(const Phase& phase, const std::vector<int>& nested) const {
+    const auto is_long = [&](int id) {
+      return !at_most(phase.space.axes[phase[id].axis].extent, kShortExtent);
+    };
+    return target_.is_cuda && std::ranges::any_of(nested, is_long) &&
+           has_small_results(phase, nested);
+  }
+
+  bool try_cut(const Phase& phase, const Schedule& schedule, const std::vector<int>& outermost,
+               Cut& cut) const {
     const Instruction& first = phase[outermost[0]];
+    std::vector<int> moved = nested_reductions(phase, outermost);
     if (!first.combines_blocks) {
       const Axis& axis = phase.space.axes[first.axis];
       if (axis.block_axis != kNone || phase.space.axes.size() == kMaxAxes ||
-          !has_few_tasks(schedule, kWideStrip) || at_most(phase.work(), kSmallestSplitWork)) {
+          !leaves_threads_idle(phase, schedule)) {
         return false;
       }
-      if (!at_most(axis.extent, (kFewestBlocks - 1) * kSumBlock)) {
-        cut.move_blocks(outermost);
+      const bool is_warp_row = target_.is_cuda && contains(schedule.vector_axes, first.axis);
+      const std::int64_t block = is_warp_row ? kRowBlock : kSumBlock;
+      if (!should_move_first(phase, moved) && !at_most(axis.extent, (kFewestBlocks - 1) * block)) {
+        cut.move_blocks(outermost, block);
         return true;
       }
       if (!has_few_tasks(schedule, kNarrowStrip)) return false;
+      if (target_.is_cuda && !has_small_results(phase, moved)) return false;
     }
 
-    std::vector<int> moved = nested_reductions(phase, outermost);
     if (moved.empty() && has_other_loops(phase, outermost)) moved = outermost;
     for (const int id : moved) cut.move(id);
     return !moved.empty();

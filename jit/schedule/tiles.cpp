@@ -11,6 +11,10 @@ namespace {
 // width.
 constexpr std::int64_t kMaxWholeColumns = 4096;
 
+// Fewer rows or columns than this are left to a GPU's first-level cache.
+constexpr std::int64_t kSmallestSharedTile = 16;
+constexpr std::size_t kMaxSharedTiles = 4;
+
 struct Placement {
   Tile tile;
   Index column;
@@ -85,9 +89,21 @@ bool can_write_rows(const Schedule& schedule, int number) {
   return proven_equal(tile.columns, std::ssize(columns));
 }
 
+// A block of threads reads its tiles first and then works through them, so there can be no other
+// loop, and they must all have the same columns.
+bool can_share(const Schedule& schedule, const Tile& tile) {
+  const Phase& phase = schedule.phase;
+  const bool is_map = phase.reduced_axes() == 0 && independent_axes(phase) == phase.used_axes();
+  return is_map && !tile.is_written && tile.column_axis != kNone &&
+         schedule.tiles.size() < kMaxSharedTiles &&
+         (schedule.tiles.empty() || schedule.tiles.front().column_axis == tile.column_axis) &&
+         !at_most(minimum(tile.columns, phase.space.axes[tile.vector_axis].extent),
+                  kSmallestSharedTile - 1);
+}
+
 }  // namespace
 
-void place_tiles(Schedule& schedule) {
+void place_tiles(Schedule& schedule, const Target& target) {
   const Phase& phase = schedule.phase;
   for (int id = 0; id < phase.size(); ++id) {
     const Instruction& access = phase[id];
@@ -98,8 +114,10 @@ void place_tiles(Schedule& schedule) {
 
     const Tile tile = tile_for(access, vector_axis, lanes.stride);
     std::optional<Placement> placement = along_column_axis(schedule, tile);
-    if (!placement) placement = within_short_rows(schedule, tile, access.array_size);
-    if (!placement) continue;
+    if (!placement && !target.is_cuda) {
+      placement = within_short_rows(schedule, tile, access.array_size);
+    }
+    if (!placement || (target.is_cuda && !can_share(schedule, placement->tile))) continue;
     const AxisSet outer = phase.space.axes_of(placement->tile.base) | only(vector_axis);
     if (!schedule.encloses(outer, only(placement->tile.column_axis))) continue;
     schedule.tiled[id] = {find_or_add(schedule.tiles, placement->tile), placement->column};

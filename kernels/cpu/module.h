@@ -1,19 +1,20 @@
-// A compiled kernel's shared object, loaded for as long as this object lives.
+// A compiled kernel's shared object.
 #pragma once
 
 #include <memory>
 #include <string>
 
+#include "kernels/module.h"
+
 namespace brazen::cpu {
 
-class Module {
+class Module final : public brazen::Module {
  public:
   // Points the object's `brazen_host` variable, if it exports one, at host_table(). The file may
   // be deleted afterwards. Throws CompileError if it cannot be loaded.
   explicit Module(const std::string& path);
 
-  // The address of an extern "C" function or variable. Throws CompileError if there is none.
-  void* symbol(const char* name) const;
+  void* symbol(const char* name) const override;
 
  private:
   struct Unload {

@@ -30,16 +30,21 @@ PyObject* get_dtype(PyObject* self, void* /*closure*/) {
   return Py_NewRef(dtype_object(array_of(self).dtype()));
 }
 
+PyObject* get_device(PyObject* self, void* /*closure*/) {
+  return guarded([&] { return PyUnicode_FromString(to_string(array_of(self).device()).c_str()); });
+}
+
 template <Array (*kView)(const Operand&)>
 PyObject* get_view(PyObject* self, void* /*closure*/) {
   return recording([&] { return wrap(kView(array_of(self))); });
 }
 
-constinit std::array<PyGetSetDef, 7> properties = {{
+constinit std::array<PyGetSetDef, 8> properties = {{
     {"shape", get_shape, nullptr, "The extent of each axis.", nullptr},
     {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
     {"size", get_size, nullptr, "The number of elements.", nullptr},
     {"dtype", get_dtype, nullptr, "The type of the elements.", nullptr},
+    {"device", get_device, nullptr, "Where it is computed: 'cpu' or 'cuda:N'.", nullptr},
     {"T", get_view<transpose>, nullptr, "A view with the axes in reverse order.", nullptr},
     {"mT", get_view<matrix_transpose>, nullptr, "A view with the last two axes swapped.", nullptr},
     {},

@@ -77,7 +77,7 @@ Scalar to_scalar(PyObject* object) {
   if (operand.ndim() != 0) {
     fail<TypeError>("expected a number, got an array of shape {}", to_string(operand.shape()));
   }
-  sync_released(operand.array());
+  fetch_released(operand.array());
   return item(operand.array());
 }
 

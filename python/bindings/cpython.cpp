@@ -21,6 +21,7 @@ PyObject* python_type_of(const std::exception& error) {
   if (is<MemoryError>(error) || is<std::bad_alloc>(error)) return PyExc_MemoryError;
   if (is<NotImplementedError>(error)) return PyExc_NotImplementedError;
   if (is<CompileError>(error)) return package.compile_error;
+  if (is<DeviceError>(error)) return package.device_error;
   return PyExc_RuntimeError;
 }
 

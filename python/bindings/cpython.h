@@ -66,13 +66,14 @@ void without_interpreter_lock(const Body& body) {
 
 // What the package's Python source gives the extension when it is imported. Never released.
 struct Package {
-  PyObject* dtypes = nullptr;      // a tuple, in the order of DType
-  PyObject* as_dtype = nullptr;    // any spelling of a dtype -> one of `dtypes`
-  PyObject* as_operand = nullptr;  // anything -> an Array, a Python scalar or NotImplemented
-  PyObject* as_indices = nullptr;  // anything -> an Array
+  PyObject* dtypes = nullptr;         // a tuple, in the order of DType
+  PyObject* as_dtype = nullptr;       // any spelling of a dtype -> one of `dtypes`
+  PyObject* as_operand = nullptr;     // anything -> an Array, a Python scalar or NotImplemented
+  PyObject* as_indices = nullptr;     // anything -> an Array
   PyObject* needs_float64 = nullptr;  // an argument -> whether lists beside it are read as float64
   PyObject* axis_error = nullptr;
   PyObject* compile_error = nullptr;
+  PyObject* device_error = nullptr;
 };
 inline constinit Package package;
 

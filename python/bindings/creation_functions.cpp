@@ -1,4 +1,6 @@
 #include "ops/creation.h"
+#include "ops/devices.h"
+#include "ops/recording.h"
 #include "python/bindings/functions.h"
 
 namespace brazen::python {
@@ -39,6 +41,18 @@ Array record_eye(const Arguments& given) {
              given[2].optional_integer().value_or(0), given[3].optional_dtype());
 }
 
+Array record_to_device(const Arguments& given) {
+  PyObject* name = given[1].object();
+  if (!PyUnicode_Check(name)) {
+    fail<TypeError>("expected 'cpu', 'cuda' or 'cuda:N', got {}", type_name(name));
+  }
+  const DeviceId device = DeviceId::parse(text_of(name));
+  const Array x = array_of(given[0].object());
+  std::optional<Array> moved;
+  without_interpreter_lock([&] { moved = to_device(Operand(x, Site()), device); });
+  return *moved;
+}
+
 }  // namespace
 
 void define_creation_functions(PyObject* module) {
@@ -62,6 +76,10 @@ void define_creation_functions(PyObject* module) {
     definition.makes_container = true;
     define(module, Placement::function, definition);
   }
+  define(module, Placement::method,
+         {"to_device", "x, device",
+          "The values on 'cpu', 'cuda' or 'cuda:N'. Ops that read them run there too.",
+          record_to_device, true});
 }
 
 }  // namespace brazen::python

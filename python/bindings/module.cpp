@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "brazen/brazen.h"
+#include "kernels/cuda/libraries.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/sync.h"
 
@@ -32,13 +33,13 @@ py::object copy_from_numpy(const py::array& source, py::handle dtype_argument) {
   const Shape shape = to_shape(source.attr("shape").ptr());
   const BufferRef buffer = allocate_host(dtype, shape);
   numpy_view(buffer, dtype, shape)[py::ellipsis()] = source;
-  return steal(wrap(Array(make_stored_node(dtype, shape, buffer)), /*is_container=*/true));
+  return steal(wrap(from_host(buffer, dtype, shape), /*is_container=*/true));
 }
 
 py::array snapshot(py::handle object) {
   if (!is_array(object.ptr())) throw TypeError("expected a brazen array");
   const Array& array = array_of(object.ptr());
-  sync_released(array);
+  fetch_released(array);
   py::array view = numpy_view(host_values(array), array.dtype(), array.shape());
   py::detail::array_proxy(view.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
   return view;
@@ -90,6 +91,8 @@ void set_flags(const py::dict& values, bool for_thread) {
       .no_fuse = values["no_fuse"].cast<bool>(),
       .tier = values["tier"].cast<std::string>() == "compiled" ? Tier::compiled : Tier::automatic,
       .default_float = to_dtype(values["default_float"].ptr()),
+      .use_cuda = values["use_cuda"].cast<bool>(),
+      .device_id = values["device_id"].cast<int>(),
   };
   detail::scoped_flags = for_thread ? &thread_flags : nullptr;
 }
@@ -129,7 +132,8 @@ void install(const py::kwargs& parts) {
              .as_indices = keep("as_indices"),
              .needs_float64 = keep("needs_float64"),
              .axis_error = keep("axis_error"),
-             .compile_error = keep("compile_error")};
+             .compile_error = keep("compile_error"),
+             .device_error = keep("device_error")};
 }
 
 void translate(std::exception_ptr thrown) {
@@ -145,6 +149,7 @@ void translate(std::exception_ptr thrown) {
 void define_module(py::module_& module) {
   py::register_local_exception_translator(translate);
   module.attr("__version__") = BRAZEN_VERSION;
+  module.attr("_MAX_GPUS") = DeviceId::kMaxGpus;
   module.attr("__all__") = py::make_tuple("Array").cast<py::list>();
   add_array_type(module.ptr());
   define_elementwise_functions(module.ptr());
@@ -164,7 +169,17 @@ void define_module(py::module_& module) {
   module.def("_explain", explain_arrays);
   module.def("_stats", stats_as_dict);
   module.def("_reset_peak_bytes", reset_peak_bytes);
-  module.def("_sync_all", [] { without_interpreter_lock(sync_all); });
+  module.def("_sync_all", [](bool wait) {
+    without_interpreter_lock([&] { sync_all(wait ? Wait::yes : Wait::no); });
+  });
+  module.def("_device_name", [](const std::string& text) {
+    const DeviceId device = DeviceId::parse(text);
+    std::string name;
+    without_interpreter_lock([&] { name = device_name(device); });
+    return name;
+  });
+  module.def("_add_package_folder",
+             [](const py::bytes& folder) { cuda::add_package_folder(std::string(folder)); });
   module.def("_empty_cache", [] { without_interpreter_lock(empty_cache); });
 }
 

@@ -1,19 +1,24 @@
 // bz.sync and x.sync, which must add next to nothing to the evaluation of a small graph.
 #include "python/bindings/sync.h"
 
+#include "ops/host.h"
 #include "ops/recording.h"
 #include "python/bindings/functions.h"
 
 namespace brazen::python {
 namespace {
 
-// Work on the CPU is finished when its launch returns, so `wait` changes nothing.
-void check_keywords(PyObject* names) {
-  if (names == nullptr) return;
+Wait wait_keyword(PyObject* const* values, PyObject* names) {
+  if (names == nullptr) return Wait::yes;
   for (Py_ssize_t position = 0; position < PyTuple_GET_SIZE(names); ++position) {
     const std::string_view keyword = text_of(PyTuple_GET_ITEM(names, position));
     if (keyword != "wait") fail<TypeError>("sync: the only keyword is 'wait', got '{}'", keyword);
   }
+  return PyTuple_GET_SIZE(names) == 0 || Argument(values[0], {}).flag() ? Wait::yes : Wait::no;
+}
+
+void sync_released(const PendingArrays& pending, Wait wait) {
+  if (!pending.empty()) without_interpreter_lock([&] { pending.sync(wait); });
 }
 
 void add_array(PendingArrays& pending, PyObject* object) {
@@ -24,18 +29,18 @@ void add_array(PendingArrays& pending, PyObject* object) {
 PyObject* sync_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
                         PyObject* keyword_names) {
   return guarded([&] {
-    check_keywords(keyword_names);
-    sync_released(pending_among({values, static_cast<std::size_t>(count)}));
+    const Wait wait = wait_keyword(values + count, keyword_names);
+    sync_released(pending_among({values, static_cast<std::size_t>(count)}), wait);
     return Py_NewRef(Py_None);
   });
 }
 
-PyObject* sync_method(PyObject* self, PyObject* const* /*values*/, Py_ssize_t count,
+PyObject* sync_method(PyObject* self, PyObject* const* values, Py_ssize_t count,
                       PyObject* keyword_names) {
   return guarded([&] {
     if (count != 0) fail<TypeError>("sync: the method takes no arrays; use brazen.sync(x, y)");
-    check_keywords(keyword_names);
-    sync_released(array_of(self));
+    const Wait wait = wait_keyword(values, keyword_names);
+    sync_released(pending_among({&self, 1}), wait);
     return Py_NewRef(self);
   });
 }
@@ -56,14 +61,10 @@ PendingArrays pending_among(std::span<PyObject* const> objects) {
   return pending;
 }
 
-void sync_released(const PendingArrays& pending) {
-  if (!pending.empty()) without_interpreter_lock([&] { pending.sync(); });
-}
-
-void sync_released(const Array& array) {
-  PendingArrays pending;
-  pending.add(array);
-  sync_released(pending);
+void fetch_released(const Array& array) {
+  const Node& node = *array.node();
+  if (node.is_stored() && !node.value->device().is_cuda()) return;
+  without_interpreter_lock([&] { host_values(array); });
 }
 
 void define_sync_functions(PyObject* module) {

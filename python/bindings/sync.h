@@ -11,7 +11,7 @@ namespace brazen::python {
 // Each object is an Array, or a list or tuple of them.
 PendingArrays pending_among(std::span<PyObject* const> objects);
 
-void sync_released(const PendingArrays& pending);
-void sync_released(const Array& array);
+// After this, reading the array's values neither computes nor copies.
+void fetch_released(const Array& array);
 
 }  // namespace brazen::python

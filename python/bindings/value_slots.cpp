@@ -17,7 +17,7 @@ Reference only_element(PyObject* self, std::string_view purpose, std::string_vie
     fail<ErrorType>("{} needs an array of one element, got shape {}{}", purpose,
                     to_string(array.shape()), advice);
   }
-  sync_released(array);
+  fetch_released(array);
   return to_python(item(array));
 }
 
@@ -51,7 +51,7 @@ PyObject* to_index(PyObject* self) {
 template <std::string (*kPrint)(const Array&)>
 PyObject* to_text(PyObject* self) {
   return guarded([&] {
-    sync_released(array_of(self));
+    fetch_released(array_of(self));
     return PyUnicode_FromString(kPrint(array_of(self)).c_str());
   });
 }

@@ -8,16 +8,19 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from brazen import _core, _dtypes, _methods, _numpy
+from brazen import _core, _devices, _dtypes, _methods, _numpy
+from brazen import compiler as compiler
 from brazen import nn as nn
 from brazen._core import *  # noqa: F403 - the op table decides these names
 from brazen._core import __version__ as __version__
+from brazen._devices import device_name as device_name
 from brazen._dtypes import DType as DType
 from brazen._dtypes import finfo as finfo
 from brazen._dtypes import iinfo as iinfo
 from brazen._dtypes import result_type as result_type
 from brazen._errors import AxisError as AxisError
 from brazen._errors import CompileError as CompileError
+from brazen._errors import DeviceError as DeviceError
 from brazen._flags import flag_scope as flag_scope
 from brazen._flags import flags as flags
 from brazen._manipulation import broadcast_arrays as broadcast_arrays
@@ -56,5 +59,7 @@ _core._install(
     needs_float64=_numpy.needs_float64,
     axis_error=AxisError,
     compile_error=CompileError,
+    device_error=DeviceError,
 )
 _methods.install()
+_devices.offer_package_folders()

@@ -2,8 +2,12 @@
 
 from numpy.exceptions import AxisError
 
-__all__ = ["AxisError", "CompileError"]
+__all__ = ["AxisError", "CompileError", "DeviceError"]
 
 
 class CompileError(RuntimeError):
     """The kernel compiler is missing or has failed."""
+
+
+class DeviceError(RuntimeError):
+    """A GPU, its driver or NVRTC is missing, or work on a GPU has failed."""

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import operator
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from brazen import _core
+from brazen._devices import device_name
 from brazen._dtypes import DTYPES, DType, as_dtype
 
 
@@ -35,11 +37,20 @@ def _float_dtype(name: str, value: Any) -> Any:
     return _one_of(name, value, floats)
 
 
+def _index(name: str, value: Any) -> Any:
+    with suppress(TypeError):
+        if 0 <= operator.index(value) < _core._MAX_GPUS:
+            return operator.index(value)
+    raise ValueError(f"{name} cannot be {value!r}; use a GPU's index, from 0")
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "lazy_execution": _switch,
     "no_fuse": _switch,
     "tier": _tier,
     "default_float": _float_dtype,
+    "use_cuda": _switch,
+    "device_id": _index,
 }
 
 _process_values: dict[str, Any] = {
@@ -47,6 +58,8 @@ _process_values: dict[str, Any] = {
     "no_fuse": False,
     "tier": "auto",
     "default_float": DTYPES["float32"],
+    "use_cuda": False,
+    "device_id": 0,
 }
 
 
@@ -74,10 +87,15 @@ def _unknown(name: str) -> AttributeError:
     return AttributeError(f"there is no flag {name!r}; the flags are {', '.join(_CHECKS)}")
 
 
-def _checked(name: str, value: Any) -> Any:
-    if name not in _CHECKS:
+def _checked(settings: dict[str, Any]) -> dict[str, Any]:
+    """The settings in their usual spelling. Opens the GPU that they choose, if they choose one."""
+    for name in settings.keys() - _CHECKS.keys():
         raise _unknown(name)
-    return _CHECKS[name](name, value)
+    checked = {name: _CHECKS[name](name, value) for name, value in settings.items()}
+    values = _scopes.values() | checked
+    if values["use_cuda"] and checked.keys() & {"use_cuda", "device_id"}:
+        device_name(f"cuda:{values['device_id']}")
+    return checked
 
 
 class Flags:
@@ -87,6 +105,8 @@ class Flags:
     no_fuse: bool
     tier: str
     default_float: DType
+    use_cuda: bool
+    device_id: int
 
     def __getattr__(self, name: str) -> Any:
         if name not in _CHECKS:
@@ -95,7 +115,7 @@ class Flags:
 
     def __setattr__(self, name: str, value: Any) -> None:
         innermost = next(reversed(_scopes.open.values()), _process_values)
-        innermost[name] = _checked(name, value)
+        innermost.update(_checked({name: value}))
         _scopes.apply()
 
     def __repr__(self) -> str:
@@ -109,7 +129,7 @@ flags = Flags()
 @contextmanager
 def flag_scope(**settings: Any) -> Iterator[None]:
     """Set flags for this thread within a `with` block or a decorated function."""
-    checked = {name: _checked(name, value) for name, value in settings.items()}
+    checked = _checked(settings)
     scopes, key = _scopes.open, object()
     if not scopes:
         _scopes.base = dict(_process_values)

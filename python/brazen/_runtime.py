@@ -56,7 +56,7 @@ def sync_all(wait: bool = True) -> None:
 
     If some cannot be stored, the rest are, and the first error is raised.
     """
-    _core._sync_all()
+    _core._sync_all(bool(wait))
 
 
 def stats() -> dict[str, int]:

@@ -7,7 +7,7 @@
 #include "jit/compile/files.h"
 #include "jit/compile/process.h"
 #include "jit/plan/plan.h"
-#include "kernels/cpu/prelude_text.h"
+#include "kernels/prelude_text.h"
 #include "tests/jit/graphs.h"
 
 #ifdef __x86_64__
@@ -134,7 +134,7 @@ TEST_P(CrossTarget, CompilesForEveryX86InstructionSet) {
   const Sample& sample = kSamples[GetParam()];
   const WalkedGraph graph(sample.record());
   for (const cpu::Isa isa : {cpu::Isa::baseline, cpu::Isa::avx2, cpu::Isa::avx512}) {
-    const std::string source = cpu::with_prelude(plan_for(sample, graph, isa)->sources.front());
+    const std::string source = with_prelude(plan_for(sample, graph, isa)->sources.front());
     for (const char* compiler : {"g++", "clang++"}) {
       EXPECT_FALSE(Compiler(compiler, isa).compile(source).empty());
     }
@@ -151,9 +151,9 @@ TEST_P(CrossTarget, NeonGivesTheBitsOfTheHost) {
   const TemporaryFolder folder;
   const std::filesystem::path& here = folder.path();
   write_file_atomically(here / "memory", image.memory);
-  write_file_atomically(here / "sample.cpp", fmt::format("{}{}void run_launches() {{\n{}}}\n",
-                                                         cpu::with_prelude(plan->sources.front()),
-                                                         kDriver, image.launches));
+  write_file_atomically(here / "sample.cpp",
+                        fmt::format("{}{}void run_launches() {{\n{}}}\n",
+                                    with_prelude(plan->sources.front()), kDriver, image.launches));
   std::vector<std::string> command = compile_flags(cpu::Isa::neon);
   std::erase(command, "-shared");
   std::erase(command, "-nostdlib");

@@ -5,6 +5,7 @@
 
 #include "core/error.h"
 #include "core/stats.h"
+#include "jit/compile/compiler.h"
 #include "jit/compile/files.h"
 #include "jit/compile/kernel_cache.h"
 #include "kernels/cpu/host_table.h"
@@ -31,7 +32,7 @@ ModuleRef load(ModuleLoader& loader, const std::string& source) {
 class ModuleLoaderTest : public testing::Test {
  protected:
   ModuleLoader make_loader(std::size_t capacity = 8, const char* compiler = "g++") const {
-    return {Compiler(compiler, cpu::Isa::baseline), DiskCache(root), capacity};
+    return {std::make_unique<Compiler>(compiler, cpu::Isa::baseline), DiskCache(root), capacity};
   }
 
   int64_t compiles() const { return counters.kernels_compiled - compiled_before; }

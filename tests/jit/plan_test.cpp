@@ -42,7 +42,7 @@ TEST(Schedule, UnrollsAShortAxisOnlyWhenHot) {
 }
 
 TEST(Plan, StreamsAnOutputThatOutgrowsTheCache) {
-  Target target = host_target();
+  Target target = target_of(DeviceId::cpu());
   target.cache_bytes = 0;
   // Odd rows start at every alignment.
   const Array x = input({67, 131});

@@ -1,10 +1,10 @@
-#include "kernels/cpu/prelude_text.h"
+#include "kernels/prelude_text.h"
 
 #include <gmock/gmock.h>
 
 #include "core/error.h"
 
-namespace brazen::cpu {
+namespace brazen {
 namespace {
 
 using testing::HasSubstr;
@@ -41,4 +41,4 @@ TEST(PreludeText, AMissingFileIsNamed) {
 }
 
 }  // namespace
-}  // namespace brazen::cpu
+}  // namespace brazen

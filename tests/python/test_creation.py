@@ -6,6 +6,8 @@ from comparing import NUMPY_DTYPES, assert_all_match, assert_same_programs, numb
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 
 def test_constants_of_every_dtype() -> None:
     assert_all_match(

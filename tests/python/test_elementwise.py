@@ -21,6 +21,8 @@ from comparing import (
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 COMPARISONS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
 EXACT_UNARY = (
     "negative positive abs sign square floor ceil trunc round isnan isinf isfinite signbit "

@@ -11,6 +11,8 @@ from measuring import growth, normal
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 # A spelling takes a namespace, an array and an axis. It returns its result, then its intermediates.
 Spelling = Callable[[Any, Any, int], list[Any]]
 

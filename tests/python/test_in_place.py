@@ -9,6 +9,8 @@ from comparing import NUMPY_DTYPES, assert_matches
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 
 def test_every_name_sees_the_write_and_earlier_readers_do_not() -> None:
     x = bz.asarray([1.0, 2.0])

@@ -8,6 +8,8 @@ from comparing import INTEGERS, assert_all_match, assert_matches, assert_same_pr
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 
 def test_every_slice_of_a_short_axis() -> None:
     bounds = [None, -(10**30), -6, -5, -2, 0, 1, 4, 5, 10**30]

@@ -16,6 +16,8 @@ from comparing import (
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 
 @pytest.mark.parametrize("shape", [(2, 3, 4), (5, 1, 37)])
 @pytest.mark.parametrize("name", ["sum", "min", "any"])

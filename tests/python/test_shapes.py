@@ -8,6 +8,8 @@ from comparing import assert_all_match, assert_matches, assert_same_programs, nu
 
 import brazen as bz
 
+pytestmark = pytest.mark.any_device
+
 
 @pytest.mark.parametrize("shape", [(2, 3, 4), (5, 1, 17), (2, 0, 4)])
 def test_views(shape: tuple[int, ...]) -> None:

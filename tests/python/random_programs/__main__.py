@@ -6,6 +6,8 @@ import json
 import sys
 from collections import Counter
 
+import brazen as bz
+
 from .check import first_failure
 from .generate import generate
 from .program import source_of
@@ -18,8 +20,10 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100, help="the number of seeds")
     parser.add_argument("--variations", type=int, default=5, help="sets of sizes for each seed")
     parser.add_argument("--show", action="store_true", help="print the programs before they run")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
 
+    bz.flags.use_cuda = options.device == "cuda"
     faulthandler.enable()
     reached: Counter[str] = Counter()
     for seed in range(options.first, options.first + options.count):

@@ -1,4 +1,4 @@
-"""The documented order of a float sum or product, in NumPy."""
+"""The documented order of a float sum or product, on the device of the flags, in NumPy."""
 
 from __future__ import annotations
 
@@ -6,6 +6,8 @@ import math
 from functools import reduce
 
 import numpy as np
+
+import brazen as bz
 
 SHORT_RUN = 32
 BLOCK = 512
@@ -24,11 +26,20 @@ def _pairwise(combine: np.ufunc, blocks: np.ndarray) -> np.ndarray:
     return combine(_pairwise(combine, blocks[:cut]), _pairwise(combine, blocks[cut:]))
 
 
+def _neighbours_first(combine: np.ufunc, terms: np.ndarray) -> np.ndarray:
+    while len(terms) > 1:
+        odd_one = terms[len(terms) // 2 * 2 :]
+        terms = np.concat([combine(terms[:-1:2], terms[1::2]), odd_one])
+    return _left_to_right(combine, terms)
+
+
 def _first_axis(combine: np.ufunc, terms: np.ndarray) -> np.ndarray:
     if len(terms) == 1:
         return terms[0]
     if len(terms) <= SHORT_RUN:
         return _left_to_right(combine, terms)
+    if bz.flags.use_cuda:
+        return _neighbours_first(combine, terms)
     blocks, others = -(-len(terms) // BLOCK), terms.shape[1:]
     run_length = min(-(-len(terms) // RUNS), BLOCK // RUNS)
     padded = np.full((blocks * run_length * RUNS, *others), combine.identity, terms.dtype)

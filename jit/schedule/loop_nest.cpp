@@ -1,4 +1,4 @@
-#include "jit/cpu/loop_nest.h"
+#include "jit/schedule/loop_nest.h"
 
 #include <algorithm>
 #include <map>
@@ -17,8 +17,11 @@ constexpr std::int64_t kMaxSlotElements = 1 << 15;
 
 class Builder {
  public:
-  explicit Builder(const Schedule& schedule)
-      : schedule_(schedule), phase_(schedule.phase), computed_in_(phase_.size(), kNone) {
+  Builder(const Schedule& schedule, SlotStorage storage)
+      : schedule_(schedule),
+        phase_(schedule.phase),
+        storage_(storage),
+        computed_in_(phase_.size(), kNone) {
     find_strip_axes();
     estimate_costs();
   }
@@ -46,8 +49,11 @@ class Builder {
   };
   using Loop = std::pair<Scope::Kind, int>;
 
+  bool has_free_slots() const { return storage_ != SlotStorage::scratch_memory; }
+
   // A vector axis needs strips if another loop, or a tile, comes between it and its lanes.
   void find_strip_axes() {
+    if (has_free_slots()) nest_.strip_axes = schedule_.vector_axes;
     for (const Instruction& value : phase_.instructions()) {
       const int axis = schedule_.vector_axis_of(value.loop_axes());
       if (axis != kNone && (schedule_.is_task_axis(axis) ||
@@ -213,11 +219,15 @@ class Builder {
 
   bool can_reload(int id, int scope) const {
     if (computed_in_[id] == kNone || states_[computed_in_[id]].is_open ||
-        costs_[id] < kWorthKeeping ||
+        (costs_[id] < kWorthKeeping && !has_free_slots()) ||
         find_enclosing(scope, [&](int each) { return each == keeper(id); }) == kNone) {
       return false;
     }
     const Slot slot = slot_for(id);
+    if (has_free_slots()) {
+      return slot.scalar_axes == 0 &&
+             (!slot.spans_whole_axis || storage_ == SlotStorage::registers_for_whole_rows);
+    }
     const Size rows = phase_.space.volume(slot.scalar_axes);
     const Size width = slot.spans_whole_axis
                            ? phase_.space.volume(phase_[id].axes & schedule_.vector_axes)
@@ -255,7 +265,7 @@ class Builder {
     if (is_finished(id, scope)) return compute(id, scope);
     if (can_reload(id, scope)) return reload(id, scope);
     if (vector_axis == kNone || outermost == kNone || outermost == nest_.scopes[scope].parent ||
-        costs_[id] < kWorthHoisting) {
+        (costs_[id] < kWorthHoisting && !has_free_slots())) {
       return compute(id, scope);
     }
     if (computed_in_[id] == kNone || nest_.scopes[computed_in_[id]].parent != outermost) {
@@ -268,6 +278,7 @@ class Builder {
 
   const Schedule& schedule_;
   const Phase& phase_;
+  SlotStorage storage_;
   LoopNest nest_;
   std::vector<State> states_;     // by scope
   std::vector<int> costs_;        // of computing each value again
@@ -277,6 +288,8 @@ class Builder {
 
 }  // namespace
 
-LoopNest build_loop_nest(const Schedule& schedule) { return Builder(schedule).build(); }
+LoopNest build_loop_nest(const Schedule& schedule, SlotStorage storage) {
+  return Builder(schedule, storage).build();
+}
 
 }  // namespace brazen::jit

@@ -1,4 +1,4 @@
-#include "kernels/cpu/prelude_text.h"
+#include "kernels/prelude_text.h"
 
 #include <fmt/format.h>
 
@@ -7,10 +7,10 @@
 
 #include "core/error.h"
 
-namespace brazen::cpu {
+namespace brazen {
 namespace {
 
-constexpr std::string_view kPreludeInclude = "#include \"kernels/cpu/prelude/";
+constexpr std::string_view kPreludeInclude = "#include \"kernels/";
 
 std::string_view text_of(std::string_view path) {
   for (const PreludeFile& file : prelude_files()) {
@@ -44,4 +44,4 @@ std::string with_prelude(std::string_view source) {
   return output;
 }
 
-}  // namespace brazen::cpu
+}  // namespace brazen

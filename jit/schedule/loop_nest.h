@@ -1,7 +1,7 @@
 // The loops of a scheduled phase, and the loop in which each value is computed.
 //
 // A value goes in the outermost loop that binds its axes. Reductions that do not need each other
-// share a loop. A costly value that a later loop needs again is kept in scratch memory.
+// share a loop. A costly value that a later loop needs again is kept in a slot.
 #pragma once
 
 #include <vector>
@@ -33,7 +33,7 @@ struct Scope {
   std::vector<Step> steps{};
 };
 
-// Scratch memory for a value, at each position of some loops.
+// Room for a value, at each position of some loops.
 struct Slot {
   int value;
   AxisSet scalar_axes;
@@ -46,6 +46,14 @@ struct LoopNest {
   AxisSet strip_axes = 0;  // the vector axes that are cut into strips
 };
 
-LoopNest build_loop_nest(const Schedule& schedule);
+// What slots are made of. With registers, a strip is what the threads hold at once, so its lanes
+// are no loop, and a slot cannot be indexed.
+enum class SlotStorage : std::uint8_t {
+  scratch_memory,
+  registers,
+  registers_for_whole_rows,  // every vector axis is a single strip
+};
+
+LoopNest build_loop_nest(const Schedule& schedule, SlotStorage storage);
 
 }  // namespace brazen::jit

@@ -1,4 +1,4 @@
-// Generated kernels include the headers in kernels/cpu/prelude. Their text is embedded at build
+// Generated kernels include the headers in kernels/*/prelude. Their text is embedded at build
 // time and pasted in here, so a kernel compiles with no source tree and its cache key covers
 // everything that it includes.
 #pragma once
@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace brazen::cpu {
+namespace brazen {
 
 struct PreludeFile {
   std::string_view path;  // As written in an #include line.
@@ -16,8 +16,8 @@ struct PreludeFile {
 
 std::span<const PreludeFile> prelude_files();
 
-// Replaces each `#include "kernels/cpu/prelude/X.h"` line by that file's text, recursively and once
+// Replaces each `#include "kernels/..."` line by that file's text, recursively and once
 // for each file, and drops `#pragma once`. Throws CompileError for a file that does not exist.
 std::string with_prelude(std::string_view source);
 
-}  // namespace brazen::cpu
+}  // namespace brazen

@@ -1,0 +1,30 @@
+// Drives NVRTC to turn generated source into a cubin for one GPU's own architecture.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jit/compile/toolchain.h"
+#include "kernels/cuda/gpu.h"
+
+namespace brazen::jit {
+
+// The options that every kernel is compiled with.
+std::vector<std::string> nvrtc_options(int architecture);
+
+class CudaCompiler final : public Toolchain {
+ public:
+  explicit CudaCompiler(cuda::Gpu& gpu);
+
+  const std::string& identity() const override { return identity_; }
+  std::string compile(std::string_view source) const override;
+  ModuleRef load(const std::filesystem::path& file) const override;
+
+ private:
+  cuda::Gpu& gpu_;
+  const cuda::Nvrtc& nvrtc_;
+  std::vector<std::string> options_;
+  std::string identity_;
+};
+
+}  // namespace brazen::jit

@@ -1,0 +1,55 @@
+#include "jit/emit/source.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+namespace brazen::jit {
+
+void SourceText::write(const std::string& lines) {
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream, line);) {
+    text_ += std::string(indent_, ' ') + line + '\n';
+  }
+}
+
+void SourceText::open(const std::string& head) {
+  write(head.empty() ? "{" : head + " {");
+  indent_ += 2;
+}
+
+void SourceText::close() {
+  indent_ -= 2;
+  write("}");
+}
+
+std::size_t Names::number(Argument argument) {
+  auto place = std::ranges::find(arguments_, argument);
+  if (place == arguments_.end()) {
+    place = arguments_.insert(place, argument);
+    parameters_.emplace_back();
+  }
+  return place - arguments_.begin();
+}
+
+std::string Names::argument(Argument argument, std::string_view role, std::string_view type) {
+  const std::size_t place = number(argument);
+  Parameter& parameter = parameters_[place];
+  if (parameter.name.empty()) {
+    parameter = {std::string(type), fmt::format("{}{}", role, role_counts_[std::string(role)]++)};
+  }
+  return parameter.name;
+}
+
+std::string Names::size(Size size, std::string_view role) {
+  if (size.constant()) return to_string(size);
+  return argument({Argument::Kind::size, size.id()}, role, size_type_);
+}
+
+std::string Names::array(int source, DType dtype, bool is_written) {
+  return argument({Argument::Kind::array, source}, is_written ? "output" : "input",
+                  fmt::format("{}{}*", is_written ? "" : "const ", type(dtype)));
+}
+
+}  // namespace brazen::jit

@@ -1,0 +1,151 @@
+#include "kernels/cuda/libraries.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <pthread.h>
+
+#include <atomic>
+#include <mutex>
+#include <vector>
+
+#include "core/error.h"
+#include "kernels/environment.h"
+
+namespace brazen::cuda {
+namespace {
+
+namespace fs = std::filesystem;
+
+constinit std::atomic<bool> is_child{false};
+constinit std::mutex folders_mutex;
+constinit std::vector<fs::path> package_folders;
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
+
+template <class Function>
+void look_up(void* library, const char* symbol, Function*& function) {
+  function = reinterpret_cast<Function*>(dlsym(library, symbol));
+  if (function == nullptr) {
+    throw DeviceError(fmt::format("brazen needs CUDA {} or later, but {}",
+                                  version_text(kOldestVersion), dlerror()));
+  }
+}
+#define BRAZEN_LOOK_UP(name, version, parameters) look_up(library, #name version, opened.name);
+
+Driver open_driver() {
+  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) {
+    throw DeviceError(fmt::format(
+        "there is no NVIDIA driver ({}): install it from your distribution or from NVIDIA; in a "
+        "container, pass the GPU in, as with 'docker run --gpus all'",
+        dlerror()));
+  }
+  Driver opened{};
+  BRAZEN_CUDA_DRIVER(BRAZEN_LOOK_UP)
+  Status status = opened.cuInit(0);
+  if (status == kSuccess) status = opened.cuDeviceGetCount(&opened.device_count);
+  if (status == kSuccess) status = opened.cuDriverGetVersion(&opened.version);
+  if (status == kNoDevice || (status == kSuccess && opened.device_count == 0)) {
+    throw DeviceError(
+        "there is no CUDA device: check that 'nvidia-smi' lists one and that CUDA_VISIBLE_DEVICES "
+        "does not hide it");
+  }
+  if (status != kSuccess) {
+    throw DeviceError(fmt::format(
+        "the NVIDIA driver did not start ({}): check 'nvidia-smi', and that this process was not "
+        "forked from one that uses CUDA",
+        describe(opened, status)));
+  }
+  if (opened.version < kOldestVersion) {
+    throw DeviceError(
+        fmt::format("the NVIDIA driver supports only CUDA {}: update it to {} or later",
+                    version_text(opened.version), version_text(kOldestVersion)));
+  }
+  pthread_atfork(nullptr, nullptr, [] { is_child = true; });
+  return opened;
+}
+
+std::vector<fs::path> nvrtc_candidates(int driver_version) {
+  // A named file is the only one tried, so that a mistake in its name does not go unnoticed.
+  if (const std::string named = environment_variable("BRAZEN_NVRTC"); !named.empty())
+    return {named};
+  const std::string toolkit = environment_variable("CUDA_HOME");
+  const std::lock_guard lock(folders_mutex);
+  std::vector<fs::path> candidates;
+  for (int major = driver_version / 1000; major >= kOldestVersion / 1000; --major) {
+    const std::string name = fmt::format("libnvrtc.so.{}", major);
+    candidates.emplace_back(name);
+    for (const fs::path& folder : package_folders) {
+      candidates.push_back(folder / fmt::format("nvidia/cu{}/lib", major) / name);
+      candidates.push_back(folder / "nvidia/cuda_nvrtc/lib" / name);
+    }
+    candidates.push_back(fs::path(toolkit.empty() ? "/usr/local/cuda" : toolkit) / "lib64" / name);
+  }
+  return candidates;
+}
+
+Nvrtc open_nvrtc(int driver_version) {
+  const std::vector<fs::path> candidates = nvrtc_candidates(driver_version);
+  for (const fs::path& candidate : candidates) {
+    void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (library == nullptr) continue;
+    Nvrtc opened{};
+    BRAZEN_CUDA_NVRTC(BRAZEN_LOOK_UP)
+    int major = 0;
+    int minor = 0;
+    opened.nvrtcVersion(&major, &minor);
+    opened.version = 1000 * major + 10 * minor;
+    if (opened.version < kOldestVersion) continue;
+    Dl_info found{};
+    dladdr(reinterpret_cast<void*>(opened.nvrtcVersion), &found);
+    opened.file = fs::canonical(found.dli_fname);
+    // NVRTC opens this by its bare name, which finds nothing in a wheel's folder.
+    const std::string builtins = fmt::format("libnvrtc-builtins.so.{}.{}", major, minor);
+    dlopen((opened.file.parent_path() / builtins).c_str(), RTLD_NOW | RTLD_LOCAL);
+    return opened;
+  }
+  const int major = driver_version / 1000;
+  throw DeviceError(fmt::format(
+      "there is no NVRTC of version {} or later ({}): run 'pip install {}' or install the CUDA "
+      "Toolkit; BRAZEN_NVRTC can name the library",
+      version_text(kOldestVersion), candidates.front().string(),
+      major == 12 ? "nvidia-cuda-nvrtc-cu12" : fmt::format("nvidia-cuda-nvrtc=={}.*", major)));
+}
+
+}  // namespace
+
+// Neither is destroyed, since arrays may be freed while the process exits.
+const Driver& driver() {
+  static const Driver* const opened = new Driver(open_driver());
+  if (is_child) [[unlikely]] {
+    throw DeviceError(
+        "CUDA cannot be used in a forked child of a process that has used it: start workers with "
+        "the 'spawn' method, or keep them on the CPU");
+  }
+  return *opened;
+}
+
+const Nvrtc& nvrtc(int driver_version) {
+  static const Nvrtc* const opened = new Nvrtc(open_nvrtc(driver_version));
+  return *opened;
+}
+
+void add_package_folder(const fs::path& folder) {
+  const std::lock_guard lock(folders_mutex);
+  package_folders.push_back(folder);
+}
+
+bool is_forked_child() { return is_child; }
+
+std::string describe(const DriverApi& api, Status status) {
+  const char* name = nullptr;
+  const char* meaning = nullptr;
+  api.cuGetErrorName(status, &name);
+  api.cuGetErrorString(status, &meaning);
+  if (name == nullptr || meaning == nullptr) return fmt::format("CUDA error {}", status);
+  return fmt::format("{}: {}", name, meaning);
+}
+
+}  // namespace brazen::cuda

@@ -1,0 +1,34 @@
+#include "kernels/cuda/module.h"
+
+#include <fmt/core.h>
+
+#include "core/error.h"
+
+namespace brazen::cuda {
+
+Module::Module(Stream& stream, const std::string& cubin) : stream_(stream) {
+  const Stream::Scope scope(stream);
+  const Status status = stream.api.cuModuleLoadData(&module_, cubin.data());
+  if (status == kSuccess) return;
+  stream.wait();  // If an earlier kernel is at fault, this says which.
+  throw CompileError("cannot load a compiled kernel: " + describe(stream.api, status));
+}
+
+Module::~Module() {
+  if (is_forked_child()) return;
+  const Stream::Scope scope(stream_);
+  stream_.api.cuStreamSynchronize(stream_.handle());  // Its kernels may still be queued.
+  stream_.api.cuModuleUnload(module_);
+}
+
+void* Module::symbol(const char* name) const {
+  const Stream::Scope scope(stream_);
+  Handle function = nullptr;
+  const Status status = stream_.api.cuModuleGetFunction(&function, module_, name);
+  if (status == kSuccess) return function;
+  stream_.wait();
+  throw CompileError(
+      fmt::format("cannot load the kernel '{}': {}", name, describe(stream_.api, status)));
+}
+
+}  // namespace brazen::cuda

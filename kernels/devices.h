@@ -1,0 +1,20 @@
+// What is the same for every device: its memory, and moving values to it.
+#pragma once
+
+#include "core/buffer.h"
+
+namespace brazen {
+
+// Throws DeviceError if the device cannot be used, as do the next two.
+Device& device(DeviceId id);
+
+// The values on that device: `source` itself, one of its mirrors, or a new copy. A copy to the host
+// is finished on return, and one to a GPU comes before any later work there.
+BufferRef transfer(const BufferRef& source, DeviceId id);
+// The same, but `source` keeps a new copy as a mirror.
+BufferRef mirror(const BufferRef& source, DeviceId id);
+
+// Frees the pooled memory of every device that is in use.
+void empty_device_caches();
+
+}  // namespace brazen

@@ -1,0 +1,39 @@
+#include "ops/devices.h"
+
+#include "kernels/cuda/gpu.h"
+#include "kernels/devices.h"
+#include "ops/recording.h"
+
+namespace brazen {
+
+void open_device(DeviceId id) { device(id); }
+
+bool has_cuda() try {
+  open_device(DeviceId::cuda(flags().device_id));
+  return true;
+} catch (const DeviceError&) {
+  return false;
+}
+
+std::string device_name(DeviceId device) {
+  return device.is_cuda() ? cuda::gpu(device).properties.name : "CPU";
+}
+
+Array to_device(const Operand& x, DeviceId device) {
+  const Recording recording("to_device", x.site());
+  open_device(device);
+  const Array source(x.is_scalar() ? x.node() : x.array().share_node());
+  NodeRef node;
+  const bool stays_lazy = source.device() == device || source.node()->op == Op::scalar;
+  if (stays_lazy && !source.node()->is_stored()) {
+    node = make_node(Op::reshape, source.dtype(), source.shape(), {source.node()});
+  } else {
+    sync({&source, 1}, Wait::no);
+    node = make_stored_node(source.dtype(), source.shape(), transfer(source.node()->value, device));
+  }
+  node->device = device;
+  node->is_placed = true;
+  return recording.finish(std::move(node));
+}
+
+}  // namespace brazen

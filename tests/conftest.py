@@ -1,0 +1,27 @@
+"""`--device cuda` runs the tests marked `cuda` or `any_device` with use_cuda set."""
+
+import pytest
+
+import brazen as bz
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    parser.addoption("--device", choices=["cpu", "cuda"], default="cpu")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    bz.flags.use_cuda = config.getoption("device") == "cuda"
+
+
+def pytest_report_header() -> str:
+    return f"device: {bz.device_name('cuda' if bz.flags.use_cuda else 'cpu')}"
+
+
+def belongs_here(item: pytest.Item) -> bool:
+    is_for_cuda = item.get_closest_marker("cuda") is not None
+    return item.get_closest_marker("any_device") is not None or is_for_cuda == bz.flags.use_cuda
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    config.hook.pytest_deselected(items=[item for item in items if not belongs_here(item)])
+    items[:] = filter(belongs_here, items)

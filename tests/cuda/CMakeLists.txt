@@ -1,0 +1,34 @@
+# The GPU emulator, in ${PROJECT_BINARY_DIR}/emulator, and the C++ tests of the CUDA back end. Unlike
+# brazen itself they need the toolkit's headers and NVRTC, from the toolkit or from NVIDIA's wheels.
+
+file(GLOB wheels "${PROJECT_SOURCE_DIR}/.venv/lib/python*/site-packages/nvidia/cu1?")
+set(toolkits ENV CUDA_HOME /usr/local/cuda ${wheels})
+find_path(BRAZEN_CUDA_HEADERS nvrtc.h HINTS ${toolkits} PATH_SUFFIXES include REQUIRED)
+find_file(BRAZEN_REAL_NVRTC NAMES libnvrtc.so.13 libnvrtc.so.12
+          HINTS ${toolkits} PATH_SUFFIXES lib64 lib REQUIRED)
+
+add_executable(emulated_device emulator/device.cpp emulator/threads.cpp)
+# Only kernels are instrumented: the sanitizer cannot follow a switch of stacks.
+target_link_options(emulated_device PRIVATE -fsanitize=address,undefined)
+target_link_libraries(emulated_device PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(emulated_device PROPERTIES ENABLE_EXPORTS ON)
+
+add_library(emulated_driver SHARED emulator/driver.cpp)
+target_compile_definitions(emulated_driver PRIVATE DEVICE_PROGRAM="$<TARGET_FILE:emulated_device>")
+set_target_properties(emulated_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+
+add_library(emulated_nvrtc MODULE emulator/nvrtc.cpp)
+target_compile_definitions(emulated_nvrtc PRIVATE
+  REAL_NVRTC="${BRAZEN_REAL_NVRTC}" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+target_link_libraries(emulated_nvrtc PRIVATE brazen_jit)
+# Kernels are cached by this library's time stamp, so it must change with what they include.
+set_target_properties(emulated_nvrtc PROPERTIES
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/emulator/shim.h;${CMAKE_CURRENT_SOURCE_DIR}/emulator/threads.h")
+
+foreach(target IN ITEMS emulated_device emulated_driver emulated_nvrtc)
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target} SYSTEM PRIVATE "${BRAZEN_CUDA_HEADERS}")
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator"
+    RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator")
+endforeach()

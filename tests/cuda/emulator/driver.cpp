@@ -1,0 +1,284 @@
+// Stands in for libcuda.so.1. Queued work runs only when something waits for it, so a missing wait
+// or a staging buffer that is reused too soon gives wrong values.
+//
+// EMULATED_GPU_MEMORY and EMULATED_GPU_BLOCKS lower a device's limits.
+#include <spawn.h>
+#include <unistd.h>
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+
+#include "tests/cuda/emulator/protocol.h"
+
+using brazen::emulator::Request;
+using Kind = Request::Kind;
+
+namespace {
+
+constexpr int kDevices = 2;
+constexpr std::size_t kLongestQueue = 1024;
+
+std::uint64_t limit(const char* name, std::uint64_t otherwise) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
+
+std::uint64_t max_blocks() { return limit("EMULATED_GPU_BLOCKS", (1U << 31) - 1); }
+
+std::mutex mutex;
+thread_local CUcontext current = nullptr;
+std::uint64_t handles = 0;
+
+}  // namespace
+
+// A context is also its only stream and its only pool.
+struct CUctx_st {
+  int socket = -1;
+  bool has_failed = false;
+  std::deque<std::function<void()>> queue;
+  std::uint64_t finished = 0;  // steps of the queue
+  std::map<CUdeviceptr, std::size_t> allocations;
+  std::uint64_t bytes_in_use = 0;
+
+  CUctx_st() {
+    std::array<int, 2> ends{};
+    socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDIN_FILENO);
+    std::string program = DEVICE_PROGRAM;
+    const std::array<char*, 2> arguments = {program.data(), nullptr};
+    pid_t process = 0;
+    has_failed =
+        posix_spawn(&process, program.c_str(), &actions, nullptr, arguments.data(), environ) != 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    socket = ends[0];
+  }
+
+  void tell(const Request& request, std::string_view payload = "") {
+    has_failed = has_failed || !brazen::emulator::send_bytes(socket, &request, sizeof request) ||
+                 !brazen::emulator::send_text(socket, payload);
+  }
+  std::string ask(const Request& request, std::string_view payload = "") {
+    tell(request, payload);
+    std::string reply;
+    has_failed = has_failed || !brazen::emulator::receive_text(socket, reply);
+    return reply;
+  }
+
+  CUresult status() const { return has_failed ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS; }
+  std::uint64_t queued() const { return finished + queue.size(); }
+  CUresult run_until(std::uint64_t count) {
+    for (; finished < count; ++finished, queue.pop_front()) queue.front()();
+    ask({Kind::wait});
+    return status();
+  }
+  CUresult enqueue(std::function<void()> step) {
+    queue.push_back(std::move(step));
+    return queue.size() > kLongestQueue ? run_until(queued()) : status();
+  }
+};
+
+struct CUevent_st {
+  std::uint64_t position = 0;
+};
+
+struct CUfunc_st {
+  std::uint64_t module;
+  std::string name;
+  std::string parameters;
+};
+
+struct CUmod_st {
+  std::uint64_t number;
+  std::deque<CUfunc_st> functions{};
+};
+
+namespace {
+
+// Runs a call that needs a current context, which must be the stream's if there is one.
+template <class Body>
+CUresult in_context(const void* stream, Body body) {
+  const std::lock_guard lock(mutex);
+  if (current == nullptr || (stream != nullptr && stream != current))
+    return CUDA_ERROR_INVALID_CONTEXT;
+  return current->has_failed ? current->status() : body(*current);
+}
+
+template <class Result, class Value>
+CUresult answer(Result* result, Value value) {
+  *result = value;
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+CUresult cuInit(unsigned /*flags*/) {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  return visible != nullptr && *visible == '\0' ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
+}
+
+CUresult cuDriverGetVersion(int* version) { return answer(version, CUDA_VERSION); }
+CUresult cuDeviceGetCount(int* count) { return answer(count, kDevices); }
+CUresult cuDeviceGet(CUdevice* device, int ordinal) { return answer(device, ordinal); }
+CUresult cuCtxGetCurrent(CUcontext* context) { return answer(context, current); }
+CUresult cuCtxSetCurrent(CUcontext context) { return answer(&current, context); }
+
+CUresult cuGetErrorName(CUresult error, const char** name) {
+  return answer(name, error == CUDA_ERROR_LAUNCH_FAILED ? "CUDA_ERROR_LAUNCH_FAILED" : nullptr);
+}
+
+CUresult cuGetErrorString(CUresult /*error*/, const char** text) {
+  return answer(text, "see the emulator's report");
+}
+
+CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
+  std::snprintf(name, length, "emulated GPU");
+  return CUDA_SUCCESS;
+}
+
+// Those of an H100, so that the same kernels are chosen.
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice /*device*/) {
+  const std::map<CUdevice_attribute, std::uint64_t> values = {
+      {CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_X, max_blocks()},
+      {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1}};
+  return answer(value, values.at(attribute));
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  static std::array<CUcontext, kDevices> contexts{};
+  const std::lock_guard lock(mutex);
+  if (contexts.at(device) == nullptr) contexts[device] = new CUctx_st;
+  return answer(context, contexts[device]);
+}
+
+CUresult cuStreamCreate(CUstream* stream, unsigned /*flags*/) {
+  return in_context(
+      nullptr, [&](CUctx_st& gpu) { return answer(stream, reinterpret_cast<CUstream>(&gpu)); });
+}
+
+CUresult cuStreamSynchronize(CUstream stream) {
+  return in_context(stream, [](CUctx_st& gpu) { return gpu.run_until(gpu.queued()); });
+}
+
+CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return answer(event, new CUevent_st); }
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) { return answer(&event->position, gpu.queued()); });
+}
+
+CUresult cuEventSynchronize(CUevent event) {
+  return in_context(nullptr, [&](CUctx_st& gpu) { return gpu.run_until(event->position); });
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
+  return answer(pool, reinterpret_cast<CUmemoryPool>(current));
+}
+
+CUresult cuMemPoolSetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute /*which*/,
+                               void* /*value*/) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, std::size_t /*bytes*/) { return CUDA_SUCCESS; }
+
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool /*pool*/,
+                                 CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    if (gpu.bytes_in_use + bytes > limit("EMULATED_GPU_MEMORY", std::uint64_t{4} << 30)) {
+      return CUDA_ERROR_OUT_OF_MEMORY;
+    }
+    *address = (std::uint64_t{1} << 62) + ++handles * brazen::emulator::kAddressRange;
+    gpu.bytes_in_use += gpu.allocations[*address] = bytes;
+    return gpu.enqueue([&gpu, at = *address, bytes] { gpu.tell({Kind::allocate, at, bytes}); });
+  });
+}
+
+CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue([&gpu, address] {
+      gpu.tell({Kind::release, address});
+      gpu.bytes_in_use -= gpu.allocations[address];
+      gpu.allocations.erase(address);
+    });
+  });
+}
+
+CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
+  return answer(memory, std::malloc(bytes));
+}
+
+CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue(
+        [=, &gpu] { gpu.tell({Kind::write, to}, {static_cast<const char*>(from), bytes}); });
+  });
+}
+
+CUresult cuMemcpyDtoHAsync(void* to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue(
+        [=, &gpu] { gpu.ask({Kind::read, from, bytes}).copy(static_cast<char*>(to), bytes); });
+  });
+}
+
+// The stand-in NVRTC's image is a length and a shared object.
+CUresult cuModuleLoadData(CUmodule* module, const void* image) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    std::size_t size = 0;
+    std::memcpy(&size, image, sizeof size);
+    *module = new CUmod_st{++handles};
+    gpu.tell({Kind::load, (*module)->number},
+             {static_cast<const char*>(image) + sizeof size, size});
+    return gpu.status();
+  });
+}
+
+CUresult cuModuleUnload(CUmodule module) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    gpu.tell({Kind::unload, module->number});
+    delete module;
+    return gpu.status();
+  });
+}
+
+CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    module->functions.push_back(
+        {module->number, name, gpu.ask({Kind::signature, module->number}, name)});
+    *function = &module->functions.back();
+    return gpu.status();
+  });
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z,
+                        unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void** arguments, void** /*extra*/) {
+  if (blocks == 0 || blocks > max_blocks() || threads == 0 || threads > 1024)
+    return CUDA_ERROR_INVALID_VALUE;
+  if (grid_y * grid_z * block_y * block_z != 1 || shared_bytes != 0)
+    return CUDA_ERROR_NOT_SUPPORTED;
+  std::string payload = function->name + '\0';
+  for (const char parameter : function->parameters) {
+    const int size = std::abs(static_cast<signed char>(parameter));
+    payload.append(static_cast<const char*>(*arguments++), size).append(8 - size, '\0');
+  }
+  const Request request{Kind::launch, function->module, blocks, threads};
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue([=, &gpu] { gpu.tell(request, payload); });
+  });
+}

@@ -1,0 +1,144 @@
+// Stands in for NVRTC. The real one must compile each kernel too, for two architectures and without
+// spilling a register; what the driver gets is the host compiler's work.
+#include <cuda.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#pragma GCC visibility push(default)
+#include <nvrtc.h>
+#pragma GCC visibility pop
+
+#include <string>
+#include <vector>
+
+#include "jit/compile/files.h"
+#include "jit/compile/process.h"
+
+struct _nvrtcProgram {
+  std::string source;
+  std::string log{};
+  std::string image{};
+};
+
+namespace {
+
+using namespace brazen::jit;
+
+#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(dlopen(REAL_NVRTC, RTLD_NOW), #name))
+
+// Returns what is wrong, or nothing.
+std::string check_for_gpu(const std::string& source, std::vector<const char*> options,
+                          const char* architecture) {
+  for (const char*& option : options) {
+    if (std::string_view(option).starts_with("--gpu-architecture")) option = architecture;
+  }
+  // Its cache is in the driver, and it crashes on one that has none.
+  if (CUDA_VERSION >= 12090) options.push_back("--no-cache");
+  options.push_back("--ptxas-options=--warn-on-spills");
+  nvrtcProgram program = nullptr;
+  REAL(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
+  const nvrtcResult result = REAL(nvrtcCompileProgram)(program, options.size(), options.data());
+  std::size_t size = 0;
+  REAL(nvrtcGetProgramLogSize)(program, &size);
+  std::string log(size, '\0');
+  REAL(nvrtcGetProgramLog)(program, log.data());
+  REAL(nvrtcDestroyProgram)(&program);
+  const bool is_fine = result == NVRTC_SUCCESS && log.find("spill") == std::string::npos;
+  return is_fine ? "" : fmt::format("with {}: {}", architecture, log.c_str());
+}
+
+// An Entry for each kernel, which generated code declares as `__global__ ... NAME(`.
+std::string entries(const std::string& source) {
+  std::string text;
+  for (std::size_t at = 0; (at = source.find("__global__", at)) != std::string::npos; ++at) {
+    const std::size_t begin = source.find(") ", at) + 2;
+    text += fmt::format(
+        "extern \"C\" const auto {0}_entry = "
+        "brazen::emulator::Caller<brazen::prelude::{0}>::kEntry;\n",
+        source.substr(begin, source.find('(', begin) - begin));
+  }
+  return text;
+}
+
+void compile_for_host(_nvrtcProgram& program) {
+  const TemporaryFolder folder;
+  const std::filesystem::path& here = folder.path();
+  write_file_atomically(here / "kernel.cpp", program.source + entries(program.source));
+  const auto failure = run_program({find_program("g++").value_or("g++"),
+                                    "-std=c++17",
+                                    "-Og",
+                                    "-w",
+                                    "-pipe",
+                                    "-shared",
+                                    "-fPIC",
+                                    "-nostdlib",
+                                    "-fno-gnu-unique",
+                                    "-fno-exceptions",
+                                    "-fno-strict-aliasing",
+                                    "-ffp-contract=off",
+                                    "-fsanitize=address,alignment,bounds,signed-integer-overflow",
+                                    "-fno-sanitize-recover=all",
+                                    "-fsanitize-sections=shared_memory",
+                                    "--param=asan-stack=0",
+                                    "--param=asan-instrumentation-with-call-threshold=0",
+                                    "-I",
+                                    SOURCE_ROOT,
+                                    "-include",
+                                    "tests/cuda/emulator/shim.h",
+                                    here / "kernel.cpp",
+                                    "-o",
+                                    here / "kernel.so",
+                                    "-lm",
+                                    "-lgcc"},
+                                   here / "log");
+  if (failure) {
+    program.log = "g++ " + *failure + "\n" + read_file(here / "log").value_or("");
+    return;
+  }
+  const std::string object = read_file(here / "kernel.so").value_or("");
+  const std::size_t size = object.size();
+  program.image = std::string(reinterpret_cast<const char*>(&size), sizeof size) + object;
+}
+
+nvrtcResult give(const std::string& text, char* to) {
+  text.copy(to, text.size());
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult give(const std::string& text, std::size_t* size) {
+  *size = text.size();
+  return NVRTC_SUCCESS;
+}
+
+}  // namespace
+
+nvrtcResult nvrtcVersion(int* major, int* minor) { return REAL(nvrtcVersion)(major, minor); }
+
+nvrtcResult nvrtcCreateProgram(nvrtcProgram* program, const char* source, const char* /*name*/,
+                               int /*count*/, const char* const* /*headers*/,
+                               const char* const* /*names*/) {
+  *program = new _nvrtcProgram{source};
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
+  delete *program;
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
+  for (const char* architecture : {"--gpu-architecture=sm_80", "--gpu-architecture=sm_90"}) {
+    program->log += check_for_gpu(program->source, {options, options + count}, architecture);
+  }
+  if (program->log.empty()) compile_for_host(*program);
+  return program->log.empty() ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, std::size_t* size) {
+  return give(program->log, size);
+}
+nvrtcResult nvrtcGetProgramLog(nvrtcProgram program, char* log) { return give(program->log, log); }
+nvrtcResult nvrtcGetCUBINSize(nvrtcProgram program, std::size_t* size) {
+  return give(program->image, size);
+}
+nvrtcResult nvrtcGetCUBIN(nvrtcProgram program, char* image) { return give(program->image, image); }

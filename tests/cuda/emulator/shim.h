@@ -1,0 +1,86 @@
+// What NVRTC gives a kernel for free, for the host compiler, and the prelude's inline PTX in C++.
+#pragma once
+
+#include "tests/cuda/emulator/threads.h"
+
+#define __global__
+#define __device__
+#define __forceinline__ inline __attribute__((always_inline))
+#define __launch_bounds__(...)
+#define __shared__ static __attribute__((section("shared_memory")))
+#define memcpy __builtin_memcpy
+
+inline unsigned __shfl_xor_sync(unsigned mask, unsigned value, int distance) {
+  return shuffle_from_lane(mask, value, (threadIdx.x ^ distance) % 32);
+}
+
+inline unsigned __shfl_sync(unsigned mask, unsigned value, int lane, int width) {
+  return shuffle_from_lane(mask, value, threadIdx.x % 32 / width * width + lane % width);
+}
+
+inline void atomicMax(unsigned long long* address, unsigned long long value) {
+  if (value > *address) *address = value;
+}
+
+// These are the host's, so only hardware shows the accuracy of CUDA's.
+#define EMULATED_MATHS(name)                  \
+  template <class T, class... Rest>           \
+  __forceinline__ T name(T x, Rest... rest) { \
+    if constexpr (sizeof(T) == 4) {           \
+      return __builtin_##name##f(x, rest...); \
+    } else {                                  \
+      return __builtin_##name(x, rest...);    \
+    }                                         \
+  }
+// clang-format off
+EMULATED_MATHS(fabs) EMULATED_MATHS(floor) EMULATED_MATHS(ceil) EMULATED_MATHS(trunc)
+EMULATED_MATHS(rint) EMULATED_MATHS(sqrt) EMULATED_MATHS(exp) EMULATED_MATHS(exp2)
+EMULATED_MATHS(expm1) EMULATED_MATHS(sinh) EMULATED_MATHS(cosh) EMULATED_MATHS(tanh)
+EMULATED_MATHS(log) EMULATED_MATHS(log2) EMULATED_MATHS(log10) EMULATED_MATHS(log1p)
+EMULATED_MATHS(asinh) EMULATED_MATHS(acosh) EMULATED_MATHS(atanh) EMULATED_MATHS(sin)
+EMULATED_MATHS(cos) EMULATED_MATHS(tan) EMULATED_MATHS(asin) EMULATED_MATHS(acos)
+EMULATED_MATHS(atan) EMULATED_MATHS(erf) EMULATED_MATHS(copysign) EMULATED_MATHS(pow)
+EMULATED_MATHS(hypot) EMULATED_MATHS(atan2) EMULATED_MATHS(fmod) EMULATED_MATHS(fma)
+    // clang-format on
+
+    namespace brazen::prelude {
+  inline float widen_float16(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+  inline unsigned short narrow_to_float16(float x) {
+    return __builtin_bit_cast(unsigned short, _Float16(x));
+  }
+
+}  // namespace brazen::prelude
+
+extern "C" [[gnu::weak, gnu::visibility("hidden")]] char __start_shared_memory[],
+    __stop_shared_memory[];
+
+namespace brazen::emulator {
+
+// What an earlier block left there could hide a missing barrier.
+[[gnu::no_sanitize("address", "undefined")]] static void spoil_shared_memory() {
+  for (volatile char* byte = __start_shared_memory; byte != __stop_shared_memory; ++byte)
+    *byte = 0x5a;
+}
+
+template <class T>
+constexpr signed char kParameter = sizeof(T);
+template <class T>
+inline constexpr signed char kParameter<T*> = -8;
+
+template <auto kKernel>
+struct Caller;
+
+template <class... Parameters, void (*kKernel)(Parameters...)>
+struct Caller<kKernel> {
+  static constexpr signed char kParameters[] = {kParameter<Parameters>..., 0};
+
+  // A braced list, unlike a call, takes its values in order.
+  struct Call {
+    Call(Parameters... arguments) { kKernel(arguments...); }  // NOLINT(*-explicit-*)
+  };
+  static void run(const unsigned long long* words) { Call{Parameters(*words++)...}; }
+
+  static constexpr Entry kEntry = {run, spoil_shared_memory, kParameters};
+};
+
+}  // namespace brazen::emulator
