@@ -6,17 +6,21 @@ import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from engines import ENGINES, Engine
+from engines import ENGINES, Engine, Placement
 from measuring import format_seconds, in_fresh_process, median_seconds
 from numpy.typing import NDArray
-from programs import PROGRAMS, Array, Program
+from programs import PROGRAMS, Array, Function, Program
 
 WARM_UP_SECONDS = 0.15
 TIMED_SECONDS = 0.35
+# On a GPU the calls take turns among copies of the inputs, so that its cache holds none of them.
+ROTATED_BYTES = 200 << 20
+BATCH_CALLS = 32
 # brazen pools its memory. These make glibc do so for the peers, which would otherwise be timed on
 # the page faults of every large temporary.
 POOLED_MALLOC = {
@@ -41,8 +45,7 @@ def reference_outputs(program: Program) -> tuple[Array, ...]:
     return program.function(Float64NumPy(), *inputs)
 
 
-def is_right(output: Array, expected: NDArray[Any], tolerance: float) -> bool:
-    values = np.asarray(output)
+def is_right(values: NDArray[Any], expected: NDArray[Any], tolerance: float) -> bool:
     if values.shape != expected.shape or not values.flags.c_contiguous:
         return False
     # No np.linalg.norm: its BLAS threads would go on spinning while the engine is timed.
@@ -50,37 +53,62 @@ def is_right(output: Array, expected: NDArray[Any], tolerance: float) -> bool:
     return bool(np.sum((values - exact) ** 2) <= tolerance**2 * np.sum(exact**2))
 
 
-def time_program(engine: Engine, program: Program, reference: Path) -> Outcome:
-    inputs = [engine.from_numpy(x) for x in program.make_inputs()]
+def call_seconds(engine: Engine, run: Function, inputs: list[NDArray[Any]], device: str) -> float:
+    """The median time of a warm call. A GPU is waited for only after a batch of them."""
+    size = sum(x.nbytes for x in inputs)
+    calls = 1 if device == "cpu" else BATCH_CALLS
+    copies = [
+        [engine.from_numpy(x) for x in inputs] for _ in range(min(calls, ROTATED_BYTES // size + 1))
+    ]
+    *earlier, last = islice(cycle(copies), calls)
+
+    def batch() -> None:
+        for arguments in earlier:
+            run(*arguments)
+        engine.wait(run(*last))
+
+    median_seconds(batch, WARM_UP_SECONDS)
+    return median_seconds(batch, TIMED_SECONDS) / calls
+
+
+def time_program(engine: Engine, program: Program, reference: Path, device: str) -> Outcome:
+    values = program.make_inputs()
+    inputs = tuple(engine.from_numpy(x) for x in values)
+    engine.wait(inputs)
     run = engine.prepare(program.function)
     start = time.perf_counter()
-    first_outputs = run(*inputs)
+    engine.wait(first_outputs := run(*inputs))
     first = time.perf_counter() - start
-    median_seconds(lambda: run(*inputs), WARM_UP_SECONDS)
-    warm = median_seconds(lambda: run(*inputs), TIMED_SECONDS)
+    warm = call_seconds(engine, run, values, device)
     # An engine may move to other kernels as it warms up, so both ends are checked.
     with np.load(reference) as saved:
         for outputs in (first_outputs, run(*inputs)):
-            pairs = zip(outputs, saved.values(), strict=True)
+            pairs = zip(map(engine.to_numpy, outputs), saved.values(), strict=True)
             if not all(is_right(output, exact, program.tolerance) for output, exact in pairs):
                 return "WRONG"
     return {"first": first, "warm": warm}
 
 
-def time_engine(engine_name: str, names: Sequence[str], folder: str) -> dict[str, Outcome]:
-    engine = ENGINES[engine_name]()
+def time_engine(
+    engine_name: str, device: str, names: Sequence[str], folder: str
+) -> dict[str, Outcome]:
+    engine = ENGINES[engine_name](device)
     print(f"timing {engine_name} {engine.version}", flush=True)
     outcomes: dict[str, Outcome] = {}
     for name in names:
         try:
-            outcomes[name] = time_program(engine, PROGRAMS[name], Path(folder, f"{name}.npz"))
+            outcomes[name] = time_program(
+                engine, PROGRAMS[name], Path(folder, f"{name}.npz"), device
+            )
         except Exception as error:  # The other programs are still worth timing.
             print(f"{engine_name} failed on {name}: {error!r:.300}", file=sys.stderr)
             outcomes[name] = "failed"
     return outcomes
 
 
-def time_engines(pythons: Mapping[str, str], names: Sequence[str]) -> dict[str, dict[str, Outcome]]:
+def time_engines(
+    pythons: Mapping[str, str], placement: Placement, names: Sequence[str]
+) -> dict[str, dict[str, Outcome]]:
     """The outcome of each program on each engine, by program."""
     table: dict[str, dict[str, Outcome]] = {name: {} for name in names}
     with tempfile.TemporaryDirectory() as folder:
@@ -89,7 +117,13 @@ def time_engines(pythons: Mapping[str, str], names: Sequence[str]) -> dict[str, 
         for engine, python in pythons.items():
             try:
                 outcomes = in_fresh_process(
-                    time_engine, engine, names, folder, python=python, environment=POOLED_MALLOC
+                    time_engine,
+                    engine,
+                    placement.device_of(engine),
+                    names,
+                    folder,
+                    python=python,
+                    environment=POOLED_MALLOC,
                 )
             except (OSError, subprocess.CalledProcessError):
                 print(f"{engine} did not run under {python}", file=sys.stderr)
@@ -120,9 +154,9 @@ def print_table(table: Mapping[str, Mapping[str, Outcome]], call: str) -> None:
         print(f"geometric mean {statistics.geometric_mean(ratios):.3g}, lowest {min(ratios):.3g}")
 
 
-def report(pythons: Mapping[str, str], names: Sequence[str]) -> bool:
+def report(pythons: Mapping[str, str], placement: Placement, names: Sequence[str]) -> bool:
     """Runs each engine under its interpreter. Says whether every result was right."""
-    table = time_engines(pythons, names)
+    table = time_engines(pythons, placement, names)
     print_table(table, "first")
     print("A first call compiles, unless it can reuse the kernels of a program above it.")
     print_table(table, "warm")

@@ -16,45 +16,51 @@ from programs import Array, Function
 class Engine:
     version: str
     from_numpy: Callable[[NDArray[Any]], Array]
-    # Gives a function of the inputs alone, which returns once its outputs are computed and dense.
+    # Gives a function of the inputs alone, which starts computing dense outputs.
     prepare: Callable[[Function], Function]
+    # Returns once these outputs, and all before them, are computed.
+    wait: Callable[[tuple[Array, ...]], object] = id
+    to_numpy: Callable[[Array], NDArray[Any]] = np.asarray
 
 
-def brazen_engine() -> Engine:
+def brazen_engine(device: str) -> Engine:
     import brazen as bz
+
+    bz.flags.use_cuda = device == "cuda"
 
     def run(function: Function, *inputs: Array) -> tuple[Array, ...]:
         outputs = function(bz, *inputs)
-        bz.sync(*outputs)
+        bz.sync(*outputs, wait=False)
         return outputs
 
-    return Engine(bz.__version__, bz.asarray, lambda function: partial(run, function))
+    return Engine(bz.__version__, bz.asarray, lambda function: partial(run, function), bz.sync)
 
 
-def numpy_engine() -> Engine:
+def numpy_engine(device: str) -> Engine:
     def run(function: Function, *inputs: Array) -> tuple[Array, ...]:
         return tuple([np.asarray(output, order="C") for output in function(np, *inputs)])
 
     return Engine(np.__version__, np.asarray, lambda function: partial(run, function))
 
 
-def jax_engine() -> Engine:
+def jax_engine(device: str) -> Engine:
     jax = import_module("jax")
-    jax.config.update("jax_platforms", "cpu")
+    jax.config.update("jax_platforms", device)
     jax.config.update("jax_enable_x64", True)
 
     def prepare(function: Function) -> Function:
-        compiled = jax.jit(partial(function, jax.numpy))
-        return lambda *inputs: jax.block_until_ready(compiled(*inputs))
+        compiled: Function = jax.jit(partial(function, jax.numpy))
+        return compiled
 
-    return Engine(jax.__version__, jax.numpy.asarray, prepare)
+    return Engine(jax.__version__, jax.numpy.asarray, prepare, jax.block_until_ready)
 
 
-def torch_namespace(torch: ModuleType) -> ModuleType:
+def torch_namespace(torch: ModuleType, device: str) -> ModuleType:
     """torch, with NumPy's meaning for the names where the two differ."""
     namespace = ModuleType("torch_as_numpy")
     vars(namespace).update(
         {name: value for name, value in vars(torch).items() if not name.startswith("_")},
+        arange=lambda count: torch.arange(count, device=device),
         astype=torch.Tensor.to,
         max=torch.amax,
         min=torch.amin,
@@ -67,10 +73,14 @@ def torch_namespace(torch: ModuleType) -> ModuleType:
     return namespace
 
 
-def torch_engine(*, compiled: bool) -> Engine:
+def torch_engine(device: str, *, compiled: bool) -> Engine:
     torch = import_module("torch")
-    namespace = torch_namespace(torch)
-    if compiled and not import_module("torch._inductor.cpu_vec_isa").pick_vec_isa():
+    namespace = torch_namespace(torch, device)
+    if (
+        compiled
+        and device == "cpu"
+        and not import_module("torch._inductor.cpu_vec_isa").pick_vec_isa()
+    ):
         raise RuntimeError("torch.compile cannot vectorise here, so it would be no fair peer")
 
     def prepare(function: Function) -> Function:
@@ -84,13 +94,30 @@ def torch_engine(*, compiled: bool) -> Engine:
         optimized: Function = torch.compile(run, fullgraph=True, dynamic=False)
         return optimized
 
-    return Engine(torch.__version__, torch.tensor, prepare)
+    return Engine(
+        torch.__version__,
+        partial(torch.tensor, device=device),
+        prepare,
+        id if device == "cpu" else lambda _: torch.cuda.synchronize(),
+        lambda tensor: tensor.cpu().numpy(),
+    )
 
 
-ENGINES: dict[str, Callable[[], Engine]] = {
+ENGINES: dict[str, Callable[[str], Engine]] = {
     "brazen": brazen_engine,
     "numpy": numpy_engine,
     "torch": partial(torch_engine, compiled=False),
     "torch.compile": partial(torch_engine, compiled=True),
     "jax.jit": jax_engine,
 }
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the engines run. In a rehearsal brazen has an emulated GPU, so the peers have none."""
+
+    device: str
+    is_rehearsal: bool = False
+
+    def device_of(self, engine: str) -> str:
+        return "cpu" if self.is_rehearsal and engine != "brazen" else self.device

@@ -1,4 +1,5 @@
 // Times the C++ API, which shows how much of a call from Python is the runtime's own.
+// Usage: bench_native [cpu | cuda] [small]
 #include <brazen/brazen.h>
 
 #include <algorithm>
@@ -17,6 +18,7 @@ template <class Action>
 double seconds_for(const Action& action, std::int64_t repeats) {
   const auto start = std::chrono::steady_clock::now();
   for (std::int64_t repeat = 0; repeat < repeats; ++repeat) action();
+  if (bz::flags().use_cuda) bz::sync_all();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
@@ -37,6 +39,13 @@ void report(const std::string& what, const Action& action) {
   std::printf("%-46s%14.3f\n", what.c_str(), samples[samples.size() / 2] * 1e6);
 }
 
+template <class... Arrays>
+void launch(const Arrays&... arrays) {
+  bz::PendingArrays pending;
+  (pending.add(arrays), ...);
+  pending.sync(bz::Wait::no);
+}
+
 Array stored_matrix(std::int64_t rows, std::int64_t columns) {
   Array values = bz::reshape(bz::sin(bz::arange(rows * columns)), {rows, columns});
   bz::sync(values);
@@ -50,24 +59,25 @@ void report_overheads() {
   report("record x + y", [&] { return x + y; });
   report("record x * 2.0", [&] { return x * 2.0; });
   report("record 3 ops", [&] { return (x * y + z) * x; });
-  report("record and sync 3 ops on 100 elements", [&] { bz::sync((x * y + z) * x); });
+  report("record and sync 3 ops on 100 elements", [&] { launch((x * y + z) * x); });
 }
 
 void report_programs(std::int64_t rows, std::int64_t columns) {
   const Array x = stored_matrix(rows, columns);
   const std::string size = ", " + std::to_string(rows) + " x " + std::to_string(columns);
-  report("silu" + size, [&] { bz::sync(x / (1.0 + bz::exp(-x))); });
-  report("softmax" + size, [&] { bz::sync(bz::softmax(x)); });
-  report("rms norm" + size, [&] { bz::sync(x / bz::sqrt(bz::mean(x * x, -1, true) + 1e-6)); });
-  report("column statistics" + size, [&] { bz::sync(bz::mean(x, 0), bz::stddev(x, 0)); });
-  report("transpose" + size, [&] { bz::sync(bz::transpose(x)); });
+  report("silu" + size, [&] { launch(x / (1.0 + bz::exp(-x))); });
+  report("softmax" + size, [&] { launch(bz::softmax(x)); });
+  report("rms norm" + size, [&] { launch(x / bz::sqrt(bz::mean(x * x, -1, true) + 1e-6)); });
+  report("column statistics" + size, [&] { launch(bz::mean(x, 0), bz::stddev(x, 0)); });
+  report("transpose" + size, [&] { launch(bz::transpose(x)); });
 }
 
 }  // namespace
 
-int main() {
+int main(int count, char** arguments) {
+  bz::flags().use_cuda = count > 1 && bz::DeviceId::parse(arguments[1]).is_cuda();
   std::printf("%-46s%14s\n", "from C++", "microseconds");
   report_overheads();
   report_programs(45, 21);
-  report_programs(3001, 2304);
+  if (count <= 2) report_programs(3001, 2304);
 }

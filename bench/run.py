@@ -4,6 +4,7 @@ examples:
   scripts/dev bench
   scripts/dev bench overheads --only recording small_sync
   scripts/dev bench programs --engines brazen numpy --only blur rms_norm
+  scripts/dev bench --device cuda
 """
 
 import argparse
@@ -11,9 +12,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import bandwidth
 import comparison
 import overheads
-from engines import ENGINES
+from engines import ENGINES, Placement
 from programs import PROGRAMS
 
 NATIVE_PROGRAM = Path(__file__).resolve().parents[1] / "build/dev/bench_native"
@@ -21,14 +23,24 @@ SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
     "native": ["native"],
+    "bandwidth": ["bandwidth"],
 }
+ONLY_ON = {"overheads": "cpu", "bandwidth": "cuda"}
+GPU_ENGINES = ["brazen", "torch.compile", "jax.jit"]
+REHEARSED_PROGRAMS = ["rms_norm_small", "column_statistics_small"]
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all three")
+    parser.add_argument("suite", nargs="?", choices=SUITES, help="default: all for the device")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument(
+        "--rehearse",
+        action="store_true",
+        help="for an emulated GPU: little work, and peers on the CPU",
+    )
     parser.add_argument(
         "--only",
         nargs="+",
@@ -40,7 +52,6 @@ def parse_arguments() -> argparse.Namespace:
         "--engines",
         nargs="+",
         choices=ENGINES,
-        default=list(ENGINES),
         metavar="ENGINE",
         help="some of: %(choices)s",
     )
@@ -59,27 +70,32 @@ def parse_arguments() -> argparse.Namespace:
     )
     options = parser.parse_args()
 
+    options.engines = options.engines or (list(ENGINES) if options.device == "cpu" else GPU_ENGINES)
     options.chosen = {
         suite: [name for name in names if options.only is None or name in options.only]
         for suite, names in SUITES.items()
-        if options.suite in (None, suite)
+        if options.suite in (None, suite) and ONLY_ON.get(suite) in (None, options.device)
     }
     if not any(options.chosen.values()):
-        parser.error(f"--only names nothing in {options.suite}")
+        parser.error(f"that chooses nothing to measure on the {options.device}")
     return options
 
 
-def run_native(program: Path) -> bool:
+def run_native(program: Path, placement: Placement) -> bool:
     if not program.is_file():
         print(f"{program} is missing: scripts/dev build makes it", file=sys.stderr)
         return False
-    return subprocess.run([program], check=False).returncode == 0
+    sizes = ["small"] if placement.is_rehearsal else []
+    return subprocess.run([program, placement.device, *sizes], check=False).returncode == 0
 
 
 def main() -> int:
     """A missed target is only printed. A wrong result or a failure also sets the exit status."""
     options = parse_arguments()
+    placement = Placement(options.device, options.rehearse)
     succeeded = True
+    if options.chosen.get("bandwidth"):
+        succeeded &= bandwidth.report(placement)
     if names := options.chosen.get("overheads"):
         overheads.report(names)
         print(flush=True)
@@ -88,10 +104,12 @@ def main() -> int:
             engine: sys.executable if engine in ("brazen", "numpy") else options.peer_python
             for engine in options.engines
         }
-        succeeded &= comparison.report(pythons, names)
+        succeeded &= comparison.report(
+            pythons, placement, REHEARSED_PROGRAMS if options.rehearse else names
+        )
         print(flush=True)
     if options.chosen.get("native"):
-        succeeded &= run_native(options.native)
+        succeeded &= run_native(options.native, placement)
     return 0 if succeeded else 1
 
 

@@ -60,8 +60,8 @@ function(brazen_add_layer_tests layer)
     return()
   endif()
   add_executable(test_${layer} ${sources} "${PROJECT_SOURCE_DIR}/tests/main.cpp")
-  # The fuser's tests build their graphs with the public ops.
-  if(layer STREQUAL "jit")
+  # These tests build their graphs with the public ops.
+  if(layer MATCHES "^(jit|cuda)$")
     target_link_libraries(test_${layer} PRIVATE brazen::brazen)
   else()
     target_link_libraries(test_${layer} PRIVATE brazen_${layer})

@@ -23,7 +23,7 @@ enum class Typing : std::uint8_t {
   comparison,  // every dtype but bool, which compares as uint8; the result is bool
 };
 
-// X(name, operands, typing, cost, prelude file). The name is that of the prelude function, and
+// X(name, operands, typing, cost, CPU prelude file). The name is that of the prelude function, and
 // the cost is a rough count of vector instructions, by which the fuser weighs recomputing.
 // clang-format off
 #define BRAZEN_ELEMENTWISE_OPS(X)                          \

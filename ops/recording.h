@@ -58,7 +58,8 @@ class Recording {
 
   // The message, after the name of the op that the user called if there is one.
   static std::string describe(std::string_view message) {
-    const std::string_view* name = outermost != nullptr ? &outermost->op_name_ : CallerScope::current;
+    const std::string_view* name =
+        outermost != nullptr ? &outermost->op_name_ : CallerScope::current;
     return name == nullptr ? std::string(message) : fmt::format("{}: {}", *name, message);
   }
 

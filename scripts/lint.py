@@ -52,8 +52,8 @@ def failed_checks(*, fix: bool) -> list[str]:
     checks: dict[str, Callable[[], bool]] = {
         "clang-format": lambda: succeeds("clang-format", *format_mode, *cpp_files()),
         "clang-tidy": clang_tidy,
-        "ruff check": lambda: succeeds("ruff", "check", "--fix" if fix else "--no-fix"),
         "ruff format": lambda: succeeds("ruff", "format", *([] if fix else ["--check"])),
+        "ruff check": lambda: succeeds("ruff", "check", "--fix" if fix else "--no-fix"),
         "mypy": lambda: succeeds(PYTHON, "-m", "mypy"),
         "layers": lambda: succeeds(PYTHON, "scripts/check_layers.py"),
     }

@@ -59,16 +59,20 @@ def require(packages: list[str]) -> None:
         sys.exit(f"Install these packages, or your system's equivalents: {' '.join(packages)}")
 
 
-def missing_headers(packages: dict[str, str]) -> list[str]:
+def preprocess(source: str, *options: str) -> str:
     compiler = os.environ.get("CXX") or next(filter(shutil.which, ["c++", "g++", "clang++"]), None)
     if compiler is None:
         sys.exit("brazen needs a C++20 compiler: install g++ (12 or later) or clang (14 or later)")
+    command = [*compiler.split(), "-E", *options, "-x", "c++", "-"]
+    return subprocess.check_output(command, input=source, text=True)
+
+
+def missing_headers(packages: dict[str, str]) -> list[str]:
     probe = "".join(
         f'#if !__has_include(<{header}>)\n"{package}"\n#endif\n'
         for header, package in packages.items()
     )
-    command = [*compiler.split(), "-E", "-P", "-x", "c++", "-"]
-    return re.findall(r'"(.+)"', subprocess.check_output(command, input=probe, text=True))
+    return re.findall(r'"(.+)"', preprocess(probe, "-P"))
 
 
 def activate_venv() -> None:
@@ -120,6 +124,11 @@ def build_tools(*, with_tests: bool) -> None:
     python_header = f"{sysconfig.get_path('include')}/Python.h"
     require(missing_headers({python_header: f"{PYTHON_PACKAGE}-dev"}))
     libraries = missing_headers(LIBRARIES | TEST_LIBRARIES if with_tests else LIBRARIES)
+    toolkits = [os.environ.get("CUDA_HOME", ""), "/usr/local/cuda"]
+    if with_tests and not any(
+        Path(folder, "include/nvrtc.h").exists() for folder in toolkits if folder
+    ):
+        python_packages("toolkit")
     if not apt_install(libraries):
         print(f"Not installed, so CMake fetches them with git: {' '.join(libraries)}", flush=True)
 

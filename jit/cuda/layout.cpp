@@ -6,22 +6,17 @@
 namespace brazen::jit {
 namespace {
 
-constexpr int kWarp = 32;
 constexpr int kAccessBytes = 16;
 // The lanes of a thread are bounded by the registers that they hold and by the code that they add.
 constexpr int kLaneRegisters = 96;
 constexpr int kLaneCode = 1600;
 constexpr int kMaxLanes = 32;
 constexpr int kCountedLoads = 8;
-// Enough for each thread to have 32 bytes of an array in flight.
-constexpr int kUsualLanes = 8;
 
-constexpr int kMaxRowTeam = 512;
 constexpr int kSmallestRowBlock = 128;
 // From this extent on, little of a warp's last span is wasted.
 constexpr std::int64_t kShortestChunkedAxis = 1024;
 constexpr int kThreadsPerMultiprocessor = 1024;
-constexpr int kMaxStepTerms = 8;
 constexpr int kMaxStepCost = 256;
 constexpr int kMaxTileBytes = 36 << 10;
 // What rounding an extent up to whole strips and blocks can add.
@@ -126,11 +121,13 @@ class Planner {
                       is_gather ? std::optional(access.stride) : std::nullopt);
   }
 
-  // Runs of positions make wide accesses possible, but spread the others over more cache lines.
+  // Runs of positions make wide accesses possible, but spread the others over more cache lines. The
+  // accesses that are not broadcast decide.
   void choose_vector(int most_lanes) {
     std::vector<int> accesses;
     int narrowest = kAccessBytes;
     int widest = 1;
+    int most_axes = 0;
     for (int id = 0; id < phase_.size(); ++id) {
       const Instruction& value = phase_[id];
       if (!has_lanes(value)) continue;
@@ -138,6 +135,7 @@ class Planner {
       widest = std::max(widest, value.is_access() ? bytes : bytes / 2);
       if (!value.is_access() || schedule_.tiled.contains(id)) continue;
       accesses.push_back(id);
+      most_axes = std::max(most_axes, std::popcount(value.axes));
       narrowest = std::min(narrowest, bytes);
     }
     int& vector = layout_.strip.vector;
@@ -146,7 +144,11 @@ class Planner {
     for (; vector > 1; vector /= 2) {
       std::ranges::copy_if(accesses, std::inserter(wide, wide.end()),
                            [&](int id) { return can_be_wide(id, vector); });
-      if (2 * wide.size() >= accesses.size()) return;
+      int votes = 0;
+      for (const int id : accesses) {
+        if (std::popcount(phase_[id].axes) == most_axes) votes += wide.contains(id) ? 1 : -1;
+      }
+      if (votes >= 0) return;
       wide.clear();
     }
   }
@@ -177,7 +179,7 @@ class Planner {
     while (length < kMaxRowTeam * most_lanes && !at_most(longest, length)) length *= 2;
     // A warp needs no barrier, so it takes a row alone for as long as the lanes allow.
     const int lanes = std::max(
-        strip.vector, std::min({most_lanes, length, std::max(kUsualLanes, length / kWarp)}));
+        strip.vector, std::min({most_lanes, length, std::max(kTermsPerThread, length / kWarp)}));
     int team = length / lanes;
     layout_.holds_rows = at_most(longest, length) && !has_nested_strips();
     if (!layout_.holds_rows) layout_.nest = build_loop_nest(schedule_, SlotStorage::registers);
@@ -238,7 +240,7 @@ class Planner {
     const Size wanted =
         power_of_two(one_ * target_.threads * kThreadsPerMultiprocessor / layout_.tasks);
     layout_.members = minimum(minimum(wanted, one_ * layout_.block_threads / side_by_side),
-                              power_of_two(longest / kMaxStepTerms));
+                              power_of_two(longest / kTermsPerThread));
   }
 
   // The cost of one pass through a scope, or more than any limit if it holds a loop.
@@ -264,7 +266,7 @@ class Planner {
       ThreadLoop& loop = layout_.loops[id];
       if (!is_strips && is_long(scope.axis)) {
         loop.terms =
-            std::min(floor_power(kMaxStepCost / std::max(straight_cost(id), 1)), kMaxStepTerms);
+            std::min(floor_power(kMaxStepCost / std::max(straight_cost(id), 1)), kTermsPerThread);
       }
       loop.is_shared = !layout_.members.is(1) && !is_within_shared &&
                        (layout_.kind == Layout::Kind::rows ? is_strips : is_long(scope.axis));

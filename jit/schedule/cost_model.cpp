@@ -26,12 +26,14 @@ constexpr double kLaneAddress = 8;
 // In a warp's instructions.
 constexpr double kStridedLoad = 8;
 constexpr double kStridedStore = 12;
+// Up to this stride, a warp's accesses still share their cache lines, and cost a quarter of those.
+constexpr std::int64_t kNearStride = 4;
 constexpr double kIrregularAccess = 16;
 constexpr double kSharedLoad = 3;
 constexpr double kShuffledTerm = 1;
 constexpr double kPairwiseTerm = 3;
 constexpr double kSerialTerm = 6;
-constexpr double kTermsPerThread = 8;
+constexpr double kShortLoopStep = 4;  // its loop is not unrolled, so its loads do not overlap
 // Threads share only the vector axis of a row, so a short one leaves a long loop to few of them.
 constexpr double kUnsharedLoop = 8;
 
@@ -131,15 +133,17 @@ double CostModel::warp_step_cost(const Schedule& schedule, int id) const {
     if (!value.has_fixed_order()) return value.cost() + kShuffledTerm;
     return value.cost() + (is_short(value.axis) ? kSerialTerm : kPairwiseTerm);
   }
+  if (value.is_reduce() && is_short(value.axis)) return value.cost() + kShortLoopStep;
   if (!value.has_index()) return value.cost();
   if (schedule.tiled.contains(id)) return kSharedLoad;
   const int vector_axis = schedule.vector_axis_of(value.axes);
-  const auto kind = lane_access(schedule.phase.space, value.index, vector_axis).kind;
+  const auto [kind, stride, clamp] = lane_access(schedule.phase.space, value.index, vector_axis);
   if (kind == LaneAccess::Kind::irregular) return kIrregularAccess;
   const bool is_scattered = value.code == Code::gather &&
                             contains(schedule.phase[value.operand_slots[0]].axes, vector_axis);
   if (!value.is_access() || (kind != LaneAccess::Kind::strided && !is_scattered)) return 1;
-  return value.is_store() ? kStridedStore : kStridedLoad;
+  const bool is_near = !is_scattered && at_most(maximum(stride, stride * -1), kNearStride);
+  return (value.is_store() ? kStridedStore : kStridedLoad) / (is_near ? 4 : 1);
 }
 
 double CostModel::cost_on_gpu(const Schedule& schedule) const {

@@ -19,6 +19,11 @@ struct Target {
   std::int64_t max_blocks = 0;  // of one launch on a GPU
 };
 
+// On a GPU, a team of threads shares a task, and each member should have this many terms.
+inline constexpr int kWarp = 32;
+inline constexpr int kMaxRowTeam = 512;
+inline constexpr int kTermsPerThread = 8;
+
 // A block of an array, kept transposed in scratch memory so that the vector axis is contiguous.
 // Element (row, column) is at base + row * row_stride + column, where rows run along the vector
 // axis.

@@ -15,10 +15,10 @@ constexpr std::int64_t kWideStrip = 1024;
 constexpr std::int64_t kNarrowStrip = 32;
 constexpr std::int64_t kFewestBlocks = 4;
 
-// On a GPU, a task is the work of one block of threads.
-constexpr int kWarpLanes = 32;
-constexpr std::int64_t kWarpStrip = 128;
-constexpr std::int64_t kRowBlock = 16 * kSumBlock;
+// On a GPU.
+constexpr std::int64_t kThreadsPerMultiprocessor = 256;  // fewer cannot hide the latency of memory
+constexpr std::int64_t kLaunchWork = 256;  // a thread does this in about the time of a launch
+constexpr std::int64_t kSplitRowTerms = 16 * kSumBlock;
 constexpr std::int64_t kLargestNestedResult = 1 << 22;
 
 // Moves values into a phase of their own, ahead of the rest, which loads them.
@@ -146,6 +146,20 @@ Phase select_stores(const Phase& phase, AxisSet axes, bool is_match) {
   return std::move(rewriter.target);
 }
 
+// Roughly how many threads the CUDA layout will find work for.
+Size gpu_threads(const Schedule& schedule) {
+  const Phase& phase = schedule.phase;
+  const AxisSet independent = independent_axes(phase);
+  const Size tasks = phase.space.volume(independent);
+  const bool is_row = !is_subset(schedule.vector_axes, independent);
+  Size team = phase.space.sizes().constant(1);
+  for (const int axis : members(is_row ? schedule.vector_axes : phase.used_axes() & ~independent)) {
+    const Size extent = phase.space.axes[axis].extent;
+    if (is_row || !at_most(extent, kShortExtent)) team = maximum(team, extent / kTermsPerThread);
+  }
+  return is_row ? tasks * minimum(team, kMaxRowTeam) : divide_up(tasks, 4) * minimum(team, kWarp);
+}
+
 class Splitter {
  public:
   Splitter(const Target& target, bool is_hot, Kernel& kernel)
@@ -153,7 +167,7 @@ class Splitter {
 
   void add(const Phase& phase) {
     verify(phase);
-    const int lanes = target_.is_cuda ? kWarpLanes : target_.vector_bytes / kernel_.widest_element;
+    const int lanes = target_.is_cuda ? kWarp : target_.vector_bytes / kernel_.widest_element;
     Schedule schedule = choose_schedule(phase, target_, lanes, is_hot_);
     kernel_.depends_on_heat |= !is_hot_ && depends_on_heat(phase);
     const std::optional<Halves> halves =
@@ -167,19 +181,19 @@ class Splitter {
   using Halves = std::pair<Phase, Phase>;
 
   bool has_few_tasks(const Schedule& schedule, std::int64_t strip) const {
+    if (target_.is_cuda)
+      return at_most(gpu_threads(schedule), kThreadsPerMultiprocessor * target_.threads);
     const IndexSpace& space = schedule.phase.space;
     Size tasks = space.sizes().constant(1);
     for (const int axis : schedule.task_axes) {
       const Size extent = space.axes[axis].extent;
       tasks = tasks * (contains(schedule.vector_axes, axis) ? divide_up(extent, strip) : extent);
     }
-    return at_most(tasks + 1,
-                   target_.is_cuda ? target_.threads / 2 : kTasksPerThread * target_.threads);
+    return at_most(tasks + 1, kTasksPerThread * target_.threads);
   }
 
   bool leaves_threads_idle(const Phase& phase, const Schedule& schedule) const {
-    return has_few_tasks(schedule, target_.is_cuda ? kWarpStrip : kWideStrip) &&
-           !at_most(phase.work(), kSmallestSplitWork);
+    return has_few_tasks(schedule, kWideStrip) && !at_most(phase.work(), kSmallestSplitWork);
   }
 
   std::optional<Halves> divide(const Phase& phase, const Schedule& schedule) const {
@@ -226,13 +240,17 @@ class Splitter {
         return false;
       }
       const bool is_warp_row = target_.is_cuda && contains(schedule.vector_axes, first.axis);
-      const std::int64_t block = is_warp_row ? kRowBlock : kSumBlock;
+      const std::int64_t block = is_warp_row ? kSplitRowTerms : kSumBlock;
       if (!should_move_first(phase, moved) && !at_most(axis.extent, (kFewestBlocks - 1) * block)) {
         cut.move_blocks(outermost, block);
         return true;
       }
       if (!has_few_tasks(schedule, kNarrowStrip)) return false;
-      if (target_.is_cuda && !has_small_results(phase, moved)) return false;
+      if (is_warp_row && moved.empty()) return false;  // its team already shares every stage
+      if (target_.is_cuda && (at_most(phase.work() / gpu_threads(schedule), kLaunchWork) ||
+                              !has_small_results(phase, moved))) {
+        return false;
+      }
     }
 
     if (moved.empty() && has_other_loops(phase, outermost)) moved = outermost;

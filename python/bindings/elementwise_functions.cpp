@@ -56,12 +56,14 @@ Array record_astype(const Arguments& given) {
 }
 
 void define_casts(PyObject* module) {
-  define(module, Placement::both,
-         {"astype", "x, dtype, *, copy=True",
-          "x in another dtype. With copy=False, x itself if it has that dtype.", record_astype, true});
+  define(
+      module, Placement::both,
+      {"astype", "x, dtype, *, copy=True",
+       "x in another dtype. With copy=False, x itself if it has that dtype.", record_astype, true});
   define(module, Placement::method,
          {"copy", "x", "An array with the same values, which later writes to x do not change.",
-          [](const Arguments& given) { return Array(array_of(given[0].object()).share_node()); }, true});
+          [](const Arguments& given) { return Array(array_of(given[0].object()).share_node()); },
+          true});
   for (std::size_t code = 0; code < kDTypes.size(); ++code) {
     const auto dtype = static_cast<DType>(code);
     define(module, Placement::method,

@@ -25,10 +25,20 @@ target_link_libraries(emulated_nvrtc PRIVATE brazen_jit)
 set_target_properties(emulated_nvrtc PROPERTIES
   LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/emulator/shim.h;${CMAKE_CURRENT_SOURCE_DIR}/emulator/threads.h")
 
-foreach(target IN ITEMS emulated_device emulated_driver emulated_nvrtc)
+add_library(emulated_prelude OBJECT emulator/prelude.cpp)
+target_compile_options(emulated_prelude PRIVATE -Wno-unknown-pragmas -Wno-unused-function)
+
+foreach(target IN ITEMS emulated_device emulated_driver emulated_nvrtc emulated_prelude)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(${target} SYSTEM PRIVATE "${BRAZEN_CUDA_HEADERS}")
   set_target_properties(${target} PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator"
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator")
 endforeach()
+
+brazen_add_layer_tests(cuda)
+target_include_directories(test_cuda SYSTEM PRIVATE "${BRAZEN_CUDA_HEADERS}")
+target_compile_definitions(test_cuda PRIVATE REAL_NVRTC="${BRAZEN_REAL_NVRTC}")
+add_dependencies(test_cuda emulated_device emulated_driver emulated_nvrtc)
+set_tests_properties(cuda PROPERTIES ENVIRONMENT_MODIFICATION
+  "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/emulator;BRAZEN_NVRTC=set:$<TARGET_FILE:emulated_nvrtc>;CUDA_VISIBLE_DEVICES=unset:")

@@ -5,13 +5,17 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import brazen as bz
 
 
-def run_python(*arguments: str, **settings: object) -> subprocess.CompletedProcess[str]:
+def run_python(
+    *arguments: str, variables: dict[str, object] | None = None, **settings: object
+) -> subprocess.CompletedProcess[str]:
     """`settings` name the BRAZEN_ environment variables, as in isa="avx2"."""
     environment = {f"BRAZEN_{name.upper()}": str(value) for name, value in settings.items()}
+    environment |= {name: str(value) for name, value in (variables or {}).items()}
     folders = [Path(bz.__file__).parents[1], Path(__file__).parent]
     environment["PYTHONPATH"] = os.pathsep.join(map(str, folders))
     return subprocess.run(
@@ -19,7 +23,7 @@ def run_python(*arguments: str, **settings: object) -> subprocess.CompletedProce
     )
 
 
-def output_of(*arguments: str, **settings: object) -> str:
+def output_of(*arguments: str, **settings: Any) -> str:
     result = run_python(*arguments, **settings)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout

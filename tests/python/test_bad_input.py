@@ -93,3 +93,9 @@ def test_unrelated_objects_keep_their_own_operators() -> None:
 def test_an_argument_of_the_wrong_type_names_the_function() -> None:
     with pytest.raises(TypeError, match=r"^sum: expected an integer, got float$"):
         bz.ones(3).sum(axis=0.0)
+
+
+@pytest.mark.parametrize("device", ["gpu", "cuda:", "cuda:-1", "cuda:1x", "cuda:99", "CPU", 0])
+def test_what_is_not_a_device(device: object) -> None:
+    with pytest.raises((ValueError, TypeError), match=r"'cuda:N'|a GPU's index"):
+        bz.ones(1).to_device(device)

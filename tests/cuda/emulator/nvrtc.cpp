@@ -1,7 +1,5 @@
 // Stands in for NVRTC. The real one must compile each kernel too, for two architectures and without
 // spilling a register; what the driver gets is the host compiler's work.
-#include <cuda.h>
-#include <dlfcn.h>
 #include <fmt/core.h>
 
 #pragma GCC visibility push(default)
@@ -13,6 +11,7 @@
 
 #include "jit/compile/files.h"
 #include "jit/compile/process.h"
+#include "tests/cuda/emulator/real_nvrtc.h"
 
 struct _nvrtcProgram {
   std::string source;
@@ -23,29 +22,6 @@ struct _nvrtcProgram {
 namespace {
 
 using namespace brazen::jit;
-
-#define REAL(name) reinterpret_cast<decltype(&(name))>(dlsym(dlopen(REAL_NVRTC, RTLD_NOW), #name))
-
-// Returns what is wrong, or nothing.
-std::string check_for_gpu(const std::string& source, std::vector<const char*> options,
-                          const char* architecture) {
-  for (const char*& option : options) {
-    if (std::string_view(option).starts_with("--gpu-architecture")) option = architecture;
-  }
-  // Its cache is in the driver, and it crashes on one that has none.
-  if (CUDA_VERSION >= 12090) options.push_back("--no-cache");
-  options.push_back("--ptxas-options=--warn-on-spills");
-  nvrtcProgram program = nullptr;
-  REAL(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
-  const nvrtcResult result = REAL(nvrtcCompileProgram)(program, options.size(), options.data());
-  std::size_t size = 0;
-  REAL(nvrtcGetProgramLogSize)(program, &size);
-  std::string log(size, '\0');
-  REAL(nvrtcGetProgramLog)(program, log.data());
-  REAL(nvrtcDestroyProgram)(&program);
-  const bool is_fine = result == NVRTC_SUCCESS && log.find("spill") == std::string::npos;
-  return is_fine ? "" : fmt::format("with {}: {}", architecture, log.c_str());
-}
 
 // An Entry for each kernel, which generated code declares as `__global__ ... NAME(`.
 std::string entries(const std::string& source) {
@@ -127,8 +103,10 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
-  for (const char* architecture : {"--gpu-architecture=sm_80", "--gpu-architecture=sm_90"}) {
-    program->log += check_for_gpu(program->source, {options, options + count}, architecture);
+  for (const int architecture : {80, 90}) {
+    program->log +=
+        brazen::emulator::compile_for_gpu(program->source, {options, options + count}, architecture)
+            .complaint;
   }
   if (program->log.empty()) compile_for_host(*program);
   return program->log.empty() ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;

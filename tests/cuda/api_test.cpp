@@ -1,0 +1,57 @@
+// brazen's own declarations of the driver and NVRTC, against the toolkit's headers.
+#include "kernels/cuda/api.h"
+
+#include <cuda.h>
+#include <gtest/gtest.h>
+#include <nvrtc.h>
+
+#include <cstddef>
+#include <string>
+#include <type_traits>
+
+namespace brazen::cuda {
+namespace {
+
+// A type as the calling convention sees it: an enum is an int, and a handle points to anything.
+template <class T>
+std::string shape() {
+  using Pointee = std::remove_pointer_t<T>;
+  if constexpr (std::is_pointer_v<T>) {
+    return shape<std::remove_cv_t<Pointee>>() + (std::is_const_v<Pointee> ? " const*" : "*");
+  } else if constexpr (std::is_class_v<T> || std::is_void_v<T>) {
+    return "opaque";
+  } else {
+    return std::to_string(sizeof(T));
+  }
+}
+
+template <class Result, class... Parameters>
+std::string signature(Result (* /*function*/)(Parameters...)) {
+  return (shape<Result>() + ... + (", " + shape<Parameters>()));
+}
+
+// The toolkit's macros turn a name into its versioned symbol.
+#define EXPANDED(name) #name
+#define EXPECT_DECLARED(name, version, parameters)                                               \
+  EXPECT_STREQ(#name version, EXPANDED(name));                                                   \
+  EXPECT_EQ(signature(std::add_pointer_t<Status parameters>()), signature(decltype (&(name))())) \
+      << #name;
+
+TEST(CudaApi, EntryPointsMatchTheToolkit){BRAZEN_CUDA_DRIVER(EXPECT_DECLARED)
+                                              BRAZEN_CUDA_NVRTC(EXPECT_DECLARED)}
+#define EXPECT_CONSTANT(name, value, original) EXPECT_EQ(name, static_cast<int>(original));
+
+TEST(CudaApi, ConstantsMatchTheToolkit) {
+  BRAZEN_CUDA_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(NVRTC_SUCCESS));
+}
+
+TEST(CudaApi, PoolPropertiesMatchTheToolkit) {
+  EXPECT_EQ(sizeof(PoolProperties), sizeof(CUmemPoolProps));
+  EXPECT_EQ(offsetof(PoolProperties, allocation_type), offsetof(CUmemPoolProps, allocType));
+  EXPECT_EQ(offsetof(PoolProperties, location_type), offsetof(CUmemPoolProps, location.type));
+  EXPECT_EQ(offsetof(PoolProperties, device), offsetof(CUmemPoolProps, location.id));
+}
+
+}  // namespace
+}  // namespace brazen::cuda
