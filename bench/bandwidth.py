@@ -80,9 +80,7 @@ def report(placement: Placement) -> bool:
         verdict = "met" if rate >= SHARE_OF_COPY * copy_rate else "MISSED"
         if not is_right(output, output_of(peer, prepared(peer, function), x), 1e-5):
             verdict, all_right = "WRONG", False
-        print(
-            f"{name:24}{x.shape!s:24}{rate / 1e9:8.0f} GB/s{rate / copy_rate:6.0%} of a copy  {verdict}",
-            flush=True,
-        )
+        figures = f"{rate / 1e9:8.0f} GB/s{rate / copy_rate:6.0%} of a copy"
+        print(f"{name:24}{x.shape!s:24}{figures}  {verdict}", flush=True)
     print(host_cost(brazen, peer))
     return all_right

@@ -19,7 +19,8 @@ FOLDER = ROOT / "build/gpu"
 PACKAGES = FOLDER / "python"
 EMULATOR = BUILD / "emulator"
 REPORTED_LINES = 120
-STAGE_SECONDS = 300
+# For one command, so that a hang leaves time for the other stages.
+TIME_LIMIT = 300
 
 # A kernel of each layout, with barriers, shuffles and ragged ends.
 SANITIZED_TESTS = "stages_and_searches or several_tiles or (wide_accesses and float16)"
@@ -97,13 +98,13 @@ STAGES: dict[str, Callable[[bool], Iterator[Command]]] = {
 }
 
 
-def outcome(command: Command) -> tuple[bool, str]:
+def outcome(command: Command, seconds: float | None = TIME_LIMIT) -> tuple[bool, str]:
     try:
         result = subprocess.run(
             command,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            timeout=STAGE_SECONDS,
+            timeout=seconds,
             check=False,
         )
     except subprocess.TimeoutExpired as error:
@@ -116,7 +117,8 @@ def outcome(command: Command) -> tuple[bool, str]:
 def run_stage(name: str, is_rehearsal: bool) -> tuple[bool, str]:
     """Whether it passed, and its section of the report."""
     start = time.monotonic()
-    outcomes = [outcome(command) for command in STAGES[name](is_rehearsal)]
+    limit = None if is_rehearsal else TIME_LIMIT
+    outcomes = [outcome(command, limit) for command in STAGES[name](is_rehearsal)]
     passed = all(succeeded for succeeded, _ in outcomes)
     section = (
         f"\n## {name}: {'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s\n"

@@ -180,9 +180,12 @@ class Splitter {
  private:
   using Halves = std::pair<Phase, Phase>;
 
+  bool is_too_few_for_gpu(Size threads) const {
+    return at_most(threads, kThreadsPerMultiprocessor * target_.threads);
+  }
+
   bool has_few_tasks(const Schedule& schedule, std::int64_t strip) const {
-    if (target_.is_cuda)
-      return at_most(gpu_threads(schedule), kThreadsPerMultiprocessor * target_.threads);
+    if (target_.is_cuda) return is_too_few_for_gpu(gpu_threads(schedule));
     const IndexSpace& space = schedule.phase.space;
     Size tasks = space.sizes().constant(1);
     for (const int axis : schedule.task_axes) {
@@ -229,6 +232,13 @@ class Splitter {
            has_small_results(phase, nested);
   }
 
+  // Any power of two keeps the order of a sum on a GPU, so blocks shrink there if they are too few.
+  std::int64_t column_block(const Schedule& schedule, Size terms) const {
+    const bool are_few =
+        target_.is_cuda && is_too_few_for_gpu(gpu_threads(schedule) * terms / kSumBlock);
+    return are_few ? kSumBlock / 4 : kSumBlock;
+  }
+
   bool try_cut(const Phase& phase, const Schedule& schedule, const std::vector<int>& outermost,
                Cut& cut) const {
     const Instruction& first = phase[outermost[0]];
@@ -240,7 +250,7 @@ class Splitter {
         return false;
       }
       const bool is_warp_row = target_.is_cuda && contains(schedule.vector_axes, first.axis);
-      const std::int64_t block = is_warp_row ? kSplitRowTerms : kSumBlock;
+      const std::int64_t block = is_warp_row ? kSplitRowTerms : column_block(schedule, axis.extent);
       if (!should_move_first(phase, moved) && !at_most(axis.extent, (kFewestBlocks - 1) * block)) {
         cut.move_blocks(outermost, block);
         return true;
