@@ -52,13 +52,7 @@ std::string Symbols::end(int axis) {
   return has_range(axis) ? fmt::format("end{}", axis) : extent(axis);
 }
 
-std::string Symbols::extent(int axis) {
-  const Axis& loop = schedule.phase.space.axes[axis];
-  std::string whole = size(loop.extent);
-  if (loop.block_axis == kNone) return whole;
-  return fmt::format("lesser({0}, {1} - {2} * {0})", whole, size(loop.run_length, "length"),
-                     position(loop.block_axis));
-}
+std::string Symbols::extent(int axis) { return live_extent(schedule.phase.space.axes[axis]); }
 
 std::string Symbols::within_strip(int axis) const {
   if (axis == kNone) return "0";

@@ -57,6 +57,10 @@ class PhaseWriter : SourceText {
   int column_axis() const { return has_tiles() ? schedule_.tiles.front().column_axis : kNone; }
   std::string extent(int axis) { return symbols_.size(symbols_.phase.space.axes[axis].extent); }
 
+  std::string live_extent(int axis) {
+    return symbols_.live_extent(symbols_.phase.space.axes[axis]);
+  }
+
   std::vector<std::string> parameters() const {
     std::vector<std::string> texts;
     for (const auto& [type, name] : symbols_.parameters()) {
@@ -177,7 +181,7 @@ class PhaseWriter : SourceText {
       if (is_shared) thread += " % Strip::kThreads";
     }
     write(fmt::format("const Strip {}({}, {}, {});", Names::position(axis), start, thread,
-                      symbols_.live_extent(axis)));
+                      live_extent(axis)));
   }
 
   void open_terms(int scope, int axis) {
@@ -185,7 +189,7 @@ class PhaseWriter : SourceText {
     open_steps(scope, "member", terms);
     write(fmt::format(
         "const StripOf<Index, {1}, 1, 1> terms{0}(share{0}.first + step{0} * {1}, 0, {2});", scope,
-        terms, symbols_.live_extent(axis)));
+        terms, live_extent(axis)));
     write("#pragma unroll");
     open(fmt::format("for (int term{0} = 0; term{0} < {1}; ++term{0})", scope, terms));
     write(fmt::format("const Index {1} = terms{0}[term{0}];", scope, Names::position(axis)));

@@ -1,7 +1,5 @@
 #include "jit/cuda/symbols.h"
 
-#include <fmt/core.h>
-
 namespace brazen::jit {
 
 CudaSymbols::CudaSymbols(const Schedule& schedule, const Layout& layout)
@@ -28,14 +26,6 @@ std::string CudaSymbols::coordinate(int axis) const {
 std::string CudaSymbols::index(const Index& index) {
   return phase.space.print(
       index, [&](Size each) { return size(each); }, [&](int axis) { return coordinate(axis); });
-}
-
-std::string CudaSymbols::live_extent(int axis) {
-  const Axis& loop = phase.space.axes[axis];
-  std::string whole = size(loop.extent);
-  if (loop.block_axis == kNone) return whole;
-  return fmt::format("lesser({0}, {1} - {2} * {0})", whole, size(loop.run_length, "length"),
-                     position(loop.block_axis));
 }
 
 }  // namespace brazen::jit

@@ -24,9 +24,6 @@ class CudaSymbols : public Names {
   std::string read(int id) const;
   std::string coordinate(int axis) const;
   std::string index(const Index& index);
-
-  // For the last block of a split axis, what is left of the run.
-  std::string live_extent(int axis);
 };
 
 }  // namespace brazen::jit

@@ -47,6 +47,13 @@ std::string Names::size(Size size, std::string_view role) {
   return argument({Argument::Kind::size, size.id()}, role, size_type_);
 }
 
+std::string Names::live_extent(const Axis& axis) {
+  std::string whole = size(axis.extent);
+  if (axis.block_axis == kNone) return whole;
+  return fmt::format("lesser({0}, {1} - {2} * {0})", whole, size(axis.run_length, "length"),
+                     position(axis.block_axis));
+}
+
 std::string Names::array(int source, DType dtype, bool is_written) {
   return argument({Argument::Kind::array, source}, is_written ? "output" : "input",
                   fmt::format("{}{}*", is_written ? "" : "const ", type(dtype)));

@@ -8,6 +8,7 @@
 
 #include "core/dtype.h"
 #include "jit/emit/emitted.h"
+#include "jit/ir/index.h"
 
 namespace brazen::jit {
 
@@ -44,6 +45,8 @@ class Names {
   // A literal, or an argument.
   std::string size(Size size, std::string_view role = "size");
   std::string array(int source, DType dtype, bool is_written);
+  // For the last block of a split axis, what is left of the run.
+  std::string live_extent(const Axis& axis);
   // The place of an argument, which need have no name.
   std::size_t number(Argument argument);
 
