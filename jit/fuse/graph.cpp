@@ -13,6 +13,11 @@ constexpr std::uint32_t kNoFuseBit = 1U << 17;
 // An expanding value is cheaper to compute a few times than to store.
 constexpr float kRepeatsBeforeStoringExpansion = 4;
 
+// A formula such as arange takes no memory, so a much larger one than this is expanding too.
+constexpr std::int64_t kLargestFormulaSource = 1 << 24;
+// A new plan costs about as much as computing this many elements.
+constexpr float kNewPlanElements = 1 << 24;
+
 std::uint32_t rank_and_unit_axes(const Shape& shape) {
   std::uint32_t word = 1;
   for (const std::int64_t extent : shape) word = word << 1 | (extent == 1 ? 1 : 0);
@@ -108,6 +113,7 @@ void Graph::store_repeated_work() {
     std::int64_t& elements = history[at].source_elements;
     if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
       elements = node(at).shape.element_count();
+      if (!entries_[at].is_input) elements = std::min(elements, kLargestFormulaSource);
     }
     for (const Node* operand : node(at).operands()) {
       elements = std::max(elements, history[position(operand)].source_elements);
@@ -154,11 +160,15 @@ void Graph::find_shares_read() {
   }
 }
 
-void Graph::count_computation() {
+// A loop that reads a little of its state needs a new plan for each step until that is stored.
+void Graph::count_computation(bool is_new_plan) {
   if (has_slices_) find_shares_read();
   for (int at = 0; at < size(); ++at) {
     Node& pending = *entries_[at].node;
-    if (does_work(pending.op)) pending.times_computed += has_slices_ ? shares_read_[at] : 1;
+    if (!does_work(pending.op)) continue;
+    float share = has_slices_ ? shares_read_[at] : 1;
+    if (is_new_plan) share += kNewPlanElements / static_cast<float>(pending.shape.element_count());
+    pending.times_computed += std::min(share, 1.0F);
   }
 }
 

@@ -63,7 +63,7 @@ class Graph {
   const Node* failed_check() const { return failed_check_; }
 
   // Notes that the nodes still pending have been computed once more.
-  void count_computation();
+  void count_computation(bool is_new_plan);
 
  private:
   struct Visit {

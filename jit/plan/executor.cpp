@@ -142,7 +142,8 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
 
 void Executor::run(Plan& plan, Graph& graph) {
   device_ = &device(graph.device());
-  if (plan.modules.empty()) load(plan, graph.device());
+  const bool is_new = plan.modules.empty();
+  if (is_new) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
   try {
     for (const PlannedKernel& kernel : plan.kernels) run_kernel(plan, kernel, graph);
@@ -151,7 +152,7 @@ void Executor::run(Plan& plan, Graph& graph) {
     statuses_.clear();
     throw;
   }
-  graph.count_computation();
+  graph.count_computation(is_new);
   // Storing a node frees what is under it, so operands go first.
   for (const int buffer : plan.commit_order) {
     if (buffers_[buffer])

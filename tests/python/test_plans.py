@@ -191,6 +191,21 @@ def test_reading_rows_of_a_pairwise_array_does_not_store_it() -> None:
     assert grown["peak_bytes"] < MEBIBYTE
 
 
+def test_reading_elements_of_a_huge_formula_does_not_store_it() -> None:
+    multiples = bz.arange(2**36) * 3
+    assert [multiples[at].item() for at in range(20)] == list(range(0, 60, 3))
+
+
+def test_a_loop_that_reads_one_element_of_a_pairwise_state_settles() -> None:
+    x = bz.array(numbered(600))
+    state = x[:, None] - x
+    with growth() as grown:
+        for step in range(40):
+            state = state + 1
+            assert state[7, 7].item() == step + 1
+    assert grown["plan_misses"] <= 8
+
+
 def test_stacking_many_scalars_repeats_one_kernel() -> None:
     totals = [bz.array(float(step)) for step in range(500)]
     stacked = bz.stack(totals)
