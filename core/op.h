@@ -83,6 +83,12 @@ enum class Typing : std::uint8_t {
   X(less,                2, comparison, 1,  arithmetic)    \
   X(less_equal,          2, comparison, 1,  arithmetic)
 
+// In the same form, but with no public function. These are the two words of Philox-2x32-10, for two
+// counter words and a key, all uint32.
+#define BRAZEN_INTERNAL_OPS(X)            \
+  X(philox_first,  3, other, 40, random)  \
+  X(philox_second, 3, other, 40, random)
+
 // X(name, family, cost). Node describes the operands and attributes of each.
 #define BRAZEN_STRUCTURAL_OPS(X) \
   X(buffer,      source,  1)     \
@@ -108,6 +114,7 @@ enum class Typing : std::uint8_t {
 enum class Op : std::uint8_t {
 #define BRAZEN_OP_NAME(name, ...) name,
   BRAZEN_ELEMENTWISE_OPS(BRAZEN_OP_NAME)
+  BRAZEN_INTERNAL_OPS(BRAZEN_OP_NAME)
   BRAZEN_STRUCTURAL_OPS(BRAZEN_OP_NAME)
 #undef BRAZEN_OP_NAME
 };
@@ -126,6 +133,7 @@ inline constexpr std::array kOps = {
   OpInfo{#name, Family::map, cost, operands, Typing::typing, #prelude},
 #define BRAZEN_STRUCTURAL_ROW(name, family, cost) OpInfo{#name, Family::family, cost},
   BRAZEN_ELEMENTWISE_OPS(BRAZEN_ELEMENTWISE_ROW)
+  BRAZEN_INTERNAL_OPS(BRAZEN_ELEMENTWISE_ROW)
   BRAZEN_STRUCTURAL_OPS(BRAZEN_STRUCTURAL_ROW)
 #undef BRAZEN_ELEMENTWISE_ROW
 #undef BRAZEN_STRUCTURAL_ROW

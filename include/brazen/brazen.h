@@ -17,6 +17,7 @@
 #include "ops/operators.h"
 #include "ops/printing.h"
 #include "ops/promotion.h"
+#include "ops/random.h"
 #include "ops/reductions.h"
 #include "ops/views.h"
 // IWYU pragma: end_exports

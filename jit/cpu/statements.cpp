@@ -68,10 +68,11 @@ class Printer {
 
   std::string position() {
     if (access_.kind == Access::padded || access_.kind == Access::irregular) {
-      return fmt::format("each_lane<i64>({})", lambda(symbols_.index(value_.index, lane_axis_)));
+      return fmt::format("each_lane<{}>({})", type_,
+                         lambda(symbols_.index(value_.index, lane_axis_)));
     }
     const std::string first = symbols_.index(value_.index);
-    return fmt::format("splat<i64>({}) + lane_numbers<i64>() * {}", first,
+    return fmt::format("splat<{0}>({1}) + lane_numbers<{0}>() * {0}({2})", type_, first,
                        symbols_.size(access_.stride));
   }
 

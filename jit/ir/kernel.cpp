@@ -35,6 +35,10 @@ int Phase::add(Instruction instruction) {
 
 int Phase::add_map(Op op, DType dtype, int first, int second, int third) {
   if (op == Op::cast && instructions_[first].dtype == dtype) return first;
+  // An int64 on the way would halve the lanes of a whole kernel.
+  if (op == Op::cast && dtype == DType::uint32 && instructions_[first].code == Code::position) {
+    return add({.code = Code::position, .dtype = dtype, .index = instructions_[first].index});
+  }
   return add(
       {.code = Code::map, .dtype = dtype, .op = op, .operand_slots = {first, second, third}});
 }

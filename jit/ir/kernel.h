@@ -26,7 +26,7 @@ inline constexpr std::int64_t kSumRuns = 16;
 enum class Code : std::uint8_t {
   constant,   // `bits`
   parameter,  // the scalar of graph node `source`
-  position,   // `index`, as int64
+  position,   // `index`, as int64 or wrapped to uint32
   in_range,   // whether 0 <= `index` < `bound`
   load,       // element `index` of array `source`
   gather,     // element `index` + operand * `stride` of it, the operand being in [-bound, bound)

@@ -20,7 +20,8 @@ bool is_index_type(DType dtype) { return dtype == DType::int32 || dtype == DType
 
 bool is_well_typed(const Phase& phase, const Instruction& value) {
   const auto operand = [&](int slot) { return phase[value.operand_slots[slot]].dtype; };
-  if (value.code == Code::position) return value.dtype == DType::int64;
+  if (value.code == Code::position)
+    return value.dtype == DType::int64 || value.dtype == DType::uint32;
   if (value.code == Code::in_range) return value.dtype == DType::boolean;
   if (value.code == Code::gather) return is_index_type(operand(0));
   if (value.operands().empty() || value.op == Op::cast) return true;
@@ -28,7 +29,9 @@ bool is_well_typed(const Phase& phase, const Instruction& value) {
   if (value.op == Op::where) {
     return operand(0) == DType::boolean && operand(1) == value.dtype && operand(2) == value.dtype;
   }
-  if (value.operands().size() == 2 && operand(0) != operand(1)) return false;
+  for (int slot = 1; slot < std::ssize(value.operands()); ++slot) {
+    if (operand(slot) != operand(0)) return false;
+  }
   if (value.has_fixed_order() && is_half(value.dtype)) return false;
   const Typing typing = info(value.op).typing;
   const bool is_predicate = typing == Typing::classify || typing == Typing::comparison;

@@ -15,6 +15,8 @@ struct Function {
   std::string help;
   PyMethodDef entry;
   bool is_method;
+  // That of the Python function that wraps it, for one whose own starts with an underscore.
+  std::string_view public_name = definition.name.substr(definition.name.starts_with('_') ? 1 : 0);
 };
 
 // CPython gives a method no closure, so each function needs an entry point of its own.
@@ -27,7 +29,7 @@ constinit std::size_t function_count = 0;
   return recording([&] {
     const Arguments arguments(function.signature, function.is_method ? self : nullptr,
                               {values, static_cast<std::size_t>(count)}, keyword_names);
-    const CallerScope caller(function.definition.name);
+    const CallerScope caller(function.public_name);
     return wrap(function.definition.record(arguments), function.definition.makes_container);
   });
 }

@@ -37,6 +37,7 @@ void define_elementwise_functions(PyObject* module);
 void define_reduction_functions(PyObject* module);
 void define_shape_functions(PyObject* module);
 void define_creation_functions(PyObject* module);
+void define_random_functions(PyObject* module);
 void define_sync_functions(PyObject* module);
 
 }  // namespace brazen::python

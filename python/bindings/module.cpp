@@ -156,6 +156,7 @@ void define_module(py::module_& module) {
   define_reduction_functions(module.ptr());
   define_shape_functions(module.ptr());
   define_creation_functions(module.ptr());
+  define_random_functions(module.ptr());
   define_sync_functions(module.ptr());
 
   module.def("_install", install);
@@ -167,6 +168,7 @@ void define_module(py::module_& module) {
   module.def("_broadcast_shapes", common_shape);
   module.def("_set_flags", set_flags);
   module.def("_explain", explain_arrays);
+  module.def("_seed", seed);
   module.def("_stats", stats_as_dict);
   module.def("_reset_peak_bytes", reset_peak_bytes);
   module.def("_sync_all", [](bool wait) {

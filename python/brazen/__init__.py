@@ -28,6 +28,11 @@ from brazen._manipulation import broadcast_shapes as broadcast_shapes
 from brazen._manipulation import pad as pad
 from brazen._numpy import array as array
 from brazen._numpy import asarray as asarray
+from brazen._random import rand as rand
+from brazen._random import randint as randint
+from brazen._random import randn as randn
+from brazen._random import random as random
+from brazen._random import seed as seed
 from brazen._runtime import Explanation as Explanation
 from brazen._runtime import empty_cache as empty_cache
 from brazen._runtime import explain as explain

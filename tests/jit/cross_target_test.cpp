@@ -8,6 +8,7 @@
 #include "jit/compile/process.h"
 #include "jit/plan/plan.h"
 #include "kernels/prelude_text.h"
+#include "ops/random.h"
 #include "tests/jit/graphs.h"
 
 #ifdef __x86_64__
@@ -23,6 +24,7 @@ struct Sample {
 
 const std::vector<Sample> kSamples = {
     {"map", [] { return astype(sqrt(abs(flip(input({1003})))) / 3, DType::float16); }},
+    {"map", [] { return rand({1003}); }},
     {"tile", [] { return input({67, 131}) - transpose(input({131, 67})); }},
     {"row",
      [] {

@@ -166,6 +166,25 @@ BRAZEN_INLINE T pow(T base, T exponent) {
   }
 }
 
+// Philox-2x32-10, as on the CPU.
+template <int kWord>
+BRAZEN_INLINE u32 philox(u32 first, u32 second, u32 key) {
+  BRAZEN_UNROLL
+  for (int round = 0; round < 10; ++round, key += 0x9e3779b9) {
+    const u64 product = u64{first} * 0xd256d193;
+    first = u32(product >> 32) ^ key ^ second;
+    second = u32(product);
+  }
+  return kWord == 0 ? first : second;
+}
+
+BRAZEN_INLINE u32 philox_first(u32 first, u32 second, u32 key) {
+  return philox<0>(first, second, key);
+}
+BRAZEN_INLINE u32 philox_second(u32 first, u32 second, u32 key) {
+  return philox<1>(first, second, key);
+}
+
 // As in NumPy, a result near zero from a negative larger operand is accurate only to that
 // operand's last place.
 template <class T>

@@ -1,0 +1,26 @@
+// Random arrays. Their values are fixed when they are recorded, and are made inside the kernels
+// that read them. Uniform floats, integers and permutations have the same bits on every device.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "ops/operand.h"
+
+namespace brazen {
+
+// Restarts the process's one sequence. Without a call, it starts from the system's entropy, and so
+// does that of a forked child.
+void seed(std::uint64_t value);
+
+// From 0 up to but not including 1. Without a dtype, default_float.
+Array rand(const Shape& shape, std::optional<DType> dtype = {}, Site site = Site::here());
+// With mean 0 and variance 1.
+Array randn(const Shape& shape, std::optional<DType> dtype = {}, Site site = Site::here());
+// From `low` up to `high`, which is included only as an `endpoint`.
+Array randint(const Scalar& low, const Scalar& high, const Shape& shape, DType dtype = DType::int64,
+              bool endpoint = false, Site site = Site::here());
+// 0 to count - 1, shuffled. Unlike the others, it is computed at once.
+Array randperm(std::int64_t count, DType dtype = DType::int64, Site site = Site::here());
+
+}  // namespace brazen
