@@ -103,6 +103,8 @@ def time_engine(
         except Exception as error:  # The other programs are still worth timing.
             print(f"{engine_name} failed on {name}: {error!r:.300}", file=sys.stderr)
             outcomes[name] = "failed"
+        if device == "cuda":  # Time on a GPU is short, and the run may be cut off before its table.
+            print(f"  {name}: {outcomes[name]}", flush=True)
     return outcomes
 
 

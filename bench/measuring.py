@@ -61,6 +61,7 @@ def in_fresh_process(
         result = Path(folder, "result.json")
         caches = {
             "BRAZEN_CACHE_DIR": f"{folder}/brazen",
+            "CUDA_CACHE_PATH": f"{folder}/cuda",
             "TORCHINDUCTOR_CACHE_DIR": f"{folder}/inductor",
         }
         request = json.dumps([function.__module__, function.__name__, arguments, str(result)])

@@ -22,14 +22,6 @@ inline Node* allocate(Op op, DType dtype, const Shape& shape) {
   return node;
 }
 
-// Of several placed operands, the first that is on a GPU decides.
-inline void follow_placement(Node& node, const Node& operand) {
-  if (operand.is_placed && !(node.is_placed && node.device.is_cuda())) [[unlikely]] {
-    node.device = operand.device;
-    node.is_placed = true;
-  }
-}
-
 // Pushes the operands that nothing else holds onto the list `unreferenced`.
 inline void drop_operands(Node& node, Node*& unreferenced) noexcept {
   for (Node* operand : node.operands()) {

@@ -133,6 +133,15 @@ inline NodeRef make_node(Op op, DType dtype, const Shape& shape,
 // A node for data that already exists.
 NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value);
 
+// Moves a new node to where its operand was placed, if it was. Of several, the first on a GPU
+// decides.
+inline void follow_placement(Node& node, const Node& operand) {
+  if (operand.is_placed && !(node.is_placed && node.device.is_cuda())) [[unlikely]] {
+    node.device = operand.device;
+    node.is_placed = true;
+  }
+}
+
 // Gives a pending node its value and lets go of its operands.
 void store(Node& node, BufferRef value) noexcept;
 

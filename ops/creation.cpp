@@ -4,7 +4,6 @@
 #include <cmath>
 #include <limits>
 
-#include "ops/devices.h"
 #include "ops/nodes.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
@@ -68,11 +67,8 @@ Array empty(const Shape& shape, std::optional<DType> dtype, Site site) {
 
 Array full_like(const Operand& x, const Operand& value, std::optional<DType> dtype) {
   const Recording recording("full_like", x.site());
-  const DType result = dtype.value_or(x.dtype());
-  if (x.is_scalar() || !x.array().node()->is_placed)
-    return recording.finish(full(x.shape(), value, result));
-  const Array filling = to_device(Array(nodes::convert(value, result)), x.array().device());
-  return recording.finish(full(x.shape(), filling, result));
+  NodeRef filled = full(x.shape(), value, dtype.value_or(x.dtype())).share_node();
+  return recording.finish(nodes::beside(std::move(filled), *x.node()));
 }
 
 Array zeros_like(const Operand& x, std::optional<DType> dtype) {

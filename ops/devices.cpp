@@ -24,8 +24,7 @@ Array to_device(const Operand& x, DeviceId device) {
   open_device(device);
   const Array source(x.is_scalar() ? x.node() : x.array().share_node());
   NodeRef node;
-  const bool stays_lazy = source.device() == device || source.node()->op == Op::scalar;
-  if (stays_lazy && !source.node()->is_stored()) {
+  if (source.device() == device && !source.node()->is_stored()) {
     node = make_node(Op::reshape, source.dtype(), source.shape(), {source.node()});
   } else {
     sync({&source, 1}, Wait::no);

@@ -94,7 +94,9 @@ NodeRef compare(Op op, const Operand& x, const Operand& y, DType dtype) {
     const Scalar right = y.is_scalar() ? y.scalar() : 0;
     if (!left.fits(dtype) || !right.fits(dtype)) {
       const bool result = holds(op, left.integer(), right.integer());
-      return nodes::filled(broadcast_shapes(x.shape(), y.shape()), result, DType::boolean);
+      const Shape shape = broadcast_shapes(x.shape(), y.shape());
+      return nodes::beside(nodes::filled(shape, result, DType::boolean),
+                           *(x.is_scalar() ? y : x).node());
     }
   } else if (is_float(dtype)) {
     const auto is_float_array = [](const Operand& operand) {

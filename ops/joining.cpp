@@ -58,8 +58,13 @@ Array concat(std::span<const Array> arrays, std::optional<std::int64_t> axis, Si
     operands.push_back(part.get());
     parts.push_back(std::move(part));
   }
-  if (parts.size() == 1) return recording.finish(parts.front());
-  return recording.finish(make_node(Op::concat, dtype, shape, operands, {.axis = along}));
+  NodeRef joined = parts.size() == 1
+                       ? parts.front()
+                       : make_node(Op::concat, dtype, shape, operands, {.axis = along});
+  for (const Array& array : arrays) {
+    if (array.size() == 0) joined = nodes::beside(std::move(joined), *array.node());
+  }
+  return recording.finish(std::move(joined));
 }
 
 Array stack(std::span<const Array> arrays, std::int64_t axis, Site site) {
@@ -97,7 +102,7 @@ Array pad(const Operand& x, std::span<const Padding> widths, const Operand& valu
     lengthen(shape[axis], before);
     lengthen(shape[axis], after);
     node = x.shape().element_count() == 0
-               ? nodes::broadcast(filling, shape)
+               ? nodes::beside(nodes::broadcast(filling, shape), *node)
                : make_node(Op::pad, x.dtype(), shape, {node.get(), filling.get()},
                            {.axis = axis, .start = before});
   }

@@ -14,6 +14,13 @@ NodeRef filled(const Shape& shape, const Scalar& value, DType dtype) {
 
 NodeRef iota(std::int64_t count) { return make_node(Op::iota, DType::int64, {count}, {}); }
 
+NodeRef beside(NodeRef node, const Node& operand) {
+  if (!operand.is_placed) return node;
+  if (node->references != 1) node = make_node(Op::reshape, node->dtype, node->shape, {node.get()});
+  follow_placement(*node, operand);
+  return node;
+}
+
 NodeRef cast(NodeRef node, DType dtype) {
   if (node->dtype == dtype) return node;
   return make_node(Op::cast, dtype, node->shape, {node.get()});

@@ -13,6 +13,9 @@ NodeRef constant(const Scalar& value, DType dtype);
 NodeRef filled(const Shape& shape, const Scalar& value, DType dtype);
 NodeRef iota(std::int64_t count);
 
+// For a result that was made without reading `operand`, and yet must be where that was placed.
+NodeRef beside(NodeRef node, const Node& operand);
+
 NodeRef cast(NodeRef node, DType dtype);
 // A scalar goes straight to `dtype`, so it is rounded only once.
 NodeRef convert(const Operand& operand, DType dtype);

@@ -6,10 +6,14 @@
 #include <charconv>
 #include <cmath>
 #include <limits>
+#include <numeric>
 #include <ostream>
 #include <vector>
 
+#include "ops/devices.h"
+#include "ops/evaluation.h"
 #include "ops/host.h"
+#include "ops/indexing.h"
 
 namespace brazen {
 namespace {
@@ -49,7 +53,13 @@ std::vector<Scalar> shown_elements(const Array& x) {
     }
     offsets = std::move(deeper);
   }
-  const BufferRef buffer = host_values(x);
+  const Array stored(x.share_node());
+  sync({&stored, 1}, Wait::no);
+  // A GPU picks out the few elements, and the rest stay there.
+  const bool picks = x.device().is_cuda() && is_elided(x.shape());
+  const BufferRef buffer = host_values(
+      picks ? take(to_device(stored, x.device()), asarray(offsets), std::nullopt) : stored);
+  if (picks) std::iota(offsets.begin(), offsets.end(), 0);
   std::vector<Scalar> elements;
   elements.reserve(offsets.size());
   for (const std::int64_t offset : offsets) {

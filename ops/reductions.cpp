@@ -57,10 +57,12 @@ NodeRef reduce(Op op, NodeRef node, const Axes& axes, bool keepdims, std::option
   const Shape shape = reduced_shape(source, reduced, keepdims);
   const std::int64_t terms = term_count(source, reduced);
   if (terms == 0) {
-    if (identity) return nodes::filled(shape, *identity, node->dtype);
+    if (identity) return nodes::beside(nodes::filled(shape, *identity, node->dtype), *node);
     fail<ValueError>("an empty axis of shape {} has no extreme", to_string(source));
   }
-  if (terms == 1 && is_arg_reduction(op)) return nodes::filled(shape, 0, DType::int64);
+  if (terms == 1 && is_arg_reduction(op)) {
+    return nodes::beside(nodes::filled(shape, 0, DType::int64), *node);
+  }
 
   AxisSet long_axes;
   for (int axis = 0; axis < source.rank(); ++axis) {

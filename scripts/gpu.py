@@ -6,6 +6,7 @@ It uses the Python that runs it, which needs NumPy, pytest, PyTorch and JAX.
 import argparse
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -18,9 +19,8 @@ from provision import BUILD, CORES, ROOT
 FOLDER = ROOT / "build/gpu"
 PACKAGES = FOLDER / "python"
 EMULATOR = BUILD / "emulator"
-REPORTED_LINES = 120
-# For one command, so that a hang leaves time for the other stages.
-TIME_LIMIT = 300
+REPORTED_LINES = 150
+TIME_LIMIT = 480
 
 # A kernel of each layout, with barriers, shuffles and ragged ends.
 SANITIZED_TESTS = "stages_and_searches or several_tiles or (wide_accesses and float16)"
@@ -98,35 +98,43 @@ STAGES: dict[str, Callable[[bool], Iterator[Command]]] = {
 }
 
 
-def outcome(command: Command, seconds: float | None = TIME_LIMIT) -> tuple[bool, str]:
-    try:
-        result = subprocess.run(
-            command,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=seconds,
-            check=False,
-        )
-    except subprocess.TimeoutExpired as error:
-        return False, f"{(error.output or b'').decode(errors='replace')}\n{error}"
-    except OSError as error:
-        return False, str(error)
-    return result.returncode == 0, result.stdout.decode(errors="replace")
+def outcome(command: Command, deadline: float | None = None) -> tuple[bool, str]:
+    """At the deadline it ends the command and all that it started, and keeps what they printed."""
+    if deadline is not None and time.monotonic() >= deadline:
+        return False, "not run: the time is up"
+    if shutil.which(command[0]) is None:
+        return False, f"{command[0]} is missing"
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace", process_group=0
+    ) as process:
+        try:
+            output, _ = process.communicate(timeout=deadline and deadline - time.monotonic())
+        except subprocess.TimeoutExpired:
+            os.killpg(process.pid, signal.SIGKILL)
+            output = process.communicate()[0] + "\nstopped: the time is up"
+        except KeyboardInterrupt:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    return process.returncode == 0, output
 
 
-def run_stage(name: str, is_rehearsal: bool) -> tuple[bool, str]:
-    """Whether it passed, and its section of the report."""
-    start = time.monotonic()
-    limit = None if is_rehearsal else TIME_LIMIT
-    outcomes = [outcome(command, limit) for command in STAGES[name](is_rehearsal)]
-    passed = all(succeeded for succeeded, _ in outcomes)
-    section = (
-        f"\n## {name}: {'passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s\n"
-    )
-    for succeeded, output in outcomes:
+def note(report: Path, text: str) -> None:
+    """Adds to the report at once, so that it is of use even if the machine goes away."""
+    print(text, flush=True)
+    with report.open("a") as file:
+        print(text, file=file)
+
+
+def run_stage(name: str, is_rehearsal: bool, report: Path, deadline: float | None) -> bool:
+    note(report, f"\n## {name}\n")
+    start, passed = time.monotonic(), True
+    for command in STAGES[name](is_rehearsal):
+        succeeded, output = outcome(command, deadline)
+        passed &= succeeded
         if name != "build" or not succeeded:
-            section += "\n```\n" + "\n".join(output.splitlines()[-REPORTED_LINES:]) + "\n```\n"
-    return passed, section
+            note(report, "\n".join(["```", *output.splitlines()[-REPORTED_LINES:], "```\n"]))
+    note(report, f"{'Passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s.")
+    return passed
 
 
 def check(arguments: list[str]) -> None:
@@ -142,6 +150,7 @@ def check(arguments: list[str]) -> None:
         action="store_true",
         help="on the emulator that 'scripts/dev test' builds; times mean nothing",
     )
+    parser.add_argument("--seconds", type=float, default=TIME_LIMIT, help="in all (%(default)s)")
     options = parser.parse_args(arguments)
     if unknown := set(options.stages) - set(STAGES):
         parser.error(f"there is no stage {unknown.pop()}; the stages are {', '.join(STAGES)}")
@@ -152,26 +161,22 @@ def check(arguments: list[str]) -> None:
     os.chdir(ROOT)
     prepend("PYTHONPATH", PACKAGES, BUNDLE / "python")
     os.environ["BRAZEN_CACHE_DIR"] = str(FOLDER / "kernel-cache")
+    os.environ["PYTHONUNBUFFERED"] = "1"
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     if options.rehearse:
         use_emulator()
-    text = "# GPU check" + (
-        ": a rehearsal on the emulator, whose times mean nothing\n" if options.rehearse else "\n"
-    )
-    if not options.rehearse:
-        text += (
-            "\n"
-            + outcome(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv,noheader"])[1]
-        )
-    print(text, flush=True)
+    deadline = None if options.rehearse else time.monotonic() + options.seconds
+    report.parent.mkdir(parents=True, exist_ok=True)
+    report.write_text("# GPU check\n\n")
+    if options.rehearse:
+        note(report, "A rehearsal on the emulator, whose times mean nothing.")
+    else:
+        note(report, outcome(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv"])[1])
     failed = []
     # The build is quick when it has nothing to do, and every other stage needs it.
     for name in [each for each in STAGES if each in ("build", *(options.stages or STAGES))]:
-        passed, section = run_stage(name, options.rehearse)
-        print(section, flush=True)
-        text += section
-        report.write_text(text)
-        failed += [] if passed else [name]
+        if not run_stage(name, options.rehearse, report, deadline):
+            failed.append(name)
         if "build" in failed:
             break
     print(f"wrote {report}")

@@ -101,6 +101,8 @@ ModuleRef ModuleLoader::load_or_compile(std::string_view source) {
 ModuleRef ModuleLoader::store_and_load(Digest key, std::string_view object) {
   try {
     return toolchain_->load(disk_.store(key, object));
+  } catch (const MemoryError&) {
+    throw;
   } catch (const std::runtime_error& error) {
     // If the object is at fault and not the cache, this throws too and nothing is logged.
     ModuleRef module = load_from_temporary_file(*toolchain_, key, object);

@@ -145,8 +145,7 @@ class Printer {
                               symbols_.word({Argument::Kind::status, value_.source}));
     }
     const std::string call = fmt::format("{}({})", name(value_.op), operands);
-    const bool rounds = is_half(value_.dtype) && value_.op != Op::where;
-    return rounds ? fmt::format("round_to<{}>({})", type_, call) : call;
+    return value_.needs_rounding() ? fmt::format("round_to<{}>({})", type_, call) : call;
   }
 
   std::string store() {

@@ -58,7 +58,7 @@ class Fuser {
 
   std::string_view reason_to_store(int node) {
     const Op op = graph_.op(node);
-    if (is_indexed_[node]) return kIndexed;
+    if (is_indexed_[node] && op != Op::reshape) return kIndexed;
     if (family(op) == Family::source) return "";
     if (op == Op::concat && !has_few_cheap_pieces(node)) return kConcat;
     if (op == Op::check_index) return kChecked;
@@ -184,7 +184,10 @@ class Fuser {
       use.reduced_axis = choose_reduced_axis(group, use.axes, extent);
       context = use.axes | only(use.reduced_axis);
     }
-    if (node.op == Op::take) is_indexed_[graph_.operand(use.node, 0)] = true;
+    // A reshape moves no element, so a take can read what is under it.
+    if (node.op == Op::take || (node.op == Op::reshape && is_indexed_[use.node])) {
+      is_indexed_[graph_.operand(use.node, 0)] = true;
+    }
     for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
       Coordinates read = operand_coordinates(shapes_, use.node, slot, *use.coordinates, group.space,
                                              use.reduced_axis);
@@ -245,7 +248,8 @@ class Fuser {
   }
 
   // A use of the whole node in a group that runs before `reader`: a sibling's, or a new one.
-  int use_in_earlier_group(int node, int reader) {
+  // Siblings have extents that must be equal or, if it `guards_extents`, that happen to be.
+  int use_in_earlier_group(int node, int reader, bool guards_extents = false) {
     SymbolicShape domain = shapes_[node];
     std::erase_if(domain, [](Size extent) { return extent.is(1); });
     const int count = static_cast<int>(fusion_.groups.size());
@@ -254,7 +258,10 @@ class Fuser {
     int chosen = count;
     for (int candidate = count - 1; candidate >= oldest && chosen == count; --candidate) {
       const Group& group = fusion_.groups[candidate];
-      if (group.domain == domain && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
+      const bool matches = std::ranges::equal(group.domain, domain, [&](Size one, Size other) {
+        return one == other || (guards_extents && proven_equal(one, other));
+      });
+      if (matches && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
           !graph_.node(group.outputs[0].node).no_fuse) {
         chosen = candidate;
       }
@@ -296,7 +303,7 @@ class Fuser {
     Size start = has_many ? shapes_.start(node) : shapes_.sizes().constant(0);
     for (const Node* operand : graph_.node(node).operands()) {
       const int piece = Graph::position(operand);
-      const int use = use_in_earlier_group(piece, reader);
+      const int use = use_in_earlier_group(piece, reader, has_many);
       Coordinates place = *fusion_.uses[use].coordinates;
       place[axis] = place[axis] + start;
       add_output(use, node, place);

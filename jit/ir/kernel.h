@@ -58,6 +58,11 @@ struct Instruction {
   bool is_store() const { return code == Code::store; }
   bool is_reduce() const { return code == Code::reduce; }
   bool has_fixed_order() const { return is_float(dtype) && (op == Op::sum || op == Op::prod); }
+  // Whether a map's result, which is computed in float32, must be rounded to its half type.
+  bool needs_rounding() const {
+    return is_half(dtype) && op != Op::where && op != Op::negative && op != Op::abs &&
+           op != Op::copysign;
+  }
   // The loops that it runs in.
   AxisSet loop_axes() const { return axes | only(axis); }
   // Rough vector instructions for one evaluation, memory layout aside.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/error.h"
 #include "jit/ir/kernel.h"
@@ -46,7 +47,8 @@ const char* find_fault(const Phase& phase, int id, const std::set<int>& written)
       return "reads something that is not a value yet";
   }
   if (!is_well_typed(phase, value)) return "has the wrong dtype";
-  if (std::bit_width(value.loop_axes()) > phase.space.axes.size()) return "names an unknown axis";
+  if (std::cmp_greater(std::bit_width(value.loop_axes()), phase.space.axes.size()))
+    return "names an unknown axis";
   if (value.is_store() && value.axes != phase.space.axes_of(value.index)) {
     return "writes several values to one element";
   }

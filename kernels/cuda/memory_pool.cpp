@@ -1,12 +1,8 @@
 #include "kernels/cuda/memory_pool.h"
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <limits>
 #include <new>
-
-#include "core/error.h"
 
 namespace brazen::cuda {
 namespace {
@@ -20,6 +16,7 @@ constexpr std::size_t padded(std::size_t bytes) { return (bytes + 63) / 64 * 64;
 
 MemoryPool::MemoryPool(Stream& stream) : Device(stream.id()), stream_(stream) {
   const Stream::Scope scope(stream);
+  stream.set_pool(*this);
   const PoolProperties properties{.device = stream.device()};
   stream.check(stream.api.cuMemPoolCreate(&pool_, &properties), "creating a memory pool");
   // By default the pool would hand its free memory back at every synchronisation.
@@ -44,17 +41,7 @@ void* MemoryPool::allocate(std::size_t bytes) {
     const auto attempt = [&] {
       return stream_.api.cuMemAllocFromPoolAsync(&block, size, pool_, stream_.handle());
     };
-    Status status = attempt();
-    if (status == kOutOfMemory) {
-      empty_cache();
-      status = attempt();
-    }
-    if (status == kOutOfMemory) {
-      throw MemoryError(fmt::format("cannot allocate {} bytes ({:.2f} GiB): {} is out of memory",
-                                    bytes, static_cast<double>(bytes) / (1 << 30),
-                                    to_string(id())));
-    }
-    stream_.check(status, "allocating memory");
+    stream_.check(stream_.with_memory(attempt, bytes), "allocating memory");
   }
   return reinterpret_cast<void*>(block);  // NOLINT(performance-no-int-to-ptr)
 }

@@ -17,7 +17,6 @@ class MemoryPool final : public Device {
  public:
   explicit MemoryPool(Stream& stream);
 
-  // Out of memory, it frees all that is pooled and tries once more.
   void* allocate(std::size_t bytes) override;
   void release(void* data, std::size_t bytes) noexcept override;
   void empty_cache() override;

@@ -8,7 +8,8 @@ namespace brazen::cuda {
 
 Module::Module(Stream& stream, const std::string& cubin) : stream_(stream) {
   const Stream::Scope scope(stream);
-  const Status status = stream.api.cuModuleLoadData(&module_, cubin.data());
+  const Status status =
+      stream.with_memory([&] { return stream.api.cuModuleLoadData(&module_, cubin.data()); });
   if (status == kSuccess) return;
   stream.wait();  // If an earlier kernel is at fault, this says which.
   throw CompileError("cannot load a compiled kernel: " + describe(stream.api, status));
@@ -24,7 +25,8 @@ Module::~Module() {
 void* Module::symbol(const char* name) const {
   const Stream::Scope scope(stream_);
   Handle function = nullptr;
-  const Status status = stream_.api.cuModuleGetFunction(&function, module_, name);
+  const Status status = stream_.with_memory(
+      [&] { return stream_.api.cuModuleGetFunction(&function, module_, name); });
   if (status == kSuccess) return function;
   stream_.wait();
   throw CompileError(

@@ -46,8 +46,9 @@ void Staging::upload(void* destination, const void* source, std::size_t bytes) {
 }
 
 void Staging::download(void* destination, const void* source, std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
   const Stream::Scope scope(stream_);
+  stream_.wait();  // before the lock, so that other threads can upload while kernels run
+  const std::lock_guard lock(mutex_);
   auto* next = static_cast<std::byte*>(destination);
   std::span<const std::byte> arriving;
   for (std::size_t done = 0; done < bytes; done += kPartBytes) {

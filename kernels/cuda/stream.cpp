@@ -38,8 +38,10 @@ Stream::Stream(DeviceId id) : api(driver()), id_(id) {
 
 void Stream::launch(Handle function, int blocks, int threads, void** parameters, Origin origin) {
   const Scope scope(*this);
-  const Status status =
-      api.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream_, parameters, nullptr);
+  const Status status = with_memory([&] {
+    return api.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream_, parameters,
+                              nullptr);
+  });
   if (status != kSuccess) fail(status, "launching the kernel for " + to_string(origin));
   const std::lock_guard lock(mutex_);
   if (launched_++ == finished_) oldest_unfinished_ = origin;
@@ -54,6 +56,13 @@ void Stream::wait() {
   check(api.cuStreamSynchronize(stream_), "waiting for results");
   lock.lock();
   finished_ = std::max(finished_, awaited);
+}
+
+void Stream::fail_for_memory(std::size_t bytes) const {
+  const std::string wanted = bytes == 0 ? "a kernel's memory"
+                                        : fmt::format("{} bytes ({:.2f} GiB)", bytes,
+                                                      static_cast<double>(bytes) / (1 << 30));
+  throw MemoryError(fmt::format("cannot allocate {}: {} is out of memory", wanted, to_string(id_)));
 }
 
 void Stream::fail(Status status, std::string_view action) {

@@ -52,13 +52,27 @@ class Stream {
     if (status != kSuccess) fail(status, action);
   }
 
+  // For a call that may need device memory. If there is none, it frees what is pooled and tries
+  // once more before it throws MemoryError. Any other status is returned.
+  template <class Call>
+  Status with_memory(const Call& call, std::size_t bytes = 0) {
+    Status status = call();
+    if (status != kOutOfMemory) return status;
+    pool_->empty_cache();
+    if ((status = call()) == kOutOfMemory) fail_for_memory(bytes);
+    return status;
+  }
+  void set_pool(Device& pool) { pool_ = &pool; }
+
  private:
+  [[noreturn]] void fail_for_memory(std::size_t bytes) const;
   [[noreturn]] void fail(Status status, std::string_view action);
 
   DeviceId id_;
   int device_ = 0;
   Handle context_ = nullptr;
   Handle stream_ = nullptr;
+  Device* pool_ = nullptr;
 
   std::mutex mutex_;
   std::int64_t launched_ = 0;

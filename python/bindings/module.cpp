@@ -33,7 +33,10 @@ py::object copy_from_numpy(const py::array& source, py::handle dtype_argument) {
   const Shape shape = to_shape(source.attr("shape").ptr());
   const BufferRef buffer = allocate_host(dtype, shape);
   numpy_view(buffer, dtype, shape)[py::ellipsis()] = source;
-  return steal(wrap(from_host(buffer, dtype, shape), /*is_container=*/true));
+  std::optional<Array> array;
+  const auto place = [&] { array = from_host(buffer, dtype, shape); };
+  flags().use_cuda ? without_interpreter_lock(place) : place();  // an upload may wait for the GPU
+  return steal(wrap(*array, /*is_container=*/true));
 }
 
 py::array snapshot(py::handle object) {

@@ -51,8 +51,10 @@ PyObject* to_index(PyObject* self) {
 template <std::string (*kPrint)(const Array&)>
 PyObject* to_text(PyObject* self) {
   return guarded([&] {
-    fetch_released(array_of(self));
-    return PyUnicode_FromString(kPrint(array_of(self)).c_str());
+    const Array snapshot(array_of(self).share_node());
+    std::string text;
+    without_interpreter_lock([&] { text = kPrint(snapshot); });
+    return PyUnicode_FromString(text.c_str());
   });
 }
 

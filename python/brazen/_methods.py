@@ -39,7 +39,7 @@ _COMPARISON_UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
 
 def numpy(x: Array) -> NDArray[Any]:
     """The values as a writable NumPy copy. bfloat16 becomes float32."""
-    return snapshot(x).copy()
+    return snapshot(x if x.device == "cpu" else x.to_device("cpu")).copy()
 
 
 def tolist(x: Array) -> Any:

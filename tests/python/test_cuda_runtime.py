@@ -54,6 +54,29 @@ def test_ops_follow_an_array_that_was_placed() -> None:
     assert ((back + 1).tolist(), (back + placed).tolist()) == ([3, 5], [3, 6])
 
 
+def test_placement_outlasts_ops_that_need_no_values() -> None:
+    with bz.flag_scope(use_cuda=0):
+        host = bz.asarray([1, 2], "uint8")
+        x = host.to_device("cuda")
+        results = [x < 300, x[:1].argmax(), x[:0].sum(), bz.pad(x[:0], 1), bz.concat([x[:0], host])]
+        assert {each.device for each in results} == {"cuda:0"}
+        assert [each.tolist() for each in results] == [[1, 1], 0, 0, [0, 0], [1, 2]]
+        assert host.device == "cpu"
+
+
+def test_printing_and_copying_out_leave_nothing_on_the_host() -> None:
+    values = numbered(300, 1000, dtype="float32")
+    x = bz.asarray(values)
+    with growth() as grown:
+        text = repr(x)
+    assert grown["peak_bytes"] < 4096
+    with growth() as grown:
+        assert np.array_equal(x.numpy(), values)
+    assert grown["bytes_in_use"] == 0
+    with bz.flag_scope(use_cuda=0):
+        assert text == repr(bz.asarray(values))
+
+
 def test_placing_an_array_where_it_is_does_not_evaluate_it() -> None:
     x = bz.asarray([1, 2]) + 1
     with growth() as grown:
@@ -127,6 +150,10 @@ blocks = [bz.asarray(np.zeros(2**20, np.uint8)) for _ in range(7)]
 pytest.raises(MemoryError, bz.asarray, np.zeros(2**22, np.uint8))
 del blocks
 assert bz.asarray(np.ones(2**22, np.uint8))[-1].item() == 1
+filling = bz.asarray(np.zeros(2**23 - 1024, np.uint8))
+pytest.raises(MemoryError, bz.arange(5).sum().sync).match("a kernel's memory")
+del filling
+assert bz.arange(5).sum().item() == 10
 """
     output_of("-c", ON_GPU + script, variables={"EMULATED_GPU_MEMORY": 8 * MEBIBYTE})
 

@@ -245,3 +245,14 @@ def test_fusion_keeps_ieee_results() -> None:
 def test_a_sum_of_hundreds_of_arrays() -> None:
     arrays = [np.array([k, -k, 1], np.float32) for k in range(300)]
     assert_matches(sum(map(bz.asarray, arrays)), sum(arrays))
+
+
+@pytest.mark.parametrize("dtype", [*FLOATS, "bfloat16"])
+def test_the_sign_of_a_nan_is_kept(dtype: str) -> None:
+    host = "float32" if dtype == "bfloat16" else dtype
+    signs = bz.asarray([1, -1], dtype)
+    x = bz.copysign(bz.asarray(np.full(2, np.nan, host), dtype), signs)
+    for _ in ("fused", "stored"):
+        results = [x.signbit(), (-x).signbit(), abs(x).signbit(), bz.copysign(signs[0], x) < 0]
+        assert [each.tolist() for each in results] == [[0, 1], [1, 0], [0, 0], [0, 1]]
+        x.sync()

@@ -151,6 +151,17 @@ def test_explain_gives_the_reason_for_each_store(program: Any, op: str, reason: 
     assert merge.reason in str(explanation)
 
 
+def test_a_take_reads_through_reshapes() -> None:
+    values = normal(6, 10, 7)
+    x = bz.array(values)
+    for shape, axis in [(-1, 0), ((4, 15, 7), 1), ((14, 30), 0), ((14, 30), 1)]:
+        taken = bz.take(x.reshape(shape), [3, -1, 0], axis)
+        assert len(bz.explain(taken).kernels) == 1
+        assert_matches(taken, np.take(values.reshape(shape), [3, -1, 0], axis))
+    turned = x.T.reshape(14, 30)
+    assert_matches(turned[[3, 5]] + turned[:2], values.T.reshape(14, 30)[[[3, 5], [0, 1]]].sum(0))
+
+
 def test_cheap_values_are_computed_again_and_not_stored() -> None:
     x = bz.array(normal(50, 70))
     for result in (shifted_sum(x * 2), x + (x[0] + 1), bz.pad(x, 1)[1:, ::2].T * 2):

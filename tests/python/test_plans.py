@@ -213,6 +213,14 @@ def test_stacking_many_scalars_repeats_one_kernel() -> None:
     assert_matches(stacked, np.arange(500, dtype=np.float32))
 
 
+def test_many_equal_pieces_share_kernels_and_unequal_ones_are_still_right() -> None:
+    for odd_one in (5, 6):
+        pieces = [numbered(odd_one if step == 40 else 5, 7) + step for step in range(100)]
+        joined = bz.concat([bz.array(each) for each in pieces])
+        assert len(bz.explain(joined).kernels) <= 6
+        assert_matches(joined, np.concat(pieces))
+
+
 def test_a_late_index_error_sticks_to_its_dependants_only() -> None:
     values = numbered(40)
     x = bz.array(values)

@@ -1,5 +1,6 @@
 // Element-wise operations with NumPy's results. All are total, and integers wrap. The maths
-// functions that are not here are CUDA's own, which it documents to be within 4 ULP.
+// functions that are not here are CUDA's own, which it documents to be within 4 ULP of the rounded
+// result.
 #pragma once
 
 #include "kernels/cuda/prelude/instructions.h"
@@ -36,9 +37,14 @@ BRAZEN_INLINE T where(bool condition, T if_set, T if_clear) {
 }
 
 template <class T>
+BRAZEN_INLINE Word<T> sign_mask() {
+  return Word<T>(sign_bit()) << (8 * sizeof(T) - 32);
+}
+
+template <class T>
 BRAZEN_INLINE T negative(T x) {
   if constexpr (kIsFloat<T>) {
-    return -x;
+    return bit_cast<T>(bit_cast<Word<T>>(x) ^ sign_mask<T>());
   } else {
     return subtract(T(0), x);
   }
@@ -47,7 +53,7 @@ BRAZEN_INLINE T negative(T x) {
 template <class T>
 BRAZEN_INLINE T abs(T x) {
   if constexpr (kIsFloat<T>) {
-    return ::fabs(x);
+    return bit_cast<T>(bit_cast<Word<T>>(x) & ~sign_mask<T>());
   } else if constexpr (kIsSigned<T>) {
     return x < 0 ? negative(x) : x;
   } else {
@@ -164,6 +170,17 @@ BRAZEN_INLINE T pow(T base, T exponent) {
     }
     return power;
   }
+}
+
+// CUDA's float32 forms of these may be 4 ULP from the rounded result, so more from the exact one.
+template <class T>
+BRAZEN_INLINE T tan(T x) {
+  return T(::tan(f64(x)));
+}
+
+template <class T>
+BRAZEN_INLINE T acosh(T x) {
+  return T(::acosh(f64(x)));
 }
 
 // Philox-2x32-10, as on the CPU.

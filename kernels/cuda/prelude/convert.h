@@ -13,10 +13,11 @@ BRAZEN_INLINE u16 narrow_to_bfloat16(F x) {
   return (isnan(x) ? bits | 0x400000 : bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
 }
 
+// These two keep the sign of a NaN, which signbit and copysign can tell.
 template <class T>
 BRAZEN_INLINE Register<T> from_stored(T stored) {
   if constexpr (kIsSame<T, f16>) {
-    return widen_float16(stored.bits);
+    return ::copysign(widen_float16(stored.bits), bit_cast<f32>(u32(stored.bits) << 16));
   } else if constexpr (kIsSame<T, bf16>) {
     return bit_cast<f32>(u32(stored.bits) << 16);
   } else if constexpr (kIsSame<T, b8>) {
@@ -28,10 +29,9 @@ BRAZEN_INLINE Register<T> from_stored(T stored) {
 
 template <class T>
 BRAZEN_INLINE T to_stored(Register<T> x) {
-  if constexpr (kIsSame<T, f16>) {
-    return {narrow_to_float16(x)};
-  } else if constexpr (kIsSame<T, bf16>) {
-    return {narrow_to_bfloat16(x)};
+  if constexpr (kIsHalf<T>) {
+    const u16 bits = kIsSame<T, f16> ? narrow_to_float16(x) : narrow_to_bfloat16(x);
+    return {u16(bits | ((bit_cast<u32>(x) >> 16) & 0x8000))};
   } else if constexpr (kIsSame<T, b8>) {
     return {u8(x)};
   } else {
@@ -47,7 +47,8 @@ BRAZEN_INLINE Register<T> from_bits(u64 bits) {
 // The nearest float16 or bfloat16.
 template <class T>
 BRAZEN_INLINE f32 round_to(f32 x) {
-  return from_stored(to_stored<T>(x));
+  if constexpr (kIsSame<T, f16>) return widen_float16(narrow_to_float16(x));
+  return from_stored(bf16{narrow_to_bfloat16(x)});
 }
 
 // Truncates to float32 and sets the last bit if that lost anything. Rounding the result to a half

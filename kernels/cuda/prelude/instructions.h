@@ -7,6 +7,14 @@
 
 namespace brazen::prelude {
 
+// Hidden from the optimiser, which would turn its uses into float instructions. Those, like the
+// conversions below, may drop the sign of a NaN.
+BRAZEN_INLINE u32 sign_bit() {
+  u32 bit;
+  asm("mov.b32 %0, 0x80000000;" : "=r"(bit));
+  return bit;
+}
+
 BRAZEN_INLINE f32 widen_float16(u16 bits) {
   f32 x;
   asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(bits));

@@ -77,6 +77,9 @@ struct CUctx_st {
     return reply;
   }
 
+  bool has_room(std::size_t bytes) const {
+    return bytes_in_use + bytes <= limit("EMULATED_GPU_MEMORY", std::uint64_t{4} << 30);
+  }
   CUresult status() const { return has_failed ? CUDA_ERROR_LAUNCH_FAILED : CUDA_SUCCESS; }
   std::uint64_t queued() const { return finished + queue.size(); }
   CUresult run_until(std::uint64_t count) {
@@ -199,9 +202,7 @@ CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, std::size_t /*bytes*/) { return 
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemoryPool /*pool*/,
                                  CUstream stream) {
   return in_context(stream, [&](CUctx_st& gpu) {
-    if (gpu.bytes_in_use + bytes > limit("EMULATED_GPU_MEMORY", std::uint64_t{4} << 30)) {
-      return CUDA_ERROR_OUT_OF_MEMORY;
-    }
+    if (!gpu.has_room(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
     *address = (std::uint64_t{1} << 62) + ++handles * brazen::emulator::kAddressRange;
     gpu.bytes_in_use += gpu.allocations[*address] = bytes;
     return gpu.enqueue([&gpu, at = *address, bytes] { gpu.tell({Kind::allocate, at, bytes}); });
@@ -241,6 +242,7 @@ CUresult cuModuleLoadData(CUmodule* module, const void* image) {
   return in_context(nullptr, [&](CUctx_st& gpu) {
     std::size_t size = 0;
     std::memcpy(&size, image, sizeof size);
+    if (!gpu.has_room(size)) return CUDA_ERROR_OUT_OF_MEMORY;
     *module = new CUmod_st{++handles};
     gpu.tell({Kind::load, (*module)->number},
              {static_cast<const char*>(image) + sizeof size, size});

@@ -33,7 +33,7 @@ inline void atomicMax(unsigned long long* address, unsigned long long value) {
     }                                         \
   }
 // clang-format off
-EMULATED_MATHS(fabs) EMULATED_MATHS(floor) EMULATED_MATHS(ceil) EMULATED_MATHS(trunc)
+EMULATED_MATHS(floor) EMULATED_MATHS(ceil) EMULATED_MATHS(trunc)
 EMULATED_MATHS(rint) EMULATED_MATHS(sqrt) EMULATED_MATHS(exp) EMULATED_MATHS(exp2)
 EMULATED_MATHS(expm1) EMULATED_MATHS(sinh) EMULATED_MATHS(cosh) EMULATED_MATHS(tanh)
 EMULATED_MATHS(log) EMULATED_MATHS(log2) EMULATED_MATHS(log10) EMULATED_MATHS(log1p)
@@ -44,9 +44,15 @@ EMULATED_MATHS(hypot) EMULATED_MATHS(atan2) EMULATED_MATHS(fmod) EMULATED_MATHS(
     // clang-format on
 
     namespace brazen::prelude {
-  inline float widen_float16(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+  inline unsigned sign_bit() { return 0x80000000; }
+
+  // A GPU gives one NaN for all.
+  inline float widen_float16(unsigned short bits) {
+    const float x = __builtin_bit_cast(_Float16, bits);
+    return __builtin_isnan(x) ? __builtin_bit_cast(float, 0x7fffffff) : x;
+  }
   inline unsigned short narrow_to_float16(float x) {
-    return __builtin_bit_cast(unsigned short, _Float16(x));
+    return __builtin_isnan(x) ? 0x7fff : __builtin_bit_cast(unsigned short, _Float16(x));
   }
 
 }  // namespace brazen::prelude
