@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/stats.h"
+#include "jit/fuse/burden.h"
 #include "jit/plan/executor.h"
 #include "jit/plan/plan_cache.h"
 
@@ -90,10 +91,17 @@ void evaluate(std::span<const NodeRef> roots) {
   state.evaluate(roots);
 }
 
-bool has_failed(const NodeRef& root) {
+bool has_failed(std::span<const NodeRef> roots) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
-  return state.walk({&root, 1}, /*crosses_devices=*/true) && state.graph.failed_check() != nullptr;
+  return state.walk(roots, /*crosses_devices=*/true) && state.graph.failed_check() != nullptr;
+}
+
+std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots) {
+  Evaluator& state = evaluator();
+  const std::lock_guard lock(state.mutex);
+  state.walk(roots, /*crosses_devices=*/true);
+  return burdened_nodes(state.graph);
 }
 
 Explanation explain(std::span<const NodeRef> roots) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "core/explanation.h"
 #include "core/node.h"
@@ -13,8 +14,11 @@ namespace brazen::jit {
 // evaluation that depends on it.
 void evaluate(std::span<const NodeRef> roots);
 
-// Whether evaluating `root` would only repeat an error that has been thrown before.
-bool has_failed(const NodeRef& root);
+// Whether evaluating the roots would only repeat an error that has been thrown before.
+bool has_failed(std::span<const NodeRef> roots);
+
+// Of the nodes under the roots, those that cost more to keep pending than to store.
+std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots);
 
 // Plans as evaluate would, but compiles and runs nothing on the first root's device. What is
 // pending on another is evaluated.

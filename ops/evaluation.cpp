@@ -20,7 +20,7 @@ PendingArrays pending_among(std::span<const Array> arrays) {
 
 // Halves the roots until each failure stands alone, so that the others still share kernels.
 // NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count.
-void evaluate_around_errors(std::span<const NodeRef> roots, std::exception_ptr& first_error) {
+void evaluate_halves(std::span<const NodeRef> roots, std::exception_ptr& first_error) {
   if (roots.empty()) return;
   try {
     jit::evaluate(roots);
@@ -31,8 +31,8 @@ void evaluate_around_errors(std::span<const NodeRef> roots, std::exception_ptr& 
     if (!first_error) first_error = std::current_exception();
   }
   if (roots.size() == 1) return;
-  evaluate_around_errors(roots.first(roots.size() / 2), first_error);
-  evaluate_around_errors(roots.subspan(roots.size() / 2), first_error);
+  evaluate_halves(roots.first(roots.size() / 2), first_error);
+  evaluate_halves(roots.subspan(roots.size() / 2), first_error);
 }
 
 }  // namespace
@@ -71,15 +71,19 @@ void sync(std::span<const Array> arrays, Wait wait) { pending_among(arrays).sync
 
 Explanation explain(std::span<const Array> arrays) { return pending_among(arrays).explain(); }
 
-void sync_all(Wait wait) {
-  std::vector<NodeRef> roots = Array::unread_pending_nodes();
-  std::erase_if(roots, jit::has_failed);
-  std::exception_ptr first_error;
-  evaluate_around_errors(roots, first_error);
-  if (wait == Wait::yes) {
-    for (cuda::Gpu* gpu : cuda::gpus_in_use()) gpu->stream.wait();
+void evaluate_around_errors(std::vector<NodeRef> roots) {
+  if (jit::has_failed(roots)) {
+    std::erase_if(roots, [](const NodeRef& root) { return jit::has_failed({&root, 1}); });
   }
+  std::exception_ptr first_error;
+  evaluate_halves(roots, first_error);
   if (first_error) std::rethrow_exception(first_error);
+}
+
+void sync_all(Wait wait) {
+  evaluate_around_errors(Array::unread_pending_nodes());
+  if (wait == Wait::no) return;
+  for (cuda::Gpu* gpu : cuda::gpus_in_use()) gpu->stream.wait();
 }
 
 Stats stats() {

@@ -47,6 +47,9 @@ void sync(const Array& first, const Arrays&... rest) {
 // rest are, and the first error is thrown. An index error is thrown only once.
 void sync_all(Wait wait = Wait::yes);
 
+// Internal: does the same for these nodes, and does not wait.
+void evaluate_around_errors(std::vector<NodeRef> roots);
+
 // The kernels that sync would launch. Compiles and runs nothing on the first array's device.
 Explanation explain(std::span<const Array> arrays);
 template <std::same_as<Array>... Arrays>

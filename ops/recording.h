@@ -11,6 +11,7 @@
 #include "core/error.h"
 #include "core/flags.h"
 #include "ops/evaluation.h"
+#include "ops/flush.h"
 #include "ops/operand.h"
 
 namespace brazen {
@@ -46,9 +47,11 @@ class Recording {
   template <class Value>
   Array finish(Value&& value) const {
     Array result(std::forward<Value>(value));
-    if (!flags().lazy_execution && outermost == this) [[unlikely]] {
+    if (outermost != this) return result;
+    if (!flags().lazy_execution) [[unlikely]] {
       sync(std::span(&result, 1));
     }
+    flusher.count(op_name_, detail::recording_site);
     return result;
   }
   Array finish_view(const Operand& base, NodeRef node) const {

@@ -100,31 +100,37 @@ void Graph::require_store(int position) {
   key_[entries_[position].key_at] |= kMustStoreBit;
 }
 
+std::vector<bool> Graph::find_expanding() const {
+  std::vector<std::int64_t> source_elements(entries_.size());
+  std::vector<bool> expands(entries_.size());
+  for (int at = 0; at < size(); ++at) {
+    const std::int64_t elements = node(at).shape.element_count();
+    std::int64_t& largest = source_elements[at];
+    if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
+      largest = entries_[at].is_input ? elements : std::min(elements, kLargestFormulaSource);
+    }
+    for (const Node* operand : node(at).operands()) {
+      largest = std::max(largest, source_elements[position(operand)]);
+    }
+    expands[at] = elements > kSmallestExpansion && elements / kExpansionFactor > largest;
+  }
+  return expands;
+}
+
 // A loop that updates x and reads only sum(x) would redo every earlier step on every step. So held
 // values are stored too: those about to be computed again, and the first above work that is.
 void Graph::store_repeated_work() {
   struct History {
-    std::int64_t source_elements = 0;
     float repeats = 0;
     bool is_reached = false;
   };
   std::vector<History> history(entries_.size());
-  for (int at = 0; at < size(); ++at) {
-    std::int64_t& elements = history[at].source_elements;
-    if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
-      elements = node(at).shape.element_count();
-      if (!entries_[at].is_input) elements = std::min(elements, kLargestFormulaSource);
-    }
-    for (const Node* operand : node(at).operands()) {
-      elements = std::max(elements, history[position(operand)].source_elements);
-    }
-  }
+  const std::vector<bool> expands = find_expanding();
   const auto store_if_worthwhile = [&](int at, float repeats) {
-    if (repeats == 0 || !is_held(at)) return;
-    const std::int64_t elements = node(at).shape.element_count();
-    const bool expands =
-        elements > kSmallestExpansion && elements / kExpansionFactor > history[at].source_elements;
-    if (!expands || repeats >= kRepeatsBeforeStoringExpansion) require_store(at);
+    if (repeats != 0 && is_held(at) &&
+        (!expands[at] || repeats >= kRepeatsBeforeStoringExpansion)) {
+      require_store(at);
+    }
   };
 
   for (int at = size() - 1; at >= 0; --at) {

@@ -62,6 +62,9 @@ class Graph {
   // A check_index that has failed before, if the walk met one.
   const Node* failed_check() const { return failed_check_; }
 
+  // For each node, whether it is expanding, and so seldom worth its memory.
+  std::vector<bool> find_expanding() const;
+
   // Notes that the nodes still pending have been computed once more.
   void count_computation(bool is_new_plan);
 

@@ -1,0 +1,40 @@
+// Internal: keeps a program that never syncs in bounded memory.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "core/site.h"
+#include "core/stats.h"
+
+namespace brazen {
+
+// Now and then, it stores the pending arrays that keep most alive. One for each thread.
+class Flusher {
+ public:
+  // After each op that the user calls.
+  void count(std::string_view op_name, Site site) {
+    if (--ops_left_ <= 0 || counters.bytes_in_use.load(std::memory_order_relaxed) > byte_limit_)
+        [[unlikely]] {
+      consider(op_name, site);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t kOpsBetweenLooks = 1 << 13;
+  static constexpr std::int64_t kNodeBudget = 1 << 15;
+  static constexpr std::int64_t kByteBudget = 256 << 20;
+
+  void consider(std::string_view op_name, Site site);
+
+  std::int64_t ops_left_ = kOpsBetweenLooks;
+  std::int64_t node_limit_ = kNodeBudget;
+  std::int64_t byte_limit_ = kByteBudget;
+  // The op after which it last looked.
+  std::string_view op_name_;
+  Site site_;
+};
+
+inline constinit thread_local Flusher flusher;
+
+}  // namespace brazen
