@@ -59,7 +59,8 @@ class Stream {
     Status status = call();
     if (status != kOutOfMemory) return status;
     pool_->empty_cache();
-    if ((status = call()) == kOutOfMemory) fail_for_memory(bytes);
+    status = call();
+    if (status == kOutOfMemory) fail_for_memory(bytes);
     return status;
   }
   void set_pool(Device& pool) { pool_ = &pool; }
