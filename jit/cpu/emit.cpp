@@ -22,7 +22,7 @@ class PhaseWriter : SourceText {
     decode_task();
     write_steps(0);
     close();
-    write(fmt::format("if ({}) stream_fence();", streams()));
+    if (symbols_.geometry.streams) write("stream_fence();");
     return fmt::format(
         "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* "
         "scratch) "
@@ -57,12 +57,11 @@ class PhaseWriter : SourceText {
     }
   }
 
-  std::string streams() { return symbols_.size(symbols_.geometry.streams, "streams"); }
-
   // Streaming needs whole cache lines, so such a loop starts with as many lanes as reach the next
   // one. Loops that accumulate or fill scratch memory must keep their lanes in place.
   int store_to_align(const Scope& scope) const {
     const Schedule& schedule = symbols_.schedule;
+    if (!symbols_.geometry.streams) return kNone;
     int found = kNone;
     for (const Step& step : scope.steps) {
       if (step.kind == Step::Kind::reload) continue;
@@ -81,6 +80,23 @@ class PhaseWriter : SourceText {
     return starts_aligned ? kNone : found;
   }
 
+  void declare_rows(int loop) {
+    const Schedule& schedule = symbols_.schedule;
+    const Scope& scope = symbols_.nest.scopes[loop];
+    for (const auto& [kind, id] : scope.steps) {
+      if (kind != Step::Kind::compute) continue;
+      const Instruction& value = schedule.phase[id];
+      if ((value.code != Code::load && !value.is_store()) ||
+          lane_access(schedule.phase.space, value.index, scope.axis).kind !=
+              LaneAccess::Kind::contiguous) {
+        continue;
+      }
+      const std::string name = fmt::format("row{}_{}", loop, id);
+      write(fmt::format("auto* const {} = opaque({});", name, row_address(symbols_, id)));
+      symbols_.rows[id] = name;
+    }
+  }
+
   void write_loop(int id) {
     const Scope& scope = symbols_.nest.scopes[id];
     const std::string position = Symbols::position(scope.axis);
@@ -94,10 +110,11 @@ class PhaseWriter : SourceText {
     } else if (scope.kind == Scope::Kind::scalar) {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; ++{0})", position, first, end));
     } else if (const int store = store_to_align(scope); store != kNone) {
+      declare_rows(id);
       open(
-          fmt::format("for (i64 {0} = {1}, next = {0} + lanes_to_align({3}, {4}); {0} < {2};\n"
+          fmt::format("for (i64 {0} = {1}, next = {0} + lanes_to_align({3}); {0} < {2};\n"
                       "     {0} = next, next += kLanes)",
-                      position, first, end, access_address(symbols_, store), streams()));
+                      position, first, end, access_address(symbols_, store)));
       write(fmt::format("const int live = lesser(next, {}) - {};", end, position));
     } else {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; {0} += kLanes)", position, first, end));
@@ -105,6 +122,7 @@ class PhaseWriter : SourceText {
     }
     write_steps(id);
     if (scope.kind == Scope::Kind::lanes) write_prefetches(scope);
+    symbols_.rows.clear();
     close();
   }
 

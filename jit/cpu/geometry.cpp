@@ -47,7 +47,7 @@ class Planner {
     for (const int axis : members(nest_.strip_axes)) size_strips(axis);
     size_tasks(work);
     lay_out_scratch();
-    geometry_.streams = should_stream();
+    geometry_.streams = !at_most(should_stream(), 0);
     return std::move(geometry_);
   }
 

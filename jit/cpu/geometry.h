@@ -24,7 +24,9 @@ struct Geometry {
   Size scratch_bytes;
   Size task_count;
   Size threads;
-  Size streams;  // whether stores bypass the cache
+  // Whether stores bypass the cache. Loops that can do so are slower and take longer to compile,
+  // so this is a guard and not an argument.
+  bool streams = false;
 };
 
 Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,

@@ -33,6 +33,9 @@ class Printer {
   }
 
   std::string address(const Index& index, const std::string& extra = "") {
+    if (const auto row = symbols_.rows.find(id_); row != symbols_.rows.end()) {
+      return fmt::format("{} + {}", row->second, Symbols::position(lane_axis_));
+    }
     const std::string base = array();
     return fmt::format("{} + ({}{})", base, symbols_.index(index), extra);
   }
@@ -153,8 +156,8 @@ class Printer {
     const std::string to = address(value_.index);
     if (access_.kind == Access::uniform) return fmt::format("store({}, {}, 1)", to, operand(0));
     if (access_.kind == Access::contiguous) {
-      return fmt::format("store_output({}, {}, live, {})", to, operand(0),
-                         symbols_.size(symbols_.geometry.streams, "streams"));
+      return fmt::format("{}({}, {}, live)",
+                         symbols_.geometry.streams ? "store_streaming" : "store", to, operand(0));
     }
     return fmt::format("store_strided({}, {}, {}, live)", to, symbols_.size(access_.stride),
                        operand(0));
@@ -216,6 +219,12 @@ std::string move_tile(Symbols& symbols, int number) {
 
 std::string access_address(Symbols& symbols, int id) {
   return Printer(symbols, id).address(symbols.schedule.phase[id].index);
+}
+
+std::string row_address(Symbols& symbols, int id) {
+  const Instruction& access = symbols.schedule.phase[id];
+  return Printer(symbols, id)
+      .address(access.index.without(symbols.schedule.vector_axis_of(access.axes)));
 }
 
 std::string print_step(Symbols& symbols, const Step& step) {

@@ -1,6 +1,7 @@
 // The names and ranges in the source of one phase for the CPU.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ class Symbols : public Names {
   const Schedule& schedule;
   const LoopNest& nest;
   const Geometry& geometry;
+
+  // By access, pointers to position 0 of the lanes loop that is being written, if it has them.
+  std::map<int, std::string> rows;
 
   // An argument that is read where it is used.
   std::string word(Argument argument);

@@ -32,14 +32,16 @@ BRAZEN_INLINE Vec<T> reload(const Scratch<T>* p) {
 
 // How many lanes the first step takes, so that a streaming loop's others are aligned.
 template <class T>
-BRAZEN_INLINE i64 lanes_to_align(const T* p, bool streams) {
-  return kLanes - (streams ? reinterpret_cast<u64>(p) / sizeof(T) % kLanes : 0);
+BRAZEN_INLINE i64 lanes_to_align(const T* p) {
+  return kLanes - reinterpret_cast<u64>(p) / sizeof(T) % kLanes;
 }
 
+// Hides how a pointer was made. Where a loop's steps differ in length, GCC would otherwise add up
+// each address from its parts in every one of them.
 template <class T>
-BRAZEN_INLINE void store_output(T* p, Vec<T> v, int live, bool streams) {
-  if (streams) return store_streaming(p, v, live);
-  store(p, v, live);
+BRAZEN_INLINE T* opaque(T* p) {
+  asm("" : "+r"(p));
+  return p;
 }
 
 template <class T, class F>
