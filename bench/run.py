@@ -10,10 +10,12 @@ examples:
 import argparse
 import subprocess
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import bandwidth
 import comparison
+import gradients
 import overheads
 from engines import ENGINES, Placement
 from programs import PROGRAMS
@@ -22,11 +24,12 @@ NATIVE_PROGRAM = Path(__file__).resolve().parents[1] / "build/dev/bench_native"
 SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
+    "gradients": ["gradients"],
     "native": ["native"],
     "bandwidth": ["bandwidth"],
 }
 ONLY_ON = {"overheads": "cpu", "bandwidth": "cuda"}
-GPU_ENGINES = ["brazen", "torch.compile", "jax.jit"]
+COMPILERS = ["brazen", "torch.compile", "jax.jit"]
 REHEARSED_PROGRAMS = ["rms_norm_small", "column_statistics_small"]
 
 
@@ -70,7 +73,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     options = parser.parse_args()
 
-    options.engines = options.engines or (list(ENGINES) if options.device == "cpu" else GPU_ENGINES)
+    options.engines = options.engines or (list(ENGINES) if options.device == "cpu" else COMPILERS)
     options.chosen = {
         suite: [name for name in names if options.only is None or name in options.only]
         for suite, names in SUITES.items()
@@ -94,20 +97,23 @@ def main() -> int:
     options = parse_arguments()
     placement = Placement(options.device, options.rehearse)
     succeeded = True
+
+    def pythons(engines: Sequence[str]) -> dict[str, str]:
+        own = ("brazen", "numpy")
+        return {name: sys.executable if name in own else options.peer_python for name in engines}
+
     if options.chosen.get("bandwidth"):
         succeeded &= bandwidth.report(placement)
     if names := options.chosen.get("overheads"):
         overheads.report(names)
         print(flush=True)
     if names := options.chosen.get("programs"):
-        pythons = {
-            engine: sys.executable if engine in ("brazen", "numpy") else options.peer_python
-            for engine in options.engines
-        }
         succeeded &= comparison.report(
-            pythons, placement, REHEARSED_PROGRAMS if options.rehearse else names
+            pythons(options.engines), placement, REHEARSED_PROGRAMS if options.rehearse else names
         )
         print(flush=True)
+    if options.chosen.get("gradients"):
+        succeeded &= gradients.report(pythons(COMPILERS), placement)
     if options.chosen.get("native"):
         succeeded &= run_native(options.native, placement)
     return 0 if succeeded else 1

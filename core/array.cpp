@@ -19,6 +19,12 @@ constinit Array::Handle* newest = nullptr;
 const int kForkHandler = pthread_atfork([] { handle_lock.lock(); }, [] { handle_lock.unlock(); },
                                         [] { handle_lock.unlock(); });
 
+// Says whether that was the last. Nobody can race with a sole owner, which so saves the write.
+inline bool drop_reference(std::atomic<std::uint32_t>& references) {
+  return references.load(std::memory_order_acquire) == 1 ||
+         references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
 }  // namespace
 
 Array::Array(NodeRef node, Handle* base) {
@@ -35,10 +41,12 @@ Array::Array(NodeRef node, Handle* base) {
 void Array::release(Handle* handle) noexcept {
   while (handle != nullptr && drop_reference(handle->references)) {
     NodeRef node;  // released after the lock
+    NodeRef before_stop;
     Handle* base = handle->base;
     if (base != nullptr) base->view_count.fetch_sub(1, std::memory_order_relaxed);
     const std::lock_guard guard(handle_lock);
     node = std::move(handle->node);
+    before_stop = std::move(handle->before_stop);
     if (handle->older != nullptr) handle->older->newer = handle->newer;
     (handle->newer != nullptr ? handle->newer->older : newest) = handle->older;
     handle->~Handle();
@@ -52,9 +60,15 @@ NodeRef Array::share_node() const {
   return handle_->node;
 }
 
-void Array::rebind(NodeRef node) const {
+void Array::rebind(NodeRef node, NodeRef before_stop) const {
   const std::lock_guard guard(handle_lock);
   std::swap(handle_->node, node);
+  std::swap(handle_->before_stop, before_stop);
+}
+
+NodeRef Array::node_before_stop() const {
+  const std::lock_guard guard(handle_lock);
+  return handle_->before_stop;
 }
 
 std::vector<NodeRef> Array::unread_pending_nodes() {
@@ -63,7 +77,7 @@ std::vector<NodeRef> Array::unread_pending_nodes() {
   const std::lock_guard guard(handle_lock);
   for (const Handle* handle = newest; handle != nullptr; handle = handle->older) {
     const NodeRef& node = handle->node;
-    if (!node->is_stored() && ++handle_counts[node.get()] == node->references) {
+    if (!node->is_stored() && ++handle_counts[node.get()] == node->references.holders()) {
       unread.push_back(node);
     }
   }

@@ -41,7 +41,10 @@ class Array {
   // Safe while another thread rebinds the array.
   NodeRef share_node() const;
   // Assignment: every copy of this handle sees `node`, and recorded readers keep the old one.
-  void rebind(NodeRef node) const;
+  // If gradients stop at the array, `before_stop` is what it would be if they did not.
+  void rebind(NodeRef node, NodeRef before_stop = {}) const;
+  // Null unless gradients stop at the array.
+  NodeRef node_before_stop() const;
 
   bool is_view() const { return handle_->base != nullptr; }
   bool has_views() const { return handle_->view_count.load(std::memory_order_relaxed) != 0; }
@@ -53,6 +56,7 @@ class Array {
     std::atomic<std::uint32_t> references{1};  // Arrays and views
     std::atomic<std::uint32_t> view_count{0};
     NodeRef node;
+    NodeRef before_stop{};
     Handle* base = nullptr;  // the root that this is a view of, never itself a view
     Handle* older = nullptr;
     Handle* newer = nullptr;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "core/device.h"
 #include "core/dtype.h"
@@ -17,6 +18,9 @@ struct Flags {
   DType default_float = DType::float32;
   bool use_cuda = false;
   int device_id = 0;  // the GPU that use_cuda means
+  bool no_grad = false;  // true: no gradient passes through the ops
+  // The bytes that history may pin. By default, 64 MiB or twice those of the live arrays.
+  std::optional<std::int64_t> history_budget{};
 
   DeviceId device() const { return use_cuda ? DeviceId::cuda(device_id) : DeviceId::cpu(); }
 };

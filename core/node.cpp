@@ -5,6 +5,7 @@
 #include <new>
 
 #include "core/flags.h"
+#include "core/history.h"
 #include "core/node_storage.h"
 
 namespace brazen {
@@ -17,33 +18,28 @@ inline Node* allocate(Op op, DType dtype, const Shape& shape) {
   node->op = op;
   node->dtype = dtype;
   node->no_fuse = flags().no_fuse;
+  node->no_grad = flags().no_grad;
+  node->birth = detail::next_birth.fetch_add(1, std::memory_order_relaxed);
   node->site = detail::recording_site;
   node->shape = shape;
   return node;
 }
 
-// Pushes the operands that nothing else holds onto the list `unreferenced`.
-inline void drop_operands(Node& node, Node*& unreferenced) noexcept {
-  for (Node* operand : node.operands()) {
-    if (drop_reference(operand->references)) {
-      operand->next_to_free = std::exchange(unreferenced, operand);
-    }
+inline void hold_operands(Node& node, std::span<Node* const> operands) {
+  Node** slot = node.inline_operands.data();
+  if (operands.size() > node.inline_operands.size()) {
+    slot = node.many_operands = new Node*[operands.size()];
   }
-  if (node.operand_count > node.inline_operands.size()) delete[] node.many_operands;
-  node.operand_count = 0;
+  for (Node* operand : operands) {
+    operand->references.hold();
+    *slot++ = operand;
+    follow_placement(node, *operand);
+    node.follows_gradient |= operand->follows_gradient && !operand->is_stored();
+  }
+  node.operand_count = node.history_count = operands.size();
 }
 
 }  // namespace
-
-void destroy(Node* node) noexcept {
-  while (node != nullptr) {
-    Node* rest = node->next_to_free;
-    drop_operands(*node, rest);
-    node->~Node();
-    node_storage::give_back(node);
-    node = rest;
-  }
-}
 
 NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
                   const Attributes& attributes) {
@@ -54,33 +50,30 @@ NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const>
   }
   NodeRef node = NodeRef::adopt(allocate(op, dtype, shape));
   node->attributes = attributes;
-  Node** slot = node->inline_operands.data();
-  if (operands.size() > node->inline_operands.size()) {
-    slot = node->many_operands = new Node*[operands.size()];
-  }
-  for (Node* operand : operands) {
-    operand->references.fetch_add(1, std::memory_order_relaxed);
-    *slot++ = operand;
-    follow_placement(*node, *operand);
-  }
-  node->operand_count = operands.size();
+  hold_operands(*node, operands);
   return node;
 }
 
 NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value) {
   NodeRef node = NodeRef::adopt(allocate(Op::buffer, dtype, shape));
-  store(*node, std::move(value));
+  node->value = std::move(value);
+  node->stored.store(true, std::memory_order_relaxed);
   return node;
 }
 
-void store(Node& node, BufferRef value) noexcept {
-  node.value = std::move(value);
-  node.stored.store(true, std::memory_order_release);
-  Node* unreferenced = nullptr;
-  drop_operands(node, unreferenced);
-  destroy(unreferenced);
+NodeRef record_again(const Node& original, std::span<Node* const> operands) {
+  NodeRef node = operands.empty() && original.value
+                     ? make_stored_node(original.dtype, original.shape, original.value)
+                     : make_node(original.op, original.dtype, original.shape, operands, original.attributes);
+  node->no_fuse = original.no_fuse;
+  node->no_grad = original.no_grad;
+  node->device = original.device;
+  node->is_placed = original.is_placed;
+  node->birth = original.birth;
+  node->site = original.site;
+  return node;
 }
 
-std::int64_t live_node_count() { return node_storage::in_use(); }
+std::int64_t live_node_count() { return node_storage::in_use() - history_size().nodes; }
 
 }  // namespace brazen

@@ -11,6 +11,7 @@
 #include "core/buffer.h"
 #include "core/dtype.h"
 #include "core/op.h"
+#include "core/reference_counts.h"
 #include "core/shape.h"
 #include "core/site.h"
 
@@ -30,6 +31,9 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
   return static_cast<std::uint64_t>(operand_axis) << (4 * axis);
 }
 
+// In Attributes::start of maximum and minimum: who gets the gradient where the operands are equal.
+enum class Tie : std::uint8_t { shared, first, second };
+
 // Whoever records a node has validated it. By op:
 //
 //   scalar       0-d; `bits` holds the element's storage bits, zero-extended
@@ -45,57 +49,76 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
 //   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
 //   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take
 //                neither bool nor half types; argmax and argmin give int64, and note the axis's
-//                extent in `start` for whoever indexes with them; the others keep the dtype
+//                extent in `start` for whoever indexes with them; the others keep the dtype. max
+//                and min note in `start` how many nodes below them belong to the same call
 //   take         the operand's `axis` gives way to the axes of a second, int32 or int64 operand,
 //                which is in range and counts from the end where it is negative
 //   concat       any number of operands of the node's dtype, along `axis`
 //
 // A node without elements is born stored, and is never an operand.
-struct alignas(64) Node {
-  std::atomic<std::uint32_t> references{1};  // handles, NodeRefs and operand slots
+struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use costs no time.
+  ReferenceCounts references;
   Op op = Op::buffer;
   DType dtype = DType::float32;
-  bool no_fuse = false;             // the flag, when the node was recorded
+  bool no_fuse = false;  // this and the next are the flags when the node was recorded
+  bool no_grad = false;
   DeviceId device;                  // where it is computed; a stored value may be elsewhere
   bool is_placed = false;           // by to_device, or an operand was: the flag does not move it
-  std::atomic<bool> stored{false};  // once true, `value` is set for good and operands are gone
-  std::uint32_t operand_count = 0;
+  bool follows_gradient = false;    // it was recorded on one, through pending nodes alone
+  std::atomic<bool> stored{false};  // once true, `value` is set for as long as the node is held
+  std::uint32_t operand_count = 0;  // those that it holds: none once it is stored
 
   // The evaluator's own, under its lock.
   std::uint32_t walk_position = 0;  // in the latest walk that reached this node
   float times_computed = 0;         // by earlier kernels that did not store it; parts count in part
+
+  // History's own. See core/history.h.
+  std::uint32_t history_count = 0;  // the operands that it holds or remembers
   union {
     std::array<Node*, 3> inline_operands;
-    Node** many_operands;  // owned, if operand_count > 3
+    Node** many_operands;  // owned, if history_count > 3
   };
   Node* next_to_free = nullptr;
-  std::int64_t bad_index = 0;  // what a check_index has failed on; 0 is always in range
+  bool is_cut = false;  // it has forgotten operands that a gradient would pass to
+  bool was_cut_point = false;
+  bool is_only_remembered = false;
 
+  std::uint64_t birth = 0;     // greater than that of every node recorded before it
+  std::int64_t bad_index = 0;  // what a check_index has failed on; 0 is always in range
   BufferRef value;
   Attributes attributes;
   Site site;
   Shape shape;
+  struct {
+    Node* older;
+    Node* newer;
+    bool is_checkpoint;
+  } cut_point;
 
-  std::span<Node* const> operands() const {
-    return {operand_count > 3 ? many_operands : inline_operands.data(), operand_count};
-  }
+  std::span<Node* const> operands() const { return slots(operand_count); }
+  std::span<Node* const> history() const { return slots(history_count); }
   bool is_stored() const { return stored.load(std::memory_order_acquire); }
+  bool passes_gradient() const { return is_float(dtype) && !no_grad; }
+
+ private:
+  std::span<Node* const> slots(std::uint32_t count) const {
+    return {count > 3 ? many_operands : inline_operands.data(), count};
+  }
 };
 
-// Says whether that was the last. Nobody can race with a sole owner, which so saves the write.
-inline bool drop_reference(std::atomic<std::uint32_t>& references) {
-  return references.load(std::memory_order_acquire) == 1 ||
-         references.fetch_sub(1, std::memory_order_acq_rel) == 1;
-}
+namespace detail {
+inline constinit std::atomic<std::uint64_t> next_birth = 0;
+}  // namespace detail
 
-// Frees a node that has no references, and all that it alone kept alive, without recursion.
+// For a node that has lost its last holder or been forgotten: frees what history does not need of it,
+// and of all that it alone kept alive, without recursion.
 void destroy(Node* node) noexcept;
 
 class NodeRef {
  public:
   NodeRef() = default;
   explicit NodeRef(Node* node) : node_(node) {
-    if (node_ != nullptr) node_->references.fetch_add(1, std::memory_order_relaxed);
+    if (node_ != nullptr) node_->references.hold();
   }
   // Takes over a reference that the caller already owns.
   static NodeRef adopt(Node* node) {
@@ -110,7 +133,7 @@ class NodeRef {
     return *this;
   }
   ~NodeRef() {
-    if (node_ != nullptr && drop_reference(node_->references)) destroy(node_);
+    if (node_ != nullptr && node_->references.let_go()) destroy(node_);
   }
 
   Node* get() const { return node_; }
@@ -133,6 +156,10 @@ inline NodeRef make_node(Op op, DType dtype, const Shape& shape,
 // A node for data that already exists.
 NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value);
 
+// A node that means what `original` does, which only history remembers, over the same operands or
+// their likenesses.
+NodeRef record_again(const Node& original, std::span<Node* const> operands);
+
 // Moves a new node to where its operand was placed, if it was. Of several, the first on a GPU
 // decides.
 inline void follow_placement(Node& node, const Node& operand) {
@@ -145,6 +172,7 @@ inline void follow_placement(Node& node, const Node& operand) {
 // Gives a pending node its value and lets go of its operands.
 void store(Node& node, BufferRef value) noexcept;
 
+// Those that are held, and not only remembered.
 std::int64_t live_node_count();
 
 }  // namespace brazen

@@ -23,13 +23,10 @@ Array to_device(const Operand& x, DeviceId device) {
   const Recording recording("to_device", x.site());
   open_device(device);
   const Array source(x.is_scalar() ? x.node() : x.array().share_node());
-  NodeRef node;
-  if (source.device() == device && !source.node()->is_stored()) {
-    node = make_node(Op::reshape, source.dtype(), source.shape(), {source.node()});
-  } else {
-    sync({&source, 1}, Wait::no);
-    node = make_stored_node(source.dtype(), source.shape(), transfer(source.node()->value, device));
-  }
+  const bool is_there = source.device() == device && !source.node()->is_stored();
+  if (!is_there) sync({&source, 1}, Wait::no);
+  NodeRef node = nodes::identity(source.share_node());
+  if (!is_there && !node->is_stored()) store(*node, transfer(source.node()->value, device));
   node->device = device;
   node->is_placed = true;
   return recording.finish(std::move(node));

@@ -8,6 +8,7 @@
 #include "jit/evaluate.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
+#include "ops/room.h"
 
 namespace brazen {
 namespace {
@@ -23,7 +24,7 @@ PendingArrays pending_among(std::span<const Array> arrays) {
 void evaluate_halves(std::span<const NodeRef> roots, std::exception_ptr& first_error) {
   if (roots.empty()) return;
   try {
-    jit::evaluate(roots);
+    making_room([&] { jit::evaluate(roots); });
     return;
   } catch (const CompileError&) {
     throw;  // no array is at fault, and every retry would start the compiler again
@@ -57,7 +58,7 @@ std::span<const NodeRef> PendingArrays::roots() const {
 }
 
 void PendingArrays::sync(Wait wait) const {
-  if (count_ != 0) jit::evaluate(roots());
+  if (count_ != 0) making_room([&] { jit::evaluate(roots()); });
   for (std::uint64_t rest = wait == Wait::yes ? gpus_ : 0; rest != 0; rest &= rest - 1) {
     cuda::gpu(DeviceId::cuda(std::countr_zero(rest))).stream.wait();
   }
@@ -93,10 +94,12 @@ Stats stats() {
           .plan_misses = counters.plan_misses,
           .live_nodes = live_node_count(),
           .bytes_in_use = counters.bytes_in_use,
+          .history_bytes = history_bytes(),
           .peak_bytes = counters.peak_bytes};
 }
 
 void empty_cache() {
+  trim_history(history_budget());
   jit::clear_plans();
   empty_device_caches();
 }

@@ -3,11 +3,16 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
+#include "core/node.h"
 #include "core/site.h"
 #include "core/stats.h"
 
 namespace brazen {
+
+// Stores nodes that nobody has asked for, so it throws none of their errors.
+void flush(std::vector<NodeRef> nodes);
 
 // Now and then, it stores the pending arrays that keep most alive. One for each thread.
 class Flusher {

@@ -7,15 +7,17 @@
 #include "kernels/cpu/allocator.h"
 #include "kernels/devices.h"
 #include "ops/recording.h"
+#include "ops/room.h"
 
 namespace brazen {
 
 BufferRef allocate_host(DType dtype, const Shape& shape) {
-  return std::make_shared<Buffer>(cpu::device(), checked_byte_count(shape, item_size(dtype)));
+  const std::int64_t bytes = checked_byte_count(shape, item_size(dtype));
+  return making_room([&] { return std::make_shared<Buffer>(cpu::device(), bytes); });
 }
 
 Array from_host(BufferRef values, DType dtype, const Shape& shape) {
-  const BufferRef placed = transfer(values, flags().device());
+  const BufferRef placed = making_room([&] { return transfer(values, flags().device()); });
   // Indices can then be checked at the call, with no wait for the GPU.
   if (placed != values && is_integer(dtype)) placed->add_mirror(std::move(values));
   return Array(make_stored_node(dtype, shape, placed));

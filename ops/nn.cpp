@@ -1,5 +1,6 @@
 #include "ops/nn.h"
 
+#include "ops/gradients.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
@@ -8,11 +9,11 @@
 namespace brazen::nn {
 namespace {
 
-// At most 0, so that exp cannot overflow.
+// At most 0, so that exp cannot overflow. The shift cancels, so it needs no gradient.
 Array below_maximum(const Operand& x, const Axes& axes) {
   Array wide = astype(x, is_float(x.dtype()) ? widen_half(x.dtype()) : DType::float64);
   if (wide.size() == 0) return wide;
-  return astype(wide - max(wide, axes, true), widen_half(float_type(x.dtype())));
+  return astype(wide - detach(max(wide, axes, true)), widen_half(float_type(x.dtype())));
 }
 
 }  // namespace
@@ -32,7 +33,8 @@ Array log_softmax(const Operand& x, const Axes& axes) {
 
 Array relu(const Operand& x) {
   const Recording recording("relu", x.site());
-  return recording.finish(maximum(x, false));  // a zero that no dtype is promoted by
+  // `false` is a zero that no dtype is promoted by.
+  return recording.finish(nodes::with_tie(maximum(x, false), Tie::second));
 }
 
 }  // namespace brazen::nn

@@ -14,11 +14,28 @@ NodeRef filled(const Shape& shape, const Scalar& value, DType dtype) {
 
 NodeRef iota(std::int64_t count) { return make_node(Op::iota, DType::int64, {count}, {}); }
 
+NodeRef identity(const NodeRef& node) {
+  return make_node(Op::reshape, node->dtype, node->shape, {node.get()});
+}
+
+NodeRef detach(const NodeRef& node) {
+  NodeRef detached = identity(node);
+  detached->no_grad = true;
+  detached->device = node->device;
+  if (node->is_stored() && !detached->is_stored()) store(*detached, node->value);
+  return detached;
+}
+
 NodeRef beside(NodeRef node, const Node& operand) {
   if (!operand.is_placed) return node;
-  if (node->references != 1) node = make_node(Op::reshape, node->dtype, node->shape, {node.get()});
+  if (node->references.holders() != 1) node = identity(node);
   follow_placement(*node, operand);
   return node;
+}
+
+Array with_tie(Array extreme, Tie tie) {
+  extreme.node()->attributes.start = static_cast<int>(tie);
+  return extreme;
 }
 
 NodeRef cast(NodeRef node, DType dtype) {

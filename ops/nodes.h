@@ -13,8 +13,15 @@ NodeRef constant(const Scalar& value, DType dtype);
 NodeRef filled(const Shape& shape, const Scalar& value, DType dtype);
 NodeRef iota(std::int64_t count);
 
+// These two always give a new node.
+NodeRef identity(const NodeRef& node);
+NodeRef detach(const NodeRef& node);
+
 // For a result that was made without reading `operand`, and yet must be where that was placed.
 NodeRef beside(NodeRef node, const Node& operand);
+
+// For a maximum or minimum that has just been recorded.
+Array with_tie(Array extreme, Tie tie);
 
 NodeRef cast(NodeRef node, DType dtype);
 // A scalar goes straight to `dtype`, so it is rounded only once.

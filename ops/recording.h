@@ -12,6 +12,7 @@
 #include "core/flags.h"
 #include "ops/evaluation.h"
 #include "ops/flush.h"
+#include "ops/nodes.h"
 #include "ops/operand.h"
 
 namespace brazen {
@@ -48,6 +49,9 @@ class Recording {
   Array finish(Value&& value) const {
     Array result(std::forward<Value>(value));
     if (outermost != this) return result;
+    if (result.node()->birth < first_birth_ && is_float(result.dtype())) [[unlikely]] {
+      give_own_node(result);
+    }
     if (!flags().lazy_execution) [[unlikely]] {
       sync(std::span(&result, 1));
     }
@@ -67,10 +71,17 @@ class Recording {
   }
 
  private:
+  // An op that changes nothing still makes another array, which has a gradient of its own.
+  [[gnu::noinline]] static void give_own_node(Array& result) {
+    NodeRef node = nodes::identity(result.share_node());
+    result = result.is_view() ? Array::view_of(result, std::move(node)) : Array(std::move(node));
+  }
+
   static inline constinit thread_local const Recording* outermost = nullptr;
 
   std::string_view op_name_;
   SiteScope site_scope_;
+  std::uint64_t first_birth_ = detail::next_birth.load(std::memory_order_relaxed);
 };
 
 template <class ErrorType, class... Args>

@@ -74,8 +74,11 @@ NodeRef reduce(Op op, NodeRef node, const Axes& axes, bool keepdims, std::option
     node = merge_axes(std::move(node), reduced);
     node = reduce_axis(op, node, node->shape.rank() - 1, false);
   } else {
+    std::int64_t inner_nodes = 0;
     for (int axis = source.rank(); axis-- > 0;) {
-      if (long_axes[axis]) node = reduce_axis(op, node, axis, keepdims);
+      if (!long_axes[axis]) continue;
+      node = reduce_axis(op, node, axis, keepdims);
+      if (op == Op::max || op == Op::min) node->attributes.start = inner_nodes++;
     }
   }
   return nodes::reshape(std::move(node), shape);

@@ -9,6 +9,7 @@
 #include "ops/devices.h"
 #include "ops/elementwise.h"
 #include "ops/evaluation.h"
+#include "ops/gradients.h"
 #include "ops/host.h"
 #include "ops/indexing.h"
 #include "ops/joining.h"

@@ -50,7 +50,7 @@ class Graph {
   // Whether something outside this graph can still read the node.
   bool is_held(int position) const {
     const Entry& entry = entries_[position];
-    return entry.node->references.load(std::memory_order_relaxed) > entry.uses;
+    return entry.node->references.holders() > entry.uses;
   }
 
   // The device, ops, dtypes, edges, ranks and which extents are 1. Never other extents, addresses,

@@ -62,7 +62,9 @@ void define_casts(PyObject* module) {
        "x in another dtype. With copy=False, x itself if it has that dtype.", record_astype, true});
   define(module, Placement::method,
          {"copy", "x", "An array with the same values, which later writes to x do not change.",
-          [](const Arguments& given) { return Array(array_of(given[0].object()).share_node()); },
+          [](const Arguments& given) {
+ const Array& x = array_of(given[0].object());
+ return astype(x, x.dtype()); },
           true});
   for (std::size_t code = 0; code < kDTypes.size(); ++code) {
     const auto dtype = static_cast<DType>(code);

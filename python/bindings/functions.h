@@ -38,6 +38,7 @@ void define_reduction_functions(PyObject* module);
 void define_shape_functions(PyObject* module);
 void define_creation_functions(PyObject* module);
 void define_random_functions(PyObject* module);
+void define_gradient_functions(PyObject* module);
 void define_sync_functions(PyObject* module);
 
 }  // namespace brazen::python

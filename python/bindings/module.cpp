@@ -81,6 +81,7 @@ py::dict stats_as_dict() {
   counts["plan_misses"] = now.plan_misses;
   counts["live_nodes"] = now.live_nodes;
   counts["bytes_in_use"] = now.bytes_in_use;
+  counts["history_bytes"] = now.history_bytes;
   counts["peak_bytes"] = now.peak_bytes;
   return counts;
 }
@@ -96,6 +97,8 @@ void set_flags(const py::dict& values, bool for_thread) {
       .default_float = to_dtype(values["default_float"].ptr()),
       .use_cuda = values["use_cuda"].cast<bool>(),
       .device_id = values["device_id"].cast<int>(),
+      .no_grad = values["no_grad"].cast<bool>(),
+      .history_budget = values["history_budget"].is_none() ? std::nullopt : std::optional(values["history_budget"].cast<std::int64_t>()),
   };
   detail::scoped_flags = for_thread ? &thread_flags : nullptr;
 }
@@ -160,6 +163,7 @@ void define_module(py::module_& module) {
   define_shape_functions(module.ptr());
   define_creation_functions(module.ptr());
   define_random_functions(module.ptr());
+  define_gradient_functions(module.ptr());
   define_sync_functions(module.ptr());
 
   module.def("_install", install);

@@ -44,6 +44,13 @@ def _index(name: str, value: Any) -> Any:
     raise ValueError(f"{name} cannot be {value!r}; use a GPU's index, from 0")
 
 
+def _bytes(name: str, value: Any) -> Any:
+    with suppress(TypeError):
+        if value is None or 0 <= (value := operator.index(value)) < 2**63:
+            return value
+    raise ValueError(f"{name} cannot be {value!r}; use a number of bytes, or None")
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "lazy_execution": _switch,
     "no_fuse": _switch,
@@ -51,6 +58,8 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "default_float": _float_dtype,
     "use_cuda": _switch,
     "device_id": _index,
+    "no_grad": _switch,
+    "history_budget": _bytes,
 }
 
 _process_values: dict[str, Any] = {
@@ -60,6 +69,8 @@ _process_values: dict[str, Any] = {
     "default_float": DTYPES["float32"],
     "use_cuda": False,
     "device_id": 0,
+    "no_grad": False,
+    "history_budget": None,
 }
 
 
@@ -107,6 +118,8 @@ class Flags:
     default_float: DType
     use_cuda: bool
     device_id: int
+    no_grad: bool
+    history_budget: int | None
 
     def __getattr__(self, name: str) -> Any:
         if name not in _CHECKS:

@@ -36,9 +36,9 @@ TEST(Node, HoldsMoreOperandsThanFitInline) {
   const std::vector<Node*> operands(5, part.get());
   NodeRef whole = make_node(Op::concat, DType::int64, {20}, operands);
   EXPECT_EQ(std::vector(whole->operands().begin(), whole->operands().end()), operands);
-  EXPECT_EQ(part->references, 6U);
+  EXPECT_EQ(part->references.holders(), 6U);
   whole = {};
-  EXPECT_EQ(part->references, 1U);
+  EXPECT_EQ(part->references.holders(), 1U);
 }
 
 TEST(Node, LetsGoOfItsOperandsWhenStored) {
@@ -88,7 +88,7 @@ TEST(Node, IsCountedWhicheverThreadMakesOrFreesIt) {
   }
   for (std::thread& thread : threads) thread.join();
   EXPECT_EQ(live_node_count(), before + 9);
-  EXPECT_EQ(shared->references, 5U);
+  EXPECT_EQ(shared->references.holders(), 5U);
   kept.clear();
   shared = {};
   EXPECT_EQ(live_node_count(), before);

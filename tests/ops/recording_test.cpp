@@ -77,12 +77,15 @@ TEST(Recording, MergesTheAxesOfShortFloatSumsAndOfArgmax) {
 }
 
 TEST(Recording, EmitsNoNodeForAViewThatChangesNothing) {
-  const Array x = stored({3, 4});
+  const Array x = stored({3, 4}, DType::int32);
   EXPECT_EQ(spine(slice(x, {Slice{}, Ellipsis{}})), "");
   EXPECT_EQ(spine(slice(x, {Slice{-9, 9}, 2})), "reshape slice");
   EXPECT_EQ(spine(permute_dims(reshape(x, {-1, 4}), {0, 1})), "");
   EXPECT_TRUE(reshape(x, {3, 4}).is_view());
-  EXPECT_FALSE(astype(x, DType::float32).is_view());
+  // A float may be the target of a gradient, so it needs a node of its own.
+  EXPECT_EQ(spine(reshape(stored({3}), {3})), "reshape");
+  EXPECT_TRUE(reshape(stored({3}), {3}).is_view());
+  EXPECT_FALSE(astype(x, DType::int32).is_view());
   EXPECT_FALSE(slice(x, {1, 2}).is_view());
   EXPECT_TRUE(slice(x, {1, 2, Ellipsis{}}).is_view());
 }
@@ -101,7 +104,7 @@ TEST(Recording, ChecksOnlyTheIndicesThatCouldBeOutOfRange) {
 TEST(Recording, LeavesEmptyOperandsOut) {
   const Array none = stored({0, 3});
   const Array some = stored({2, 3});
-  EXPECT_EQ(spine(concat({none, some})), "");
+  EXPECT_EQ(spine(concat({none, some})), "reshape");
   EXPECT_EQ(concat({some, none, some}).node()->operands().size(), 2U);
   EXPECT_EQ(spine(pad(none, {{1, 1}, {0, 2}})), "broadcast scalar");
   EXPECT_EQ(spine(sum(none, 0)), "broadcast scalar");

@@ -16,7 +16,8 @@ def recorded_float() -> str:
 def test_defaults() -> None:
     assert repr(bz.flags) == (
         "Flags(lazy_execution=True, no_fuse=False, tier='auto', default_float=brazen.float32, "
-        "use_cuda=False, device_id=0)"
+        "use_cuda=False, device_id=0, "
+        "no_grad=False, history_budget=None)"
     )
 
 

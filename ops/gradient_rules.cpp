@@ -1,0 +1,250 @@
+// At ties and at the edges of a domain, these follow PyTorch.
+#include "ops/gradient_rules.h"
+
+#include <numbers>
+#include <ranges>
+#include <vector>
+
+#include "ops/joining.h"
+#include "ops/nodes.h"
+#include "ops/operators.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+#include "ops/reductions.h"
+#include "ops/views.h"
+
+namespace brazen {
+namespace {
+
+using std::numbers::ln10;
+using std::numbers::ln2;
+
+Array widened(const Array& x) { return astype(x, widen_half(x.dtype())); }
+
+// Undoes broadcasting.
+Array sum_to(const Array& g, const Shape& shape) {
+  if (g.shape() == shape) return g;
+  const int added = g.ndim() - shape.rank();
+  Shape axes;
+  for (int axis = 0; axis < g.ndim(); ++axis) {
+    if (axis < added || shape[axis - added] == 1) axes.push_back(axis);
+  }
+  return reshape(sum(g, Axes(axes), true), shape);
+}
+
+Array part(const Array& x, int axis, std::int64_t start, std::int64_t count) {
+  return Array(nodes::slice(x.share_node(), axis, start, 1, count));
+}
+
+Array pad_axis(const Array& x, int axis, Padding widths, int value = 0) {
+  std::vector<Padding> all(x.ndim());
+  all[axis] = widths;
+  return pad(x, all, value);
+}
+
+// As (what is before the axis, the axis, what is after), which leaves room for one more axis.
+Array around(const Array& x, int axis) {
+  std::int64_t before = 1;
+  for (int outer = 0; outer < axis; ++outer) before *= x.shape()[outer];
+  return reshape(x, {before, x.shape()[axis], -1});
+}
+
+// Puts the elements of a slice back where they were, among zeros.
+Array unslice(Array g, const Attributes& slice, const Shape& shape) {
+  const int axis = slice.axis;
+  const std::int64_t step = std::abs(slice.step);
+  const std::int64_t span = (g.shape()[axis] - 1) * step + 1;
+  const std::int64_t start = slice.step > 0 ? slice.start : slice.start - span + 1;
+  if (slice.step < 0) g = flip(g, axis);
+  if (step > 1) {
+    const Array spread = pad_axis(expand_dims(around(g, axis), 2), 2, {0, step - 1});
+    Shape longer = shape;
+    longer[axis] = -1;
+    g = part(reshape(spread, longer), axis, 0, span);
+  }
+  return pad_axis(g, axis, {start, shape[axis] - start - span});
+}
+
+// For each element, `g` times all the others along the axis. It goes down a tree of pairs and never
+// divides, so zeros need no care at any order.
+Array times_others(const Array& g, const Array& x, int axis) {
+  Array level = around(x, axis);
+  const std::int64_t before = level.shape()[0];
+  const std::int64_t after = level.shape()[2];
+  std::vector<std::pair<Array, std::int64_t>> tree;
+  for (std::int64_t count = level.shape()[1]; count > 1; count = level.shape()[1]) {
+    const Array pairs = reshape(pad_axis(level, 1, {0, count % 2}, 1), {before, -1, 2, after});
+    tree.emplace_back(pairs, count);
+    level = prod(pairs, 2);
+  }
+  Array others = reshape(g, {before, 1, after});
+  for (const auto& [pairs, count] : std::views::reverse(tree)) {
+    const Array both = expand_dims(others, 2) * flip(pairs, 2);
+    others = part(reshape(both, {before, -1, after}), 1, 0, count);
+  }
+  return reshape(others, x.shape());
+}
+
+}  // namespace
+
+// The nodes of a max over several axes count as one, so that all its ties get equal shares.
+int GradientRule::receiver(int slot) const {
+  int position = ancestry_[position_].operands[slot];
+  const bool is_extreme = node_.op == Op::max || node_.op == Op::min;
+  for (std::int64_t inner = is_extreme ? node_.attributes.start : 0; inner > 0; --inner) {
+    if (ancestry_[position].operands.empty()) break;
+    position = ancestry_[position].operands[0];
+  }
+  return position;
+}
+
+Array GradientRule::wide(int position) { return widened(Array(ancestry_.value(position))); }
+
+std::optional<Array> GradientRule::apply(int slot) {
+  if (family(node_.op) == Family::reduce) return of_reduction(widened(gradient_));
+  if (family(node_.op) != Family::map) return of_rearrangement(slot);
+  const Array g = widened(gradient_);
+  const std::optional<Array> broadcast =
+      ancestry_[position_].operands.size() == 1 ? of_unary(g) : of_binary(g, slot);
+  return broadcast ? std::optional(sum_to(*broadcast, operand(slot).shape)) : std::nullopt;
+}
+
+std::optional<Array> GradientRule::of_unary(const Array& g) {
+  const auto x = [&] { return input(0); };
+  const auto y = [&] { return output(); };
+  // Unlike 1 - x * x, this does not cancel near 1.
+  const auto one_less_square = [](const Array& v) { return (1 - v) * (1 + v); };
+  switch (node_.op) {
+    // clang-format off
+    case Op::sign: case Op::floor: case Op::ceil: case Op::trunc: case Op::round:
+      return std::nullopt;
+    case Op::cast:     return astype(g, widen_half(operand(0).dtype));
+    case Op::negative: return -g;
+    case Op::abs:      return g * sign(x());
+    case Op::sqrt:     return g / (2 * y());
+    case Op::exp:      return g * y();
+    case Op::exp2:     return g * y() * ln2;
+    case Op::expm1:    return g * exp(x());
+    case Op::sinh:     return g * cosh(x());
+    case Op::cosh:     return g * sinh(x());
+    case Op::tanh:     return g * one_less_square(y());
+    case Op::log:      return g / x();
+    case Op::log2:     return g / (x() * ln2);
+    case Op::log10:    return g / (x() * ln10);
+    case Op::log1p:    return g / (1 + x());
+    case Op::asinh:    return g / hypot(x(), 1);
+    case Op::acosh:    return g / (sqrt(x() - 1) * sqrt(x() + 1));
+    case Op::atanh:    return g / one_less_square(x());
+    case Op::sin:      return g * cos(x());
+    case Op::cos:      return -g * sin(x());
+    case Op::tan:      return g * (1 + square(y()));
+    case Op::asin:     return g / sqrt(one_less_square(x()));
+    case Op::acos:     return -g / sqrt(one_less_square(x()));
+    case Op::atan:     return g / (1 + square(x()));
+    case Op::erf:      return g * exp(-square(x())) * (2 * std::numbers::inv_sqrtpi);
+    // clang-format on
+    default:
+      fail<NotImplementedError>("{} has no gradient rule", name(node_.op));
+  }
+}
+
+std::optional<Array> GradientRule::of_binary(const Array& g, int slot) {
+  const bool is_first = slot == 0;
+  const auto own = [&] { return input(slot); };
+  const auto other = [&] { return input(1 - slot); };
+  switch (node_.op) {
+    case Op::where:
+      return slot == 1 ? where(input(0), g, 0) : where(input(0), 0, g);
+    case Op::add:
+      return g;
+    case Op::subtract:
+      return is_first ? g : -g;
+    case Op::multiply:
+      return g * other();
+    case Op::divide:
+      return is_first ? g / other() : -g * (output() / own());
+    case Op::floor_divide:
+      return std::nullopt;
+    case Op::remainder:
+      return is_first ? g : -g * floor_divide(other(), own());
+    case Op::maximum:
+    case Op::minimum:
+      return of_extreme_pair(g, slot);
+    case Op::copysign:
+      return is_first ? std::optional(g * sign(own()) * sign(output())) : std::nullopt;
+    case Op::pow:
+      // The harmless values go in before the op, so that no infinity meets a zero at any order.
+      if (is_first) return g * other() * pow(where((other() == 0) & (own() == 0), 1, own()), other() - 1);
+      return g * output() * log(where((other() == 0) & (own() >= 0), 1, other()));
+    case Op::hypot:
+      return g * (own() / output());
+    case Op::atan2: {
+      const Array radius = hypot(own(), other());
+      return (is_first ? g : -g) * (other() / radius / radius);
+    }
+    case Op::logaddexp:
+      return g * exp(-logaddexp(0, other() - own()));
+    default:
+      fail<NotImplementedError>("{} has no gradient rule", name(node_.op));
+  }
+}
+
+Array GradientRule::of_extreme_pair(const Array& g, int slot) {
+  const Array own = input(slot);
+  const Array other = input(1 - slot);
+  const bool is_maximum = node_.op == Op::maximum;
+  const auto tie = static_cast<Tie>(node_.attributes.start);
+  const Array& lower = is_maximum ? own : other;
+  const Array& upper = is_maximum ? other : own;
+  if (tie == Tie::shared) return where(lower < upper, 0, where(own == other, g * 0.5, g));
+  const bool wins_ties = (tie == Tie::first) == (slot == 0);
+  return where(wins_ties ? lower < upper : lower <= upper, 0, g);
+}
+
+Array GradientRule::of_reduction(const Array& g) {
+  const Shape& shape = operand(0).shape;
+  Shape kept = shape;
+  Shape axes;
+  for (int at = position_; at != receiver(0); at = ancestry_[at].operands[0]) {
+    const int axis = ancestry_[at].node->attributes.axis;
+    axes.push_back(axis);
+    kept[axis] = 1;
+  }
+  if (node_.op == Op::sum) return broadcast_to(reshape(g, kept), shape);
+  const Array x = input(0);
+  if (node_.op == Op::prod) return times_others(g, x, node_.attributes.axis);
+  const Array is_extreme = (x == reshape(output(), kept)) | isnan(x);
+  return where(is_extreme, reshape(g, kept) / sum(is_extreme, Axes(axes), true, g.dtype()), 0);
+}
+
+Array GradientRule::of_rearrangement(int slot) {
+  const Array& g = gradient_;
+  const Shape& shape = operand(slot).shape;
+  const Attributes& attributes = node_.attributes;
+  const int axis = attributes.axis;
+  switch (node_.op) {
+    case Op::reshape:
+      return reshape(g, shape);
+    case Op::broadcast:
+      return sum_to(g, shape);
+    case Op::permute: {
+      Shape inverse = shape;
+      for (int to = 0; to < shape.rank(); ++to) inverse[permuted_axis(attributes.bits, to)] = to;
+      return Array(nodes::permute(g.share_node(), inverse));
+    }
+    case Op::slice:
+      return unslice(g, attributes, shape);
+    case Op::pad: {
+      const std::int64_t end = attributes.start + operand(0).shape[axis];
+      if (slot == 0) return part(g, axis, attributes.start, shape[axis]);
+      return sum(part(g, axis, 0, attributes.start)) + sum(part(g, axis, end, g.shape()[axis] - end));
+    }
+    case Op::concat:
+      for (; next_part_ < slot; ++next_part_) next_part_start_ += operand(next_part_).shape[axis];
+      return part(g, axis, next_part_start_, shape[axis]);
+    default:
+      fail<NotImplementedError>("the {} at {} has no gradient yet", name(node_.op), to_string(node_.site));
+  }
+}
+
+}  // namespace brazen

@@ -1,0 +1,161 @@
+#include "ops/gradients.h"
+
+#include <algorithm>
+#include <limits>
+#include <optional>
+#include <ranges>
+#include <unordered_map>
+
+#include "core/ancestry.h"
+#include "ops/assignment.h"
+#include "ops/gradient_rules.h"
+#include "ops/nodes.h"
+#include "ops/operators.h"
+#include "ops/promotion.h"
+#include "ops/recording.h"
+
+namespace brazen {
+namespace {
+
+void check_target(const Array& target, const Node& y, std::size_t number) {
+  if (!is_float(target.dtype())) {
+    fail<TypeError>("target {} has dtype {}, and only floats have gradients; cast it before use",
+                    number, name(target.dtype()));
+  }
+  if (target.node_before_stop()) {
+    fail<ValueError>("target {} is stopped; call start_grad before computing with it", number);
+  }
+  if (const Node& node = *target.node(); node.birth > y.birth) {
+    fail<ValueError>("target {} was made or written (at {}) after the output was recorded (at {})",
+                     number, to_string(node.site), to_string(y.site));
+  }
+}
+
+// A target that waits on an earlier gradient is the result of a training step. Launching one step
+// at a time gives every step the same plan, where a flush would compile many unrolled together.
+void launch_previous_step(std::span<const Array> targets) {
+  std::vector<NodeRef> stepped;
+  for (const Array& target : targets) {
+    if (target.node()->follows_gradient && !target.node()->is_stored())
+      stepped.push_back(target.share_node());
+  }
+  if (!stepped.empty()) flush(std::move(stepped));
+}
+
+// One pass from the output to the targets.
+class Backward {
+ public:
+  Backward(const NodeRef& y, std::span<const Array> targets)
+      : oldest_birth_(oldest_birth(targets)), ancestry_(y, oldest_birth_) {
+    for (const Array& target : targets) gradients_[target.node()];
+    const std::vector<int> order = ancestry_.oldest_first();
+    states_.resize(order.size());
+    for (const int position : order) states_[position].is_needed = may_lead_to_target(position);
+    states_[0].sum = Array(nodes::filled(y->shape, 1, y->dtype));
+    for (const int position : std::views::reverse(order)) visit(position);
+  }
+
+  // A node of its own, since it may become a target, and where the target is.
+  NodeRef gradient(const Node& target) const {
+    NodeRef found = gradients_.at(&target);
+    if (!found) found = nodes::filled(target.shape, 0, target.dtype);
+    NodeRef own = nodes::identity(found);
+    if (found->is_placed || target.is_placed) own->device = target.device;
+    own->is_placed = target.is_placed;
+    own->follows_gradient = true;
+    return own;
+  }
+
+ private:
+  struct State {
+    bool is_needed = false;
+    std::optional<Array> sum;  // of what its readers have passed back
+  };
+
+  static std::uint64_t oldest_birth(std::span<const Array> targets) {
+    std::uint64_t oldest = std::numeric_limits<std::uint64_t>::max();
+    for (const Array& target : targets) oldest = std::min(oldest, target.node()->birth);
+    return oldest;
+  }
+
+  bool may_hide_target(const Ancestry::Entry& entry) const {
+    return entry.is_cut && entry.node->birth > oldest_birth_;
+  }
+
+  bool may_lead_to_target(int position) const {
+    const Ancestry::Entry& entry = ancestry_[position];
+    const auto is_needed = [&](int operand) { return states_[operand].is_needed; };
+    return gradients_.contains(entry.node) || may_hide_target(entry) ||
+           (entry.node->passes_gradient() && std::ranges::any_of(entry.operands, is_needed));
+  }
+
+  void visit(int position) {
+    const std::optional<Array> sum = std::exchange(states_[position].sum, std::nullopt);
+    if (!sum) return;
+    const Ancestry::Entry& entry = ancestry_[position];
+    if (may_hide_target(entry)) {
+      fail<ValueError>(
+          "the history of the {} at {} was cut to fit history_budget; raise that flag, or end "
+          "history that is not needed with update, detach or no_grad",
+          name(entry.node->op), to_string(entry.node->site));
+    }
+    const Array gradient(nodes::convert(*sum, entry.node->dtype));
+    if (const auto target = gradients_.find(entry.node); target != gradients_.end())
+      target->second = gradient.share_node();
+    if (!entry.node->passes_gradient() || entry.operands.empty()) return;
+    GradientRule rule(ancestry_, position, gradient);
+    for (int slot = 0; slot < std::ssize(entry.operands); ++slot) {
+      State& receiver = states_[rule.receiver(slot)];
+      const std::optional<Array> part = receiver.is_needed ? rule.apply(slot) : std::nullopt;
+      if (!part) continue;
+      receiver.sum = receiver.sum ? *receiver.sum + astype(*part, widen_half(part->dtype())) : part;
+    }
+  }
+
+  std::uint64_t oldest_birth_;
+  Ancestry ancestry_;
+  std::vector<State> states_;
+  std::unordered_map<const Node*, NodeRef> gradients_;  // by target
+};
+
+}  // namespace
+
+std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
+  const Recording recording("grad", y.site());
+  if (!is_float(y.dtype())) {
+    fail<TypeError>("the output has dtype {}, and only floats have gradients", name(y.dtype()));
+  }
+  const NodeRef output = y.node();
+  for (std::size_t number = 0; number < targets.size(); ++number) {
+    check_target(targets[number], *output, number);
+  }
+  std::vector<Array> gradients;
+  {
+    const Backward backward(output, targets);
+    for (const Array& target : targets) gradients.emplace_back(backward.gradient(*target.node()));
+  }
+  launch_previous_step(targets);
+  for (Array& gradient : gradients) gradient = recording.finish(gradient);
+  return gradients;
+}
+
+Array detach(const Operand& x) {
+  const Recording recording("detach", x.site());
+  return recording.finish(nodes::detach(x.node()));
+}
+
+void stop_grad(const Array& x) {
+  if (!x.node_before_stop()) x.rebind(nodes::detach(x.share_node()), x.share_node());
+}
+
+void start_grad(const Array& x) {
+  if (NodeRef node = x.node_before_stop()) x.rebind(std::move(node));
+}
+
+void update(const Array& target, const Operand& values) {
+  const Recording recording("update", values.site());
+  const Array converted = astype(values, values.is_scalar() ? result_type(target, values) : values.dtype());
+  assign(recording, target, detach(converted));
+}
+
+}  // namespace brazen

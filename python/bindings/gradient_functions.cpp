@@ -1,0 +1,48 @@
+#include <pybind11/pybind11.h>
+
+#include "ops/gradients.h"
+#include "ops/recording.h"
+#include "python/bindings/functions.h"
+
+namespace py = pybind11;
+
+namespace brazen::python {
+namespace {
+
+// Anything else would be copied in, and so have no history.
+const Array& own_array(std::string_view function, py::handle object) {
+  if (!is_array(object.ptr()))
+    fail<TypeError>("{}: expected a brazen array, got {}", function, type_name(object.ptr()));
+  return array_of(object.ptr());
+}
+
+py::list record_grad(py::handle y, const py::list& objects) {
+  const SiteScope scope(caller_site());
+  std::vector<Array> targets;
+  for (const py::handle object : objects) targets.push_back(own_array("grad", object));
+  py::list gradients;
+  for (const Array& gradient : grad(own_array("grad", y), targets)) {
+    gradients.append(py::reinterpret_steal<py::object>(wrap(gradient, /*is_container=*/true)));
+  }
+  return gradients;
+}
+
+void record_update(py::handle x, py::handle values) {
+  const SiteScope scope(caller_site());
+  update(own_array("update", x), to_operand(values.ptr(), {&x.ptr(), 1}));
+}
+
+}  // namespace
+
+void define_gradient_functions(PyObject* module) {
+  define(module, Placement::method,
+         {"detach", "x", "A new array with the values of x and none of its history.",
+          [](const Arguments& given) { return detach(given[0].operand()); }, true});
+  py::reinterpret_borrow<py::module_>(module)
+      .def("_grad", record_grad)
+      .def("_update", record_update)
+      .def("_stop_grad", [](py::handle x) { stop_grad(own_array("stop_grad", x)); })
+      .def("_start_grad", [](py::handle x) { start_grad(own_array("start_grad", x)); });
+}
+
+}  // namespace brazen::python
