@@ -14,6 +14,7 @@ Ancestry::Ancestry(const NodeRef& root, std::uint64_t oldest_birth) : Ancestry()
   std::unordered_map<const Node*, int> positions;
   const std::lock_guard guard(history_lock());
   add(root.get());
+  // NOLINTNEXTLINE(modernize-loop-convert): the loop adds entries.
   for (std::size_t next = 0; next < entries_.size(); ++next) {
     const Node& node = *entries_[next].node;
     if (entries_[next].holder && (node.birth <= oldest_birth || !node.passes_gradient())) continue;

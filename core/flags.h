@@ -17,7 +17,7 @@ struct Flags {
   Tier tier = Tier::automatic;
   DType default_float = DType::float32;
   bool use_cuda = false;
-  int device_id = 0;  // the GPU that use_cuda means
+  int device_id = 0;     // the GPU that use_cuda means
   bool no_grad = false;  // true: no gradient passes through the ops
   // The bytes that history may pin. By default, 64 MiB or twice those of the live arrays.
   std::optional<std::int64_t> history_budget{};

@@ -160,7 +160,7 @@ void destroy(Node* node) noexcept {
   for (Node* rest = nullptr; node != nullptr; node = rest) {
     rest = std::exchange(node->next_to_free, nullptr);
     if (!node->references.is_forgotten()) {
-      only_remember_operands(*node, rest);
+      if (!node->is_stored()) only_remember_operands(*node, rest);
       if (node->was_cut_point) stop_being_cut_point(*node, /*even_if_checkpoint=*/false);
       node->is_only_remembered = true;
       count(*node, 1, change);

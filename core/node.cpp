@@ -62,9 +62,10 @@ NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value) {
 }
 
 NodeRef record_again(const Node& original, std::span<Node* const> operands) {
-  NodeRef node = operands.empty() && original.value
-                     ? make_stored_node(original.dtype, original.shape, original.value)
-                     : make_node(original.op, original.dtype, original.shape, operands, original.attributes);
+  NodeRef node =
+      operands.empty() && original.value
+          ? make_stored_node(original.dtype, original.shape, original.value)
+          : make_node(original.op, original.dtype, original.shape, operands, original.attributes);
   node->no_fuse = original.no_fuse;
   node->no_grad = original.no_grad;
   node->device = original.device;

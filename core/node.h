@@ -110,8 +110,8 @@ namespace detail {
 inline constinit std::atomic<std::uint64_t> next_birth = 0;
 }  // namespace detail
 
-// For a node that has lost its last holder or been forgotten: frees what history does not need of it,
-// and of all that it alone kept alive, without recursion.
+// For a node that has lost its last holder or been forgotten: frees what history does not need of
+// it, and of all that it alone kept alive, without recursion.
 void destroy(Node* node) noexcept;
 
 class NodeRef {

@@ -101,8 +101,10 @@ Array clip(const Operand& x, const std::optional<Operand>& low,
            const std::optional<Operand>& high) {
   const Recording recording("clip", x.site());
   Array result(x.node());
-  if (low && !is_open(*low, result.dtype(), -1)) result = nodes::with_tie(maximum(result, *low), Tie::first);
-  if (high && !is_open(*high, result.dtype(), 1)) result = nodes::with_tie(minimum(result, *high), Tie::first);
+  if (low && !is_open(*low, result.dtype(), -1))
+    result = nodes::with_tie(maximum(result, *low), Tie::first);
+  if (high && !is_open(*high, result.dtype(), 1))
+    result = nodes::with_tie(minimum(result, *high), Tie::first);
   return recording.finish(result);
 }
 

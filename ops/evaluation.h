@@ -65,7 +65,7 @@ struct Stats {
   std::int64_t live_nodes;
   std::int64_t bytes_in_use;
   std::int64_t history_bytes;  // of the values and nodes that only history keeps
-  std::int64_t peak_bytes;  // since the start, or reset_peak_bytes()
+  std::int64_t peak_bytes;     // since the start, or reset_peak_bytes()
 };
 
 Stats stats();

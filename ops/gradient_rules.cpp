@@ -115,7 +115,7 @@ std::optional<Array> GradientRule::of_unary(const Array& g) {
   // Unlike 1 - x * x, this does not cancel near 1.
   const auto one_less_square = [](const Array& v) { return (1 - v) * (1 + v); };
   switch (node_.op) {
-    // clang-format off
+      // clang-format off
     case Op::sign: case Op::floor: case Op::ceil: case Op::trunc: case Op::round:
       return std::nullopt;
     case Op::cast:     return astype(g, widen_half(operand(0).dtype));
@@ -174,7 +174,8 @@ std::optional<Array> GradientRule::of_binary(const Array& g, int slot) {
       return is_first ? std::optional(g * sign(own()) * sign(output())) : std::nullopt;
     case Op::pow:
       // The harmless values go in before the op, so that no infinity meets a zero at any order.
-      if (is_first) return g * other() * pow(where((other() == 0) & (own() == 0), 1, own()), other() - 1);
+      if (is_first)
+        return g * other() * pow(where((other() == 0) & (own() == 0), 1, own()), other() - 1);
       return g * output() * log(where((other() == 0) & (own() >= 0), 1, other()));
     case Op::hypot:
       return g * (own() / output());
@@ -237,13 +238,15 @@ Array GradientRule::of_rearrangement(int slot) {
     case Op::pad: {
       const std::int64_t end = attributes.start + operand(0).shape[axis];
       if (slot == 0) return part(g, axis, attributes.start, shape[axis]);
-      return sum(part(g, axis, 0, attributes.start)) + sum(part(g, axis, end, g.shape()[axis] - end));
+      return sum(part(g, axis, 0, attributes.start)) +
+             sum(part(g, axis, end, g.shape()[axis] - end));
     }
     case Op::concat:
       for (; next_part_ < slot; ++next_part_) next_part_start_ += operand(next_part_).shape[axis];
       return part(g, axis, next_part_start_, shape[axis]);
     default:
-      fail<NotImplementedError>("the {} at {} has no gradient yet", name(node_.op), to_string(node_.site));
+      fail<NotImplementedError>("the {} at {} has no gradient yet", name(node_.op),
+                                to_string(node_.site));
   }
 }
 

@@ -12,7 +12,10 @@ class GradientRule {
  public:
   // For the node at `position`, whose own gradient has its shape and dtype.
   GradientRule(Ancestry& ancestry, int position, const Array& gradient)
-      : ancestry_(ancestry), position_(position), node_(*ancestry[position].node), gradient_(gradient) {}
+      : ancestry_(ancestry),
+        position_(position),
+        node_(*ancestry[position].node),
+        gradient_(gradient) {}
 
   // The position of the node that gets what apply(slot) gives: as a rule, that operand.
   int receiver(int slot) const;

@@ -154,7 +154,8 @@ void start_grad(const Array& x) {
 
 void update(const Array& target, const Operand& values) {
   const Recording recording("update", values.site());
-  const Array converted = astype(values, values.is_scalar() ? result_type(target, values) : values.dtype());
+  const Array converted =
+      astype(values, values.is_scalar() ? result_type(target, values) : values.dtype());
   assign(recording, target, detach(converted));
 }
 

@@ -63,8 +63,9 @@ void define_casts(PyObject* module) {
   define(module, Placement::method,
          {"copy", "x", "An array with the same values, which later writes to x do not change.",
           [](const Arguments& given) {
- const Array& x = array_of(given[0].object());
- return astype(x, x.dtype()); },
+            const Array& x = array_of(given[0].object());
+            return astype(x, x.dtype());
+          },
           true});
   for (std::size_t code = 0; code < kDTypes.size(); ++code) {
     const auto dtype = static_cast<DType>(code);

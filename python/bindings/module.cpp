@@ -98,7 +98,9 @@ void set_flags(const py::dict& values, bool for_thread) {
       .use_cuda = values["use_cuda"].cast<bool>(),
       .device_id = values["device_id"].cast<int>(),
       .no_grad = values["no_grad"].cast<bool>(),
-      .history_budget = values["history_budget"].is_none() ? std::nullopt : std::optional(values["history_budget"].cast<std::int64_t>()),
+      .history_budget = values["history_budget"].is_none()
+                            ? std::nullopt
+                            : std::optional(values["history_budget"].cast<std::int64_t>()),
   };
   detail::scoped_flags = for_thread ? &thread_flags : nullptr;
 }

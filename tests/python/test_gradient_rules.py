@@ -12,7 +12,7 @@ STEP = 1e-6
 INF, NAN = np.inf, np.nan
 
 
-def check_differences(functions, *shapes):
+def check_differences(function, *shapes):
     """Compares first and second derivatives along a random direction. Inputs are in (0.2, 0.8)."""
     generator = np.random.default_rng(3)
     values = [generator.uniform(0.2, 0.8, shape) for shape in shapes]
@@ -23,7 +23,7 @@ def check_differences(functions, *shapes):
         assert [(g.shape, g.dtype) for g in gradients] == [(x.shape, x.dtype) for x in inputs]
         return sum((g * d).sum() for g, d in zip(gradients, directions, strict=True))
 
-    def derivatives(function, shift):
+    def derivatives(shift):
         inputs = [bz.asarray(x + shift * d) for x, d in zip(values, directions, strict=True)]
         y = function(*inputs)
         # Uneven weights show a misplaced element, and the sine gives linear ops a second order.
@@ -31,34 +31,37 @@ def check_differences(functions, *shapes):
         first = along(loss, inputs)
         return [float(each) for each in bz.stack([loss, first, along(first, inputs)])]
 
-    for function in functions:
-        below, exact, above = (derivatives(function, shift) for shift in (-STEP, 0, STEP))
-        differences = (np.array(above) - below)[:2] / (2 * STEP)
-        np.testing.assert_allclose(exact[1:], differences, rtol=1e-6, atol=1e-7)
+    below, exact, above = (derivatives(shift) for shift in (-STEP, 0, STEP))
+    differences = (np.array(above) - below)[:2] / (2 * STEP)
+    np.testing.assert_allclose(exact[1:], differences, rtol=1e-6, atol=1e-7)
 
 
-UNARY = (
-    "negative abs sign floor ceil trunc round sqrt exp exp2 expm1 sinh cosh tanh log log2 log10 "
-    "log1p asinh atanh sin cos tan asin acos atan erf square reciprocal positive"
-).split()
-BINARY = (
-    "add subtract multiply divide floor_divide remainder maximum minimum copysign pow hypot atan2 "
-    "logaddexp"
-).split()
+@pytest.mark.parametrize(
+    "names",
+    [
+        "negative abs sign floor ceil trunc round positive",
+        "sqrt square reciprocal exp exp2 expm1 erf",
+        "log log2 log10 log1p asinh atanh",
+        "sin cos tan sinh cosh tanh",
+        "asin acos atan",
+    ],
+)
+def test_unary(names):
+    functions = [getattr(bz, name) for name in names.split()]
+    check_differences(lambda x: bz.stack([each(x) for each in functions]), (5,))
 
 
-@pytest.mark.parametrize("first", range(0, len(UNARY), 6))
-def test_unary(first):
-    names = UNARY[first : first + 6]
-    check_differences([lambda x: bz.stack([getattr(bz, name)(x) for name in names])], (5,))
-
-
-@pytest.mark.parametrize("first", range(0, len(BINARY), 5))
-def test_binary_with_broadcasting(first):
-    names = BINARY[first : first + 5]
-    check_differences(
-        [lambda x, y: bz.stack([getattr(bz, name)(x, y) for name in names])], (3, 1), (4,)
-    )
+@pytest.mark.parametrize(
+    "names",
+    [
+        "add subtract multiply divide floor_divide",
+        "remainder maximum minimum copysign pow",
+        "hypot atan2 logaddexp",
+    ],
+)
+def test_binary_with_broadcasting(names):
+    functions = [getattr(bz, name) for name in names.split()]
+    check_differences(lambda x, y: bz.stack([each(x, y) for each in functions]), (3, 1), (4,))
 
 
 def test_other_domains_and_choices():
@@ -67,7 +70,7 @@ def test_other_domains_and_choices():
         choices = bz.where(x < y, x * x, y), bz.relu(signed), bz.clip(x, 0.4, y)
         return bz.stack([bz.acosh(x + 1), abs(signed), bz.copysign(signed, y - 0.5), *choices])
 
-    check_differences([mixed], (9,), (9,))
+    check_differences(mixed, (9,), (9,))
 
 
 @pytest.mark.parametrize(
@@ -85,7 +88,7 @@ def test_other_domains_and_choices():
     ],
 )
 def test_reductions_and_rearrangements(function):
-    check_differences([function], (2, 3, 5))
+    check_differences(function, (2, 3, 5))
 
 
 def gradients_at(function, *values):

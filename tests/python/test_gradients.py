@@ -70,7 +70,8 @@ def test_stop_grad_survives_assignment_until_start_grad(x):
     stopped = (x * 2).stop_grad()
     stopped += x
     assert bz.grad(stopped * x, x).tolist() == [3, 6]
-    pytest.raises(ValueError, bz.grad, stopped * x, stopped).match("start_grad")
+    with pytest.raises(ValueError, match="start_grad"):
+        bz.grad(stopped * x, stopped)
     stopped.start_grad()
     assert bz.grad(stopped * x, stopped).tolist() == [1, 2]
     assert bz.grad((x * 2).stop_grad().start_grad(), x).tolist() == [2, 2]
@@ -81,20 +82,28 @@ def test_update_takes_values_and_no_history(x):
     weight.update(x * 2)
     assert (alias.tolist(), alias.dtype) == ([2, 4], "float16")
     assert [g.tolist() for g in bz.grad(weight * x, [x, weight])] == [[2, 4], [1, 2]]
-    pytest.raises(ValueError, weight.update, bz.ones(3)).match(r"update: .*\(3,\)")
-    pytest.raises(TypeError, bz.arange(2).update, x).match("update: .*int64")
+    with pytest.raises(ValueError, match=r"update: .*\(3,\)"):
+        weight.update(bz.ones(3))
+    with pytest.raises(TypeError, match=r"update: .*int64"):
+        bz.arange(2).update(x)
 
 
 def test_refusals(x):
     integers, y = bz.arange(2), x * x
-    pytest.raises(TypeError, bz.grad, x > 0, x).match("output has dtype bool")
-    pytest.raises(TypeError, bz.grad, x * integers, [x, integers]).match("target 1 has dtype int64")
+    with pytest.raises(TypeError, match="output has dtype bool"):
+        bz.grad(x > 0, x)
+    with pytest.raises(TypeError, match="target 1 has dtype int64"):
+        bz.grad(x * integers, [x, integers])
     for foreign in (np.ones(2), 1.0, {"x": x}):
-        pytest.raises(TypeError, bz.grad, y, foreign).match("grad: expected a brazen array")
-    pytest.raises(ValueError, bz.grad, y, x[0]).match("made or written")
-    pytest.raises(NotImplementedError, bz.grad, x[integers], x).match("take at .*test_gradients")
+        with pytest.raises(TypeError, match="grad: expected a brazen array"):
+            bz.grad(y, foreign)
+    with pytest.raises(ValueError, match="made or written"):
+        bz.grad(y, x[0])
+    with pytest.raises(NotImplementedError, match=r"take at .*test_gradients"):
+        bz.grad(x[integers], x)
     x += 1
-    pytest.raises(ValueError, bz.grad, y, x).match(r"made or written \(at .*test_gradients")
+    with pytest.raises(ValueError, match=r"made or written \(at .*test_gradients"):
+        bz.grad(y, x)
 
 
 def test_forward_and_backward_fuse():
