@@ -34,7 +34,7 @@ Ancestry::~Ancestry() {
 
 int Ancestry::add(Node* node) {
   Entry& entry = entries_.emplace_back(Entry{.node = node, .holder = {}, .is_cut = node->is_cut});
-  entry.is_remembered = !node->references.try_hold();
+  entry.is_remembered = !hold_if_valued(*node);
   if (entry.is_remembered) {
     node->references.remember();
   } else {

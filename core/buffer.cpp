@@ -36,4 +36,14 @@ void Buffer::add_mirror(BufferRef copy) const {
   }
 }
 
+void Buffer::change_owners(std::int64_t change) {
+  const auto charge = [&](std::int64_t owners) {
+    const bool is_pinned = owners != 0 && owners % weight(Owner::history) == 0;
+    return is_pinned ? static_cast<std::int64_t>(bytes_) : 0;
+  };
+  const std::int64_t before = owners_.fetch_add(change, std::memory_order_relaxed);
+  if (const std::int64_t more = charge(before + change) - charge(before); more != 0)
+    counters.history_value_bytes.fetch_add(more, std::memory_order_relaxed);
+}
+
 }  // namespace brazen

@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 
 #include "core/device.h"
@@ -11,6 +12,9 @@ namespace brazen {
 
 class Buffer;
 using BufferRef = std::shared_ptr<Buffer>;
+
+// Whether a node that has a buffer is held, or only remembered.
+enum class Owner : std::uint8_t { array, history };
 
 // Dense, row-major and never written once a node holds it, so nodes and snapshots can share it.
 class Buffer {
@@ -30,7 +34,19 @@ class Buffer {
   BufferRef find_mirror(DeviceId device) const;
   void add_mirror(BufferRef copy) const;
 
+  // Nodes say how they own it, so that history is charged only for what no array shares.
+  void add_owner() { change_owners(weight(Owner::array)); }
+  void remove_owner(Owner owner) { change_owners(-weight(owner)); }
+  void pass_to(Owner owner) {
+    change_owners(weight(owner) - weight(owner == Owner::array ? Owner::history : Owner::array));
+  }
+
  private:
+  static constexpr std::int64_t weight(Owner owner) {
+    return owner == Owner::array ? 1 : 1LL << 32;
+  }
+  void change_owners(std::int64_t change);
+
   struct Mirror {
     BufferRef copy;
     Mirror* next;
@@ -40,6 +56,7 @@ class Buffer {
   DeviceId device_id_;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
+  std::atomic<std::int64_t> owners_{0};  // the sum of their weights
   mutable std::atomic<Mirror*> mirrors_{nullptr};
 };
 

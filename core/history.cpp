@@ -4,6 +4,8 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
+#include <limits>
 #include <mutex>
 
 #include "core/flags.h"
@@ -16,42 +18,56 @@ namespace {
 
 constexpr std::int64_t kSmallestDefaultBudget = 64 << 20;
 
-// The nodes that have both a value and a history, which are where history can be cut.
-class CutPoints {
+// Nodes that have both a value and a history, oldest first.
+class NodeList {
  public:
   void add(Node& node) {
-    node.cut_point = {.older = newest_, .newer = nullptr, .is_checkpoint = false};
-    if (newest_ != nullptr) newest_->cut_point.newer = &node;
+    node.cut_point.older = newest_;
+    node.cut_point.newer = nullptr;
+    (newest_ != nullptr ? newest_->cut_point.newer : oldest_) = &node;
     newest_ = &node;
-    bytes_ += node.value->bytes();
+    bytes_.store(bytes() + bytes_of(node), std::memory_order_relaxed);
   }
   void remove(Node& node) {
-    const auto [older, newer, is_checkpoint] = node.cut_point;
-    if (older != nullptr) older->cut_point.newer = newer;
+    Node* const older = node.cut_point.older;
+    Node* const newer = node.cut_point.newer;
+    (older != nullptr ? older->cut_point.newer : oldest_) = newer;
     (newer != nullptr ? newer->cut_point.older : newest_) = older;
-    bytes_ -= node.value->bytes();
-    checkpointed_ -= is_checkpoint ? 1 : 0;
+    bytes_.store(bytes() - bytes_of(node), std::memory_order_relaxed);
   }
-
-  // From now on they all keep their values, so that what follows outlives a cut at them.
-  void make_checkpoint(std::int64_t most_bytes) {
-    if (checkpointed_ != 0 || std::cmp_greater(bytes_, most_bytes)) return;
-    for (Node* node = newest_; node != nullptr; node = node->cut_point.older, ++checkpointed_) {
-      node->cut_point.is_checkpoint = true;
-    }
-  }
-  Node* newest() const { return newest_; }
+  Node* oldest() const { return oldest_; }
+  std::int64_t bytes() const { return bytes_.load(std::memory_order_relaxed); }  // needs no lock
 
  private:
+  static std::int64_t bytes_of(const Node& node) {
+    return static_cast<std::int64_t>(node.value->bytes());
+  }
+
+  Node* oldest_ = nullptr;
   Node* newest_ = nullptr;
-  std::size_t bytes_ = 0;
-  std::int64_t checkpointed_ = 0;
+  std::atomic<std::int64_t> bytes_{0};
 };
 
 constinit SpinLock lock;
-constinit CutPoints cut_points;
+constinit std::array<NodeList, 3> lists;  // by Standing
+constinit bool keeps_spares = false;
 constinit std::atomic<std::int64_t> remembered_nodes = 0;
-constinit std::atomic<std::int64_t> remembered_bytes = 0;
+
+NodeList& list(Standing standing) { return lists[static_cast<int>(standing)]; }
+
+void enlist(Node& node, Standing standing) {
+  node.cut_point.standing = standing;
+  list(standing).add(node);
+}
+
+void delist(Node& node) { list(node.cut_point.standing).remove(node); }
+
+void move_to(Standing standing, Node& node) {
+  delist(node);
+  enlist(node, standing);
+}
+
+bool is_listed(const Node& node) { return node.history_count != 0 && node.value; }
 
 const int kForkHandler =
     pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); }, [] { lock.unlock(); });
@@ -75,35 +91,81 @@ inline void drop_operands(Node& node, Node*& unheld) {
   node.operand_count = node.history_count = 0;
 }
 
-// Gives the node's value if it was a cut point and so can be computed again.
-BufferRef stop_being_cut_point(Node& node, bool even_if_checkpoint) {
-  const std::lock_guard guard(lock);
-  if (node.history_count == 0 || !node.value) return {};
-  if (node.cut_point.is_checkpoint && !even_if_checkpoint) return {};
-  cut_points.remove(node);
+// The caller frees the value, outside the lock.
+BufferRef take_value(Node& node) {
+  if (node.value) node.value->remove_owner(node.is_only_remembered ? Owner::history : Owner::array);
   return std::move(node.value);
 }
 
-inline void count(const Node& node, int sign, HistorySize& change) {
-  change.nodes += sign;
-  if (node.value) change.value_bytes += sign * static_cast<std::int64_t>(node.value->bytes());
+inline void mark_only_remembered(Node& node) {
+  node.is_only_remembered = true;
+  if (node.value) node.value->pass_to(Owner::history);
 }
 
-bool cut(bool only_checkpoint) {
+// For a node that has lost its last holder, but that history remembers.
+inline void retire(Node& node, Node*& unheld) {
+  if (!node.was_cut_point) {
+    only_remember_operands(node, unheld);
+    return mark_only_remembered(node);
+  }
+  BufferRef dropped;
+  const std::lock_guard guard(lock);
+  if (is_listed(node) && node.cut_point.standing == Standing::held) {
+    if (keeps_spares) {
+      move_to(Standing::spare, node);
+    } else {
+      delist(node);
+      dropped = take_value(node);
+    }
+  }
+  mark_only_remembered(node);
+}
+
+inline void free_node(Node& node, Node*& unheld) {
+  if (node.was_cut_point) {
+    const std::lock_guard guard(lock);
+    if (is_listed(node)) delist(node);
+  }
+  take_value(node);
+  drop_operands(node, unheld);
+  node.~Node();
+  node_storage::give_back(&node);
+}
+
+bool drop_oldest_spare() {
+  BufferRef dropped;
+  const std::lock_guard guard(lock);
+  Node* const node = list(Standing::spare).oldest();
+  if (node == nullptr) return false;
+  delist(*node);
+  dropped = take_value(*node);
+  return true;
+}
+
+void cut(Standing standing, std::uint64_t last_birth = std::numeric_limits<std::uint64_t>::max()) {
   Node* unheld = nullptr;
-  bool has_cut = false;
   {
     const std::lock_guard guard(lock);
-    for (Node* node = cut_points.newest(); node != nullptr; node = node->cut_point.older) {
-      if (only_checkpoint && !node->cut_point.is_checkpoint) continue;
-      cut_points.remove(*node);
+    for (Node* node = list(standing).oldest(); node != nullptr; node = node->cut_point.newer) {
+      if (node->birth > last_birth) continue;
+      delist(*node);
       drop_operands(*node, unheld);
-      has_cut = node->is_cut = true;
+      node->is_cut = true;
     }
   }
   destroy(unheld);
-  return has_cut;
 }
+
+// The held nodes keep their values from now on, so that what follows outlives a cut at them.
+void make_checkpoint(std::int64_t most_bytes) {
+  const std::lock_guard guard(lock);
+  if (list(Standing::checkpoint).oldest() != nullptr || list(Standing::held).bytes() > most_bytes)
+    return;
+  while (Node* node = list(Standing::held).oldest()) move_to(Standing::checkpoint, *node);
+}
+
+// Those that only a cut can free.
+std::int64_t needed_bytes() { return history_bytes() - list(Standing::spare).bytes(); }
 
 }  // namespace
 
@@ -111,7 +173,7 @@ SpinLock& history_lock() { return lock; }
 
 HistorySize history_size() {
   return {remembered_nodes.load(std::memory_order_relaxed),
-          remembered_bytes.load(std::memory_order_relaxed)};
+          counters.history_value_bytes.load(std::memory_order_relaxed)};
 }
 
 std::int64_t history_bytes() {
@@ -125,28 +187,45 @@ std::int64_t history_budget() {
   return flags().history_budget.value_or(std::max(kSmallestDefaultBudget, 2 * live));
 }
 
-bool trim_history(std::int64_t budget) noexcept {
-  if (history_bytes() <= budget / 2) return false;
-  bool has_cut = false;
-  for (const bool only_checkpoint : {true, false}) {
-    if (history_bytes() > budget) has_cut |= cut(only_checkpoint);
+void trim_history(std::int64_t budget) noexcept {
+  if (history_bytes() <= budget / 2) return;
+  while (history_bytes() > budget && drop_oldest_spare()) {
   }
-  if (history_bytes() > budget / 2) {
-    const std::lock_guard guard(lock);
-    cut_points.make_checkpoint((budget - history_bytes()) / 2);
+  for (const Standing standing : {Standing::checkpoint, Standing::held}) {
+    if (history_bytes() > budget) cut(standing);
   }
-  return has_cut;
+  if (const std::int64_t needed = needed_bytes(); needed > budget / 2)
+    make_checkpoint((budget - needed) / 2);
+}
+
+void trim_history_up_to(std::uint64_t birth) noexcept {
+  if (needed_bytes() <= history_budget() / 2) return;
+  for (const Standing standing : {Standing::checkpoint, Standing::held}) cut(standing, birth);
+}
+
+bool hold_if_valued(Node& node) {
+  keeps_spares = true;
+  if (node.references.try_hold()) return true;
+  if (!node.was_cut_point || !node.is_only_remembered || !is_listed(node)) return false;
+  node.references.remember();  // as its holders do
+  node.references.hold();
+  node.is_only_remembered = false;
+  node.value->pass_to(Owner::array);
+  remembered_nodes.fetch_sub(1, std::memory_order_relaxed);
+  if (node.cut_point.standing == Standing::spare) move_to(Standing::held, node);
+  return true;
 }
 
 void store(Node& node, BufferRef value) noexcept {
   Node* unheld = nullptr;
   {
     const std::lock_guard guard(lock);
+    value->add_owner();
     node.value = std::move(value);
     node.was_cut_point = node.operand_count != 0 && node.passes_gradient();
     if (node.was_cut_point) {
       only_remember_operands(node, unheld);
-      cut_points.add(node);
+      enlist(node, Standing::held);
     } else {
       drop_operands(node, unheld);
     }
@@ -156,25 +235,18 @@ void store(Node& node, BufferRef value) noexcept {
 }
 
 void destroy(Node* node) noexcept {
-  HistorySize change;
+  std::int64_t retired = 0;
   for (Node* rest = nullptr; node != nullptr; node = rest) {
     rest = std::exchange(node->next_to_free, nullptr);
     if (!node->references.is_forgotten()) {
-      if (!node->is_stored()) only_remember_operands(*node, rest);
-      if (node->was_cut_point) stop_being_cut_point(*node, /*even_if_checkpoint=*/false);
-      node->is_only_remembered = true;
-      count(*node, 1, change);
+      retire(*node, rest);
+      ++retired;
       if (!node->references.forget()) continue;
     }
-    if (node->is_only_remembered) count(*node, -1, change);
-    if (node->was_cut_point) stop_being_cut_point(*node, /*even_if_checkpoint=*/true);
-    drop_operands(*node, rest);
-    node->~Node();
-    node_storage::give_back(node);
+    retired -= node->is_only_remembered ? 1 : 0;
+    free_node(*node, rest);
   }
-  if (change.nodes != 0) remembered_nodes.fetch_add(change.nodes, std::memory_order_relaxed);
-  if (change.value_bytes != 0)
-    remembered_bytes.fetch_add(change.value_bytes, std::memory_order_relaxed);
+  if (retired != 0) remembered_nodes.fetch_add(retired, std::memory_order_relaxed);
 }
 
 }  // namespace brazen

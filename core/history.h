@@ -1,12 +1,14 @@
 // What is kept of evaluated nodes so that they can still be differentiated.
 //
-// A stored float node remembers its operands and does not hold them. One that is only remembered
-// gives up its value if that can be computed again, so buffers are reused as if there were no
-// history. What history pins is nodes, data that came from outside, and one checkpoint.
+// A stored float node remembers its operands and does not hold them. Until the process first takes
+// a gradient, one that is only remembered gives up its value at once if that can be computed again,
+// so buffers are reused as if there were no history. After that, such values are spares, which stay
+// while the budget allows.
 #pragma once
 
 #include <cstdint>
 
+#include "core/node.h"
 #include "core/pool.h"
 
 namespace brazen {
@@ -24,7 +26,13 @@ std::int64_t history_bytes();  // of both
 // The flag `history_budget`, or its default for the arrays now alive.
 std::int64_t history_budget();
 
-// Cuts the oldest history until the rest fits, and says whether it cut any.
-bool trim_history(std::int64_t budget) noexcept;
+// Drops spare values, and then cuts the oldest history, until the rest fits.
+void trim_history(std::int64_t budget) noexcept;
+// If history has filled half its budget, cuts it at the stored nodes up to this birth.
+void trim_history_up_to(std::uint64_t birth) noexcept;
+
+// For a gradient, under the lock: adds a holder to a node that has one or has kept a value that it
+// could compute again, and says whether it did.
+bool hold_if_valued(Node& node);
 
 }  // namespace brazen

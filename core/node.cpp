@@ -34,7 +34,7 @@ inline void hold_operands(Node& node, std::span<Node* const> operands) {
     operand->references.hold();
     *slot++ = operand;
     follow_placement(node, *operand);
-    node.follows_gradient |= operand->follows_gradient && !operand->is_stored();
+    node.follows_gradient |= operand->follows_gradient;
   }
   node.operand_count = node.history_count = operands.size();
 }
@@ -56,6 +56,7 @@ NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const>
 
 NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value) {
   NodeRef node = NodeRef::adopt(allocate(Op::buffer, dtype, shape));
+  value->add_owner();
   node->value = std::move(value);
   node->stored.store(true, std::memory_order_relaxed);
   return node;

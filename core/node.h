@@ -34,11 +34,15 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
 // In Attributes::start of maximum and minimum: who gets the gradient where the operands are equal.
 enum class Tie : std::uint8_t { shared, first, second };
 
+// Why a node that has a history also has a value. See core/history.h.
+enum class Standing : std::uint8_t { held, checkpoint, spare };
+
 // Whoever records a node has validated it. By op:
 //
 //   scalar       0-d; `bits` holds the element's storage bits, zero-extended
 //   iota         1-d int64: 0, 1, 2, ...
 //   element-wise operands share one dtype and broadcast to the node's shape
+//   sqrt         with `start` 1, its gradient at 0 is 0
 //   cast         any dtype to any other
 //   where        a bool operand and two of the node's dtype, all broadcast
 //   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
@@ -64,7 +68,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   bool no_grad = false;
   DeviceId device;                  // where it is computed; a stored value may be elsewhere
   bool is_placed = false;           // by to_device, or an operand was: the flag does not move it
-  bool follows_gradient = false;    // it was recorded on one, through pending nodes alone
+  bool follows_gradient = false;    // it depends on a result of grad
   std::atomic<bool> stored{false};  // once true, `value` is set for as long as the node is held
   std::uint32_t operand_count = 0;  // those that it holds: none once it is stored
 
@@ -92,7 +96,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   struct {
     Node* older;
     Node* newer;
-    bool is_checkpoint;
+    Standing standing;
   } cut_point;
 
   std::span<Node* const> operands() const { return slots(operand_count); }

@@ -12,6 +12,7 @@ struct Counters {
   std::atomic<std::int64_t> plan_hits{0};
   std::atomic<std::int64_t> plan_misses{0};
   std::atomic<std::int64_t> bytes_in_use{0};
+  std::atomic<std::int64_t> history_value_bytes{0};  // of those, what only history keeps
   std::atomic<std::int64_t> peak_bytes{0};
 };
 

@@ -1,6 +1,7 @@
 // At ties and at the edges of a domain, these follow PyTorch.
 #include "ops/gradient_rules.h"
 
+#include <limits>
 #include <numbers>
 #include <ranges>
 #include <vector>
@@ -18,6 +19,7 @@ namespace {
 
 using std::numbers::ln10;
 using std::numbers::ln2;
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Array widened(const Array& x) { return astype(x, widen_half(x.dtype())); }
 
@@ -120,8 +122,8 @@ std::optional<Array> GradientRule::of_unary(const Array& g) {
       return std::nullopt;
     case Op::cast:     return astype(g, widen_half(operand(0).dtype));
     case Op::negative: return -g;
-    case Op::abs:      return g * sign(x());
-    case Op::sqrt:     return g / (2 * y());
+    case Op::abs:      return where(x() < 0, -g, where(x() > 0, g, 0));
+    case Op::sqrt:     return g / (2 * (node_.attributes.start == 0 ? y() : where(y() == 0, kInfinity, y())));
     case Op::exp:      return g * y();
     case Op::exp2:     return g * y() * ln2;
     case Op::expm1:    return g * exp(x());
@@ -180,7 +182,7 @@ std::optional<Array> GradientRule::of_binary(const Array& g, int slot) {
     case Op::hypot:
       return g * (own() / output());
     case Op::atan2: {
-      const Array radius = hypot(own(), other());
+      const Array radius = hypot(where((own() == 0) & (other() == 0), 1, own()), other());
       return (is_first ? g : -g) * (other() / radius / radius);
     }
     case Op::logaddexp:

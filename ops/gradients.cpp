@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/ancestry.h"
+#include "core/history.h"
 #include "ops/assignment.h"
 #include "ops/gradient_rules.h"
 #include "ops/nodes.h"
@@ -31,15 +32,20 @@ void check_target(const Array& target, const Node& y, std::size_t number) {
   }
 }
 
-// A target that waits on an earlier gradient is the result of a training step. Launching one step
-// at a time gives every step the same plan, where a flush would compile many unrolled together.
-void launch_previous_step(std::span<const Array> targets) {
+// Targets that depend on an earlier gradient are the result of a training step. Launching one step
+// at a time gives every step the same plan, where a flush would compile many unrolled together. And
+// if history must be cut, the best place is between two steps.
+void end_previous_step(std::span<const Array> targets) {
   std::vector<NodeRef> stepped;
   for (const Array& target : targets) {
-    if (target.node()->follows_gradient && !target.node()->is_stored())
-      stepped.push_back(target.share_node());
+    if (target.node()->follows_gradient) stepped.push_back(target.share_node());
   }
+  if (stepped.empty()) return;
+  const std::uint64_t birth =
+      std::ranges::max(stepped, {}, [](const NodeRef& node) { return node->birth; })->birth;
+  std::erase_if(stepped, [](const NodeRef& node) { return node->is_stored(); });
   if (!stepped.empty()) flush(std::move(stepped));
+  trim_history_up_to(birth);
 }
 
 // One pass from the output to the targets.
@@ -134,7 +140,7 @@ std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
     const Backward backward(output, targets);
     for (const Array& target : targets) gradients.emplace_back(backward.gradient(*target.node()));
   }
-  launch_previous_step(targets);
+  end_previous_step(targets);
   for (Array& gradient : gradients) gradient = recording.finish(gradient);
   return gradients;
 }

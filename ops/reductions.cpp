@@ -176,7 +176,9 @@ Array var(const Operand& x, const Axes& axes, bool keepdims, double correction) 
 
 Array stddev(const Operand& x, const Axes& axes, bool keepdims, double correction) {
   const Recording recording("std", x.site());
-  return finish_statistic(recording, x, sqrt(variance(x, axes, keepdims, correction)));
+  Array root = sqrt(variance(x, axes, keepdims, correction));
+  root.node()->attributes.start = 1;  // or one constant feature would make every gradient NaN
+  return finish_statistic(recording, x, std::move(root));
 }
 
 }  // namespace brazen

@@ -14,8 +14,9 @@ auto making_room(const Work& work) {
   try {
     return work();
   } catch (const MemoryError&) {
-    if (history_size().value_bytes == 0 || !trim_history(0)) throw;
+    if (history_size().value_bytes == 0) throw;
   }
+  trim_history(0);
   return work();
 }
 

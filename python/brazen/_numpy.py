@@ -46,9 +46,10 @@ def _leaf_types(nested: Any) -> set[type]:
     raise ValueError("asarray: the lists are nested too deeply")
 
 
-def _from_untyped(values: Any, dtype: DType | None) -> tuple[NDArray[Any], DType | None]:
+def _from_untyped(
+    values: Any, leaves: set[type], dtype: DType | None
+) -> tuple[NDArray[Any], DType | None]:
     """Python numbers in nested lists, and the dtype that they are to take."""
-    leaves = _leaf_types(values)
     for kind in leaves:
         _refuse_masked(kind)
         is_number = issubclass(kind, _NUMBERS) and not issubclass(kind, np.timedelta64)
@@ -100,7 +101,11 @@ def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> A
     if isinstance(values, Array):
         return values.astype(wanted or values.dtype)
     if isinstance(values, _NESTING) or type(values) in (bool, int, float):
-        return _copy_in(*_from_untyped(values, wanted))
+        leaves = _leaf_types(values)
+        copied = _copy_in(*_from_untyped(values, leaves, wanted))
+        if Array in leaves and copied.dtype.kind == "f":  # The copy would have no history.
+            return _core.stack([asarray(each, copied.dtype) for each in values])
+        return copied
     _refuse_masked(type(values))
     return _copy_in(np.asarray(values), wanted)
 

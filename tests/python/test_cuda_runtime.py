@@ -92,7 +92,7 @@ def test_values_move_once_and_a_move_frees_the_source() -> None:
             assert x.max().item() == 1
     assert 2 * MEBIBYTE <= grown["peak_bytes"] < 2.1 * MEBIBYTE
     del x
-    with growth() as grown:
+    with growth() as grown, bz.no_grad():  # or history would keep the source for a while
         x = bz.asarray(np.ones(MEBIBYTE // 4, np.float32)).to_device("cpu")
     assert grown["bytes_in_use"] == 4 * x.size
 

@@ -113,7 +113,9 @@ def test_zeros_in_a_product():
 
 def test_edges_of_pow_abs_and_where():
     assert gradients_at(bz.pow, [0, 0, 0, 1], [0, 1, 3, 0]) == [[0, 1, 0, 0], [0, 0, 0, 0]]
-    assert gradients_at(abs, [-2, 0, 2]) == [[-1, 0, 1]]
+    assert gradients_at(abs, [-2, 0, 2, NAN]) == [[-1, 0, 1, 0]]
+    assert gradients_at(bz.std, [1, 1, 1]) == [[0, 0, 0]]
+    assert gradients_at(bz.atan2, [0], [0]) == [[0], [0]]
     assert gradients_at(lambda x: bz.where(bz.isfinite(x), x, 0), [INF, NAN, 1]) == [[0, 0, 1]]
     assert gradients_at(bz.logaddexp, [1e30, -INF], [1e30, 0]) == [[0.5, 0], [0.5, 1]]
 

@@ -53,6 +53,23 @@ def test_an_op_that_changes_nothing_makes_a_target_of_its_own(same, x):
     assert bz.grad(x * 3 + other, other).tolist() == [1, 1]
 
 
+def test_arrays_in_lists_keep_their_history(x):
+    nested = bz.array([[x[0], 5], x * x])
+    assert nested.tolist() == [[1, 5], [1, 4]]
+    assert bz.grad(nested, x).tolist() == [3, 4]
+    assert bz.grad(bz.ones(2) * [x[1], x[1]], x).tolist() == [0, 2]
+    assert bz.grad(bz.concat([x, [x[0]]]), x).tolist() == [2, 1]
+
+
+def test_a_step_of_a_recurrence_does_not_compute_the_earlier_ones_again():
+    weight, state = bz.ones(100), bz.zeros(100)
+    for _ in range(60):
+        with growth() as grown:
+            state = bz.tanh(state * weight + 0.1).sync()
+            weight.update(weight - 0.1 * bz.grad(state, weight)).sync()
+    assert (grown["kernels_launched"], grown["plan_misses"]) == (2, 0)
+
+
 def test_equal_gradients_are_separate_targets(x):
     other = x.detach()
     first, second = bz.grad(bz.square(x + other), [x, other])

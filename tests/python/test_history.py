@@ -62,3 +62,40 @@ assert bz.stats()["plan_hits"] > 2990, bz.stats()
 assert most < 80_000 and bz.stats()["history_bytes"] < 100 * 2**20, (most, bz.stats())
 """
     output_of("-c", START + script)
+
+
+def test_values_kept_after_a_gradient_are_dropped_before_history_is_cut():
+    script = """
+start = x = bz.asarray(np.ones(2**20, np.float32))
+bz.grad(x, x)
+for _ in range(50):
+    x = (x * 2).sync()
+assert 60 * 2**20 < bz.stats()["history_bytes"] < 69 * 2**20, bz.stats()
+assert bz.grad(x, start)[0].item() == 2**50
+del x, start
+assert bz.stats()["history_bytes"] == bz.stats()["bytes_in_use"] == 0, bz.stats()
+"""
+    output_of("-c", START + script)
+
+
+def test_what_a_live_array_shares_is_not_charged_to_history():
+    script = """
+data, weight = bz.ones(20_000_000).sync(), bz.array(2.0)
+y = (weight * data.detach()).max().sync()
+assert bz.stats()["history_bytes"] < 10_000, bz.stats()
+(weight + 1).sync()
+assert bz.grad(y, weight).item() == pytest.approx(1)
+"""
+    output_of("-c", START + script)
+
+
+def test_a_loop_that_never_ends_its_history_is_cut_between_steps():
+    script = """
+bz.flags.lazy_execution, bz.flags.history_budget = False, 64 << 16
+for size in (1 << 16, 3 << 16):
+    data, weight = np.ones(size, np.float32), bz.zeros(size)
+    for _ in range(40):
+        weight -= 0.25 * bz.grad(bz.square(weight * data - 1), weight)
+    assert weight.min().item() == 1
+"""
+    output_of("-c", START + script)
