@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24...3.31)
+cmake_minimum_required(VERSION 4.4)
 project(brazen VERSION 0.1.0 LANGUAGES CXX)
 
 option(BRAZEN_BUILD_PYTHON "Build the brazen._core extension" ${PROJECT_IS_TOP_LEVEL})
@@ -14,7 +14,7 @@ include(cmake/targets.cmake)
 # Each layer links only the one below it; scripts/check_layers.py holds includes to the same order.
 brazen_add_layer(core)
 target_include_directories(brazen_core PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-target_compile_features(brazen_core PUBLIC cxx_std_20)
+target_compile_features(brazen_core PUBLIC cxx_std_23)
 target_compile_definitions(brazen_core PUBLIC BRAZEN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(brazen_core PUBLIC brazen_fmt Threads::Threads PRIVATE brazen_spdlog)
 

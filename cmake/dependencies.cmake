@@ -6,10 +6,10 @@ include(FetchContent)
 find_package(Threads REQUIRED)
 
 FetchContent_Declare(fmt
-  GIT_REPOSITORY https://github.com/fmtlib/fmt.git GIT_TAG 10.2.1 GIT_SHALLOW ON
+  GIT_REPOSITORY https://github.com/fmtlib/fmt.git GIT_TAG 12.2.0 GIT_SHALLOW ON
   FIND_PACKAGE_ARGS 9 CONFIG)
 FetchContent_Declare(spdlog
-  GIT_REPOSITORY https://github.com/gabime/spdlog.git GIT_TAG v1.14.1 GIT_SHALLOW ON
+  GIT_REPOSITORY https://github.com/gabime/spdlog.git GIT_TAG v1.17.0 GIT_SHALLOW ON
   SOURCE_SUBDIR include # The headers are enough; skip its own build.
   FIND_PACKAGE_ARGS 1.10 CONFIG)
 FetchContent_MakeAvailable(fmt spdlog)
@@ -37,7 +37,7 @@ target_compile_definitions(brazen_spdlog INTERFACE SPDLOG_FMT_EXTERNAL)
 find_path(BRAZEN_XXHASH_HEADERS xxhash.h)
 if(NOT BRAZEN_XXHASH_HEADERS)
   FetchContent_Declare(xxhash
-    GIT_REPOSITORY https://github.com/Cyan4973/xxHash.git GIT_TAG v0.8.2 GIT_SHALLOW ON)
+    GIT_REPOSITORY https://github.com/Cyan4973/xxHash.git GIT_TAG v0.8.3 GIT_SHALLOW ON)
   FetchContent_MakeAvailable(xxhash)
   set(BRAZEN_XXHASH_HEADERS "${xxhash_SOURCE_DIR}")
 endif()
@@ -48,7 +48,7 @@ target_compile_definitions(brazen_xxhash INTERFACE XXH_INLINE_ALL)
 if(BRAZEN_BUILD_TESTS)
   set(INSTALL_GTEST OFF)
   FetchContent_Declare(GTest
-    GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG v1.15.2 GIT_SHALLOW ON
+    GIT_REPOSITORY https://github.com/google/googletest.git GIT_TAG v1.18.0 GIT_SHALLOW ON
     FIND_PACKAGE_ARGS 1.12 CONFIG)
   FetchContent_MakeAvailable(GTest)
 endif()
@@ -66,7 +66,7 @@ if(BRAZEN_BUILD_PYTHON)
     COMMAND "${Python_EXECUTABLE}" -c "import pybind11; print(pybind11.get_cmake_dir())"
     OUTPUT_VARIABLE pybind11_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   FetchContent_Declare(pybind11
-    GIT_REPOSITORY https://github.com/pybind/pybind11.git GIT_TAG v3.0.1 GIT_SHALLOW ON
-    FIND_PACKAGE_ARGS 2.13 CONFIG)
+    GIT_REPOSITORY https://github.com/pybind/pybind11.git GIT_TAG v3.1.0 GIT_SHALLOW ON
+    FIND_PACKAGE_ARGS 3.1 CONFIG)
   FetchContent_MakeAvailable(pybind11)
 endif()

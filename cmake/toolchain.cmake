@@ -1,11 +1,15 @@
 # Compiler settings for the runtime. There is no -march here: one build runs on every CPU of its
 # architecture, and only generated kernels and explicitly dispatched code use wider vectors.
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang")
-  message(FATAL_ERROR "brazen builds on Linux with GCC 12 or Clang 14, or later versions")
+set(oldest_GNU 16)
+set(oldest_Clang 22)
+if(NOT LINUX OR NOT CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL "${oldest_${CMAKE_CXX_COMPILER_ID}}"
+   OR NOT DEFINED oldest_${CMAKE_CXX_COMPILER_ID})
+  message(FATAL_ERROR "brazen builds on Linux with GCC 16 or Clang 22, or later versions, and this is "
+                      "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}: set CXX")
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)

@@ -1,6 +1,7 @@
 // Element types and the facts about them that every layer needs.
 #pragma once
 
+#include <utility>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -49,7 +50,7 @@ inline constexpr std::array<DTypeInfo, 13> kDTypes = {{
     {"float64", "f64", Kind::floating, 8},
 }};
 
-constexpr const DTypeInfo& info(DType dtype) { return kDTypes[static_cast<std::size_t>(dtype)]; }
+constexpr const DTypeInfo& info(DType dtype) { return kDTypes[std::to_underlying(dtype)]; }
 constexpr std::string_view name(DType dtype) { return info(dtype).name; }
 constexpr int item_size(DType dtype) { return info(dtype).bytes; }
 constexpr bool is_float(DType dtype) { return info(dtype).kind == Kind::floating; }

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 
+#include <utility>
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -53,7 +54,7 @@ constinit std::array<NodeList, 3> lists;  // by Standing
 constinit bool keeps_spares = false;
 constinit std::atomic<std::int64_t> remembered_nodes = 0;
 
-NodeList& list(Standing standing) { return lists[static_cast<int>(standing)]; }
+NodeList& list(Standing standing) { return lists[std::to_underlying(standing)]; }
 
 void enlist(Node& node, Standing standing) {
   node.cut_point.standing = standing;

@@ -1,6 +1,7 @@
 // The table of primitives. Everything else is a composite of these.
 #pragma once
 
+#include <utility>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -140,7 +141,7 @@ inline constexpr std::array kOps = {
 };
 // clang-format on
 
-constexpr const OpInfo& info(Op op) { return kOps[static_cast<std::size_t>(op)]; }
+constexpr const OpInfo& info(Op op) { return kOps[std::to_underlying(op)]; }
 constexpr std::string_view name(Op op) { return info(op).name; }
 constexpr Family family(Op op) { return info(op).family; }
 constexpr bool is_arg_reduction(Op op) { return op == Op::argmax || op == Op::argmin; }

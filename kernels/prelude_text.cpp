@@ -26,7 +26,7 @@ void expand(std::string_view text, std::vector<std::string_view>& included, std:
     if (line.starts_with(kPreludeInclude)) {
       std::string_view path = line.substr(line.find('"') + 1);
       path = path.substr(0, path.find('"'));
-      if (std::ranges::find(included, path) != included.end()) continue;
+      if (std::ranges::contains(included, path)) continue;
       included.push_back(path);
       expand(text_of(path), included, output);
     } else if (!line.starts_with("#pragma once")) {

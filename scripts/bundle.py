@@ -1,49 +1,73 @@
-"""Gathers what the build and the tests need on a machine with no network. All of it is source."""
+"""Builds brazen for a GPU machine, and gathers what else gpu-check needs there.
 
-import re
+Such machines often have no network, and an older compiler than the build requires.
+"""
+
+import argparse
+import hashlib
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import provision
-from provision import PYTHON, ROOT
+from provision import CORES, PYTHON, ROOT, run
 
 BUNDLE = ROOT / "build/gpu-bundle"
-PYTHON_PACKAGES = ("pybind11", "xdist", "execnet")
-FMT_PROJECT = """add_library(fmt-header-only INTERFACE)
-add_library(fmt::fmt-header-only ALIAS fmt-header-only)
-target_include_directories(fmt-header-only SYSTEM INTERFACE include)
-target_compile_definitions(fmt-header-only INTERFACE FMT_HEADER_ONLY)
-"""
-
-# These make the build take its libraries from the bundle, and never fetch.
-CMAKE_OPTIONS = (
-    "-DFETCHCONTENT_FULLY_DISCONNECTED=ON",
-    f"-DFETCHCONTENT_SOURCE_DIR_FMT={BUNDLE / 'fmt'}",
-    f"-DFETCHCONTENT_SOURCE_DIR_SPDLOG={BUNDLE / 'spdlog'}",
-    f"-DBRAZEN_XXHASH_HEADERS={BUNDLE / 'xxhash'}",
-)
+PACKAGES = BUNDLE / "python"
+NATIVE_BENCHMARK = BUNDLE / "bench_native"
+DIGEST = BUNDLE / "sources.sha256"
+TEST_PACKAGES = ("xdist", "execnet")
 
 
-def installed_header(name: str) -> Path:
-    dependencies = provision.preprocess(f"#include <{name}>", "-M")
-    return Path(re.findall(rf"\S+/{re.escape(name)}", dependencies)[0])
+def source_digest() -> str:
+    """Of the files that go into the bundle, so that nobody checks a stale one."""
+    digest = hashlib.sha256()
+    for folder in ("core", "kernels", "jit", "ops", "python"):
+        for path in sorted((ROOT / folder).rglob("*")):
+            if path.suffix in (".h", ".cpp", ".py"):
+                digest.update(path.read_bytes())
+    return digest.hexdigest()
 
 
-def gather() -> None:
+def is_current() -> bool:
+    return DIGEST.exists() and DIGEST.read_text() == source_digest()
+
+
+def installed_folder(package: str) -> Path:
+    probe = f"import {package}; print({package}.__path__[0])"
+    return Path(subprocess.check_output([PYTHON, "-c", probe], text=True).strip())
+
+
+def gather(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="scripts/dev gpu-bundle", description=__doc__)
+    parser.add_argument(
+        "--python",
+        default=sys.executable,
+        help="an interpreter of the GPU machine's minor version (default: this one)",
+    )
+    python = parser.parse_args(arguments).python
     provision.python_packages("test")
-    provision.require(provision.missing_headers(provision.LIBRARIES))
+    provision.build_tools(with_tests=False)
     shutil.rmtree(BUNDLE, ignore_errors=True)
-    for library, header in (("fmt", "fmt/format.h"), ("spdlog", "spdlog/version.h")):
-        shutil.copytree(installed_header(header).parent, BUNDLE / library / "include" / library)
-    (BUNDLE / "fmt/CMakeLists.txt").write_text(FMT_PROJECT)
-    (BUNDLE / "xxhash").mkdir()
-    shutil.copy(installed_header("xxhash.h"), BUNDLE / "xxhash")
-    for package in PYTHON_PACKAGES:
-        probe = f"import {package}; print({package}.__path__[0])"
-        folder = subprocess.check_output([PYTHON, "-c", probe], text=True).strip()
-        shutil.copytree(
-            folder, BUNDLE / "python" / package, ignore=shutil.ignore_patterns("__pycache__")
-        )
+    ignored = shutil.ignore_patterns("*.so", "__pycache__")
+    for package in ("brazen", *TEST_PACKAGES):
+        source = ROOT / "python/brazen" if package == "brazen" else installed_folder(package)
+        shutil.copytree(source, PACKAGES / package, ignore=ignored)
+
+    build = ROOT / "build/gpu-bundle-objects"
+    static_runtime = "-static-libstdc++ -static-libgcc"
+    run(
+        *("cmake", "--fresh", "-G", "Ninja", "-S", ROOT, "-B", build, "--log-level=WARNING"),
+        "-DBRAZEN_BUILD_TESTS=OFF",
+        f"-DBRAZEN_EXTENSION_DIR={PACKAGES / 'brazen'}",
+        f"-DPython_EXECUTABLE={shutil.which(python) or python}",
+        f"-Dpybind11_DIR={installed_folder('pybind11') / 'share/cmake/pybind11'}",
+        f"-DCMAKE_EXE_LINKER_FLAGS={static_runtime}",
+        f"-DCMAKE_MODULE_LINKER_FLAGS={static_runtime}",
+    )
+    run("cmake", "--build", build, "--parallel", str(CORES))
+    shutil.copy(build / NATIVE_BENCHMARK.name, NATIVE_BENCHMARK)
+    DIGEST.write_text(source_digest())
     size = sum(path.stat().st_size for path in BUNDLE.rglob("*"))
     print(f"{BUNDLE} holds {size / 1e6:.1f} MB. Copy it with the source tree.")

@@ -1,4 +1,4 @@
-"""Builds, tests and times brazen on a GPU machine, with no network, and writes one report.
+"""Tests and times brazen on a GPU machine, with no network, and writes one report.
 
 It uses the Python that runs it, which needs NumPy, pytest, PyTorch and JAX.
 """
@@ -9,15 +9,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from bundle import BUNDLE, CMAKE_OPTIONS
+import bundle
 from provision import BUILD, CORES, ROOT
 
 FOLDER = ROOT / "build/gpu"
-PACKAGES = FOLDER / "python"
 EMULATOR = BUILD / "emulator"
 REPORTED_LINES = 150
 TIME_LIMIT = 480
@@ -55,19 +55,6 @@ def pytest(*arguments: str) -> Command:
     return [sys.executable, "-m", "pytest", "-q", "--tb=short", "--device=cuda", *arguments]
 
 
-def build(is_rehearsal: bool) -> Iterator[Command]:
-    ignored = shutil.ignore_patterns("*.so", "__pycache__")
-    shutil.copytree(ROOT / "python/brazen", PACKAGES / "brazen", ignore=ignored, dirs_exist_ok=True)
-    yield [
-        *("cmake", "-S", ROOT, "-B", FOLDER / "cmake", "--log-level=WARNING", *CMAKE_OPTIONS),
-        *(["-GNinja"] if shutil.which("ninja") else []),
-        "-DBRAZEN_BUILD_TESTS=OFF",
-        f"-DBRAZEN_EXTENSION_DIR={PACKAGES / 'brazen'}",
-        f"-DPython_EXECUTABLE={sys.executable}",
-    ]
-    yield ["cmake", "--build", FOLDER / "cmake", "--parallel", str(CORES)]
-
-
 def tests(is_rehearsal: bool) -> Iterator[Command]:
     workers = "-p", "xdist.plugin", f"-n{min(CORES, 12)}", "--dist=worksteal"
     yield pytest(*workers, "--ignore=tests/python/test_demo.py")  # It needs Pillow.
@@ -86,15 +73,15 @@ def sanitizer(is_rehearsal: bool) -> Iterator[Command]:
 def bench(is_rehearsal: bool) -> Iterator[Command]:
     command: Command = [
         *(sys.executable, ROOT / "bench/run.py", "--device=cuda"),
-        f"--native={FOLDER / 'cmake/bench_native'}",
+        f"--native={bundle.NATIVE_BENCHMARK}",
         *(["--rehearse"] if is_rehearsal else []),
     ]
-    for suite in ("bandwidth", "native", "programs"):
+    for suite in ("bandwidth", "native", "programs", *([] if is_rehearsal else ["gradients"])):
         yield [*command, suite]
 
 
 STAGES: dict[str, Callable[[bool], Iterator[Command]]] = {
-    stage.__name__: stage for stage in (build, tests, sanitizer, bench)
+    stage.__name__: stage for stage in (tests, sanitizer, bench)
 }
 
 
@@ -131,8 +118,7 @@ def run_stage(name: str, is_rehearsal: bool, report: Path, deadline: float | Non
     for command in STAGES[name](is_rehearsal):
         succeeded, output = outcome(command, deadline)
         passed &= succeeded
-        if name != "build" or not succeeded:
-            note(report, "\n".join(["```", *output.splitlines()[-REPORTED_LINES:], "```\n"]))
+        note(report, "\n".join(["```", *output.splitlines()[-REPORTED_LINES:], "```\n"]))
     note(report, f"{'Passed' if passed else 'FAILED'} in {time.monotonic() - start:.0f} s.")
     return passed
 
@@ -154,12 +140,14 @@ def check(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     if unknown := set(options.stages) - set(STAGES):
         parser.error(f"there is no stage {unknown.pop()}; the stages are {', '.join(STAGES)}")
-    if not BUNDLE.exists():
-        sys.exit(f"{BUNDLE} is missing: run scripts/dev gpu-bundle on a machine with a network")
+    if not bundle.is_current():
+        sys.exit(f"{bundle.BUNDLE} is missing or of other sources: run scripts/dev gpu-bundle")
+    if not any(bundle.PACKAGES.glob(f"brazen/*{sysconfig.get_config_var('EXT_SUFFIX')}")):
+        sys.exit(f"the bundle is not for Python {sysconfig.get_python_version()}: see gpu-bundle --help")
 
     report = options.report.resolve()
     os.chdir(ROOT)
-    prepend("PYTHONPATH", PACKAGES, BUNDLE / "python")
+    prepend("PYTHONPATH", bundle.PACKAGES)
     os.environ["BRAZEN_CACHE_DIR"] = str(FOLDER / "kernel-cache")
     os.environ["PYTHONUNBUFFERED"] = "1"
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
@@ -172,13 +160,8 @@ def check(arguments: list[str]) -> None:
         note(report, "A rehearsal on the emulator, whose times mean nothing.")
     else:
         note(report, outcome(["nvidia-smi", "--query-gpu=name,driver_version", "--format=csv"])[1])
-    failed = []
-    # The build is quick when it has nothing to do, and every other stage needs it.
-    for name in [each for each in STAGES if each in ("build", *(options.stages or STAGES))]:
-        if not run_stage(name, options.rehearse, report, deadline):
-            failed.append(name)
-        if "build" in failed:
-            break
+    chosen = options.stages or STAGES
+    failed = [name for name in chosen if not run_stage(name, options.rehearse, report, deadline)]
     print(f"wrote {report}")
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")

@@ -62,7 +62,7 @@ def require(packages: list[str]) -> None:
 def preprocess(source: str, *options: str) -> str:
     compiler = os.environ.get("CXX") or next(filter(shutil.which, ["c++", "g++", "clang++"]), None)
     if compiler is None:
-        sys.exit("brazen needs a C++20 compiler: install g++ (12 or later) or clang (14 or later)")
+        sys.exit("brazen needs a C++23 compiler: install GCC 16 or Clang 22, or a later one")
     command = [*compiler.split(), "-E", *options, "-x", "c++", "-"]
     return subprocess.check_output(command, input=source, text=True)
 
@@ -112,13 +112,13 @@ def has_recent_cmake() -> bool:
     if shutil.which("cmake") is None:
         return False
     version = re.findall(r"\d+", subprocess.check_output(["cmake", "--version"], text=True))
-    return tuple(map(int, version[:2])) >= (3, 24)
+    return tuple(map(int, version[:2])) >= (4, 4)
 
 
 def build_tools(*, with_tests: bool) -> None:
     python_packages()
     if not has_recent_cmake():
-        pip_install(["cmake>=3.24"])
+        pip_install(["cmake>=4.4"])
     if shutil.which("ninja") is None:
         pip_install(["ninja"])
     python_header = f"{sysconfig.get_path('include')}/Python.h"

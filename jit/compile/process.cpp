@@ -40,7 +40,7 @@ int spawn(pid_t& process, const std::vector<char*>& arguments, const fs::path& l
 }  // namespace
 
 std::optional<fs::path> find_program(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
+  if (name.contains('/')) {
     return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   }
   const std::string search_path = environment_variable("PATH");

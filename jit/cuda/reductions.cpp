@@ -2,6 +2,8 @@
 // accumulator for each.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "jit/cuda/statements.h"
 
 namespace brazen::jit {

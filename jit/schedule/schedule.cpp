@@ -41,7 +41,7 @@ std::optional<int> padded_atom(const IndexSpace& space, const Index& index, int 
 }  // namespace
 
 bool Schedule::is_task_axis(int axis) const {
-  return std::ranges::find(task_axes, axis) != task_axes.end();
+  return std::ranges::contains(task_axes, axis);
 }
 
 bool Schedule::encloses(AxisSet outer, AxisSet inner) const {

@@ -22,7 +22,7 @@ std::vector<fs::path> group_folders(const fs::path& root, const std::string& con
          std::getline(memberships, group)) {
     fs::path folder = root / "sys/fs/cgroup";
     if (!controllers.empty()) {  // Version 1 has a hierarchy for each set of controllers.
-      if (("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+      if (!("," + controllers + ",").contains("," + controller + ",")) continue;
       folder /= controller;
     }
     folders.push_back(folder);

@@ -10,20 +10,13 @@
 #include "core/error.h"
 #include "kernels/environment.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
-
 namespace brazen::cpu {
 namespace {
 
 #ifdef __x86_64__
 // __builtin_cpu_supports also checks that the operating system saves the wide registers.
 bool has_avx2() {
-  // Clang 14 has no name for F16C in __builtin_cpu_supports.
-  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  const bool has_f16c = __get_cpuid(1, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_F16C) != 0;
-  return has_f16c && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+  return __builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
          __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 }
 
