@@ -38,9 +38,7 @@ class Recording {
   Recording(std::string_view op_name, Site site) : op_name_(op_name), site_scope_(site) {
     if (outermost == nullptr) outermost = this;
   }
-  ~Recording() {
-    if (outermost == this) outermost = nullptr;
-  }
+  ~Recording() { outermost = outer_; }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
@@ -81,6 +79,7 @@ class Recording {
 
   std::string_view op_name_;
   SiteScope site_scope_;
+  const Recording* outer_ = outermost;
   std::uint64_t first_birth_ = detail::next_birth.load(std::memory_order_relaxed);
 };
 
