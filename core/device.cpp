@@ -1,6 +1,6 @@
 #include "core/device.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 

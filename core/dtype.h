@@ -1,11 +1,11 @@
 // Element types and the facts about them that every layer needs.
 #pragma once
 
-#include <utility>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace brazen {
 

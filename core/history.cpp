@@ -3,11 +3,11 @@
 
 #include <pthread.h>
 
-#include <utility>
 #include <algorithm>
 #include <array>
 #include <limits>
 #include <mutex>
+#include <utility>
 
 #include "core/flags.h"
 #include "core/node.h"

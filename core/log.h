@@ -1,7 +1,7 @@
 // Logging to standard error at the level that BRAZEN_LOG names. Only log.cpp sees spdlog.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
 #include <string_view>

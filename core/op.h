@@ -1,11 +1,11 @@
 // The table of primitives. Everything else is a composite of these.
 #pragma once
 
-#include <utility>
 #include <array>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace brazen {
 

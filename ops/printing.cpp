@@ -1,6 +1,6 @@
 #include "ops/printing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 // Internal: what every op does around its own work.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <span>
 #include <string>

@@ -143,7 +143,9 @@ def check(arguments: list[str]) -> None:
     if not bundle.is_current():
         sys.exit(f"{bundle.BUNDLE} is missing or of other sources: run scripts/dev gpu-bundle")
     if not any(bundle.PACKAGES.glob(f"brazen/*{sysconfig.get_config_var('EXT_SUFFIX')}")):
-        sys.exit(f"the bundle is not for Python {sysconfig.get_python_version()}: see gpu-bundle --help")
+        sys.exit(
+            f"the bundle is not for Python {sysconfig.get_python_version()}: see gpu-bundle --help"
+        )
 
     report = options.report.resolve()
     os.chdir(ROOT)

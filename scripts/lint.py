@@ -4,9 +4,10 @@ import json
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 
-from provision import BUILD, CORES, PYTHON
+from provision import BUILD, CORES, PYTHON, preprocess
 
 
 def succeeds(*command: str | Path) -> bool:
@@ -28,8 +29,22 @@ def cpp_files() -> list[Path]:
     return [Path(name) for name in names if Path(name).is_file()]
 
 
+@cache
+def standard_library_options() -> list[str]:
+    """Clang would look for the system's standard library, which may be older than the build's."""
+    folders = [
+        installed_header(name).parents[name.count("/")] for name in ("version", "bits/c++config.h")
+    ]
+    return ["--extra-arg=-nostdinc++", *(f"--extra-arg=-isystem{folder}" for folder in folders)]
+
+
+def installed_header(name: str) -> Path:
+    dependencies = preprocess(f"#include <{name}>", "-M").split()
+    return next(Path(each) for each in dependencies if each.endswith(f"/{name}"))
+
+
 def tidy_file(path: Path) -> bool:
-    command = ["clang-tidy", "--quiet", "-p", str(BUILD), str(path)]
+    command = ["clang-tidy", "--quiet", "-p", str(BUILD), *standard_library_options(), str(path)]
     result = subprocess.run(command, check=False, capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout or result.stderr, flush=True)

@@ -34,7 +34,8 @@ fs::path find_compiler(const std::string& requested) {
 
 std::vector<std::string> compile_flags(cpu::Isa isa) {
   std::vector<std::string> flags = {
-      // Kernels are compiled where the program runs, which may have an older compiler than the build.
+      // Kernels are compiled where the program runs, which may have an older compiler than the
+      // build.
       "-std=c++20", "-O2",
       // Fusion must not change a result, but nobody reads errno or the exception flags.
       "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-fno-strict-aliasing",

@@ -1,6 +1,6 @@
 #include "jit/compile/digest.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <xxhash.h>
 
 namespace brazen::jit {

@@ -1,7 +1,8 @@
 #include "jit/cpu/emit.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 
 #include "jit/cpu/segments.h"
@@ -43,17 +44,17 @@ class PhaseWriter : SourceText {
   void decode_task() {
     const std::vector<int>& axes = symbols_.schedule.task_axes;
     std::string rest = "task";
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
+    for (const int axis : std::views::reverse(axes)) {
       std::string number = rest;
-      if (*axis != axes.front()) {
-        const Size extent = symbols_.schedule.phase.space.axes[*axis].extent;
+      if (axis != axes.front()) {
+        const Size extent = symbols_.schedule.phase.space.axes[axis].extent;
         const std::string count =
-            symbols_.size(divide_up(extent, symbols_.geometry.spans.at(*axis)), "spans");
+            symbols_.size(divide_up(extent, symbols_.geometry.spans.at(axis)), "spans");
         number += " % " + count;
         rest += " / " + count;
       }
-      write(fmt::format("const i64 {} = {} * {};", symbols_.first(*axis), number, span(*axis)));
-      write_end(*axis);
+      write(fmt::format("const i64 {} = {} * {};", symbols_.first(axis), number, span(axis)));
+      write_end(axis);
     }
   }
 

@@ -1,6 +1,7 @@
 #include "jit/cpu/geometry.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace brazen::jit {
@@ -141,11 +142,10 @@ class Planner {
     // Light tasks are bundled, along the inner axes first.
     Size bundle = maximum(tasks / maximum(work / kTaskWork, 1), 1);
     geometry_.task_count = one_;
-    for (auto axis = schedule_.task_axes.rbegin(); axis != schedule_.task_axes.rend(); ++axis) {
-      const auto [span, is_free] =
-          geometry_.spans.try_emplace(*axis, minimum(bundle, extent(*axis)));
+    for (const int axis : std::views::reverse(schedule_.task_axes)) {
+      const auto [span, is_free] = geometry_.spans.try_emplace(axis, minimum(bundle, extent(axis)));
       if (is_free) bundle = maximum(bundle / span->second, 1);
-      geometry_.task_count = geometry_.task_count * divide_up(extent(*axis), span->second);
+      geometry_.task_count = geometry_.task_count * divide_up(extent(axis), span->second);
     }
   }
 

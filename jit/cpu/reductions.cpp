@@ -1,5 +1,5 @@
 // Chooses among the prelude's accumulators and calls them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "jit/cpu/statements.h"
 

@@ -1,6 +1,6 @@
 #include "jit/cpu/symbols.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace brazen::jit {
 

@@ -1,6 +1,6 @@
 // Sets up the prelude's accumulators and calls them. A reduction whose result has lanes has one
 // accumulator for each.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

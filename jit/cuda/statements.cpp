@@ -1,6 +1,6 @@
 #include "jit/cuda/statements.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace brazen::jit {
 namespace {

@@ -1,6 +1,6 @@
 #include "jit/emit/source.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <sstream>

@@ -1,6 +1,6 @@
 #include "jit/ir/index.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "jit/plan/executor.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <utility>
 

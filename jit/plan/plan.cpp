@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "core/log.h"
 #include "jit/cpu/emit.h"
@@ -92,10 +93,10 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
                  is_hot ? ", for their short extents" : "");
   if (explanation != nullptr) {
-    for (auto refusal = fusion.refusals.rbegin(); refusal != fusion.refusals.rend(); ++refusal) {
-      const Node& node = graph.node(refusal->node);
+    for (const auto& refusal : std::views::reverse(fusion.refusals)) {
+      const Node& node = graph.node(refusal.node);
       explanation->refused_merges.push_back(
-          {std::string(name(node.op)), to_string(node.site), std::string(refusal->reason)});
+          {std::string(name(node.op)), to_string(node.site), std::string(refusal.reason)});
     }
   }
   return plan;

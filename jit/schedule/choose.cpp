@@ -1,5 +1,6 @@
 // Picks the vector axes and the axes to unroll, by searching for the choice that costs least.
 #include <algorithm>
+#include <ranges>
 
 #include "jit/ir/rewrite.h"
 #include "jit/schedule/cost_model.h"
@@ -94,9 +95,9 @@ Schedule choose_schedule(const Phase& phase, const Target& target, int lanes, bo
   // Separate loops, such as two reductions of different lengths, can each have their own.
   std::optional<Candidate> best;
   for (AxisSet chosen = 0;; chosen = best->schedule.vector_axes) {
-    for (auto axis = axes.rbegin(); axis != axes.rend(); ++axis) {
-      if (!can_vectorise(phase, target, chosen, *axis)) continue;
-      Candidate candidate = with_vector_axes(chosen | only(*axis));
+    for (const int axis : std::views::reverse(axes)) {
+      if (!can_vectorise(phase, target, chosen, axis)) continue;
+      Candidate candidate = with_vector_axes(chosen | only(axis));
       if (!best || candidate.cost < best->cost) best = std::move(candidate);
     }
     if (!best) return complete(phase, target, lanes, 0, false);

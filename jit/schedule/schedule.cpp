@@ -40,9 +40,7 @@ std::optional<int> padded_atom(const IndexSpace& space, const Index& index, int 
 
 }  // namespace
 
-bool Schedule::is_task_axis(int axis) const {
-  return std::ranges::contains(task_axes, axis);
-}
+bool Schedule::is_task_axis(int axis) const { return std::ranges::contains(task_axes, axis); }
 
 bool Schedule::encloses(AxisSet outer, AxisSet inner) const {
   for (const int axis : order) {

@@ -42,8 +42,7 @@ std::vector<int> nested_reductions(const Phase& phase, const std::vector<int>& o
 
 bool has_other_loops(const Phase& phase, const std::vector<int>& reductions) {
   for (int id = 0; id < phase.size(); ++id) {
-    const bool is_other_reduction =
-        phase[id].is_reduce() && !std::ranges::contains(reductions, id);
+    const bool is_other_reduction = phase[id].is_reduce() && !std::ranges::contains(reductions, id);
     if (is_other_reduction ||
         (phase[id].is_store() && phase[id].axes != phase[reductions[0]].axes)) {
       return true;

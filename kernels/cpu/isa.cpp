@@ -16,8 +16,9 @@ namespace {
 #ifdef __x86_64__
 // __builtin_cpu_supports also checks that the operating system saves the wide registers.
 bool has_avx2() {
-  return __builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-         __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+  return __builtin_cpu_supports("f16c") && __builtin_cpu_supports("avx2") &&
+         __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi") &&
+         __builtin_cpu_supports("bmi2");
 }
 
 bool has_avx512() {

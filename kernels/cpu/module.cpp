@@ -1,7 +1,7 @@
 #include "kernels/cpu/module.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 #include "kernels/cpu/host_table.h"

@@ -1,6 +1,6 @@
 #include "kernels/cuda/gpu.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <atomic>

@@ -1,7 +1,7 @@
 #include "kernels/cuda/libraries.h"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pthread.h>
 
 #include <atomic>

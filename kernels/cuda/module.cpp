@@ -1,6 +1,6 @@
 #include "kernels/cuda/module.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "core/error.h"
 

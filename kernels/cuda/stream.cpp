@@ -1,6 +1,6 @@
 #include "kernels/cuda/stream.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 // Kernels of every schedule, for instruction sets that this machine may not have. The x86 ones are
 // compiled; the NEON ones also run, under emulation, and must give the host's bits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include "jit/compile/compiler.h"

@@ -1,6 +1,6 @@
 // Stands in for NVRTC. The real one must compile each kernel too, for two architectures and without
 // spilling a register; what the driver gets is the host compiler's work.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #pragma GCC visibility push(default)
 #include <nvrtc.h>

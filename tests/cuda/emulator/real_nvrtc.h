@@ -41,7 +41,7 @@ inline Compiled compile_for_gpu(const std::string& source, std::vector<std::stri
   const std::string log = output(REAL(nvrtcGetProgramLogSize), REAL(nvrtcGetProgramLog));
   Compiled compiled{output(REAL(nvrtcGetPTXSize), REAL(nvrtcGetPTX)), ""};
   REAL(nvrtcDestroyProgram)(&program);
-  if (result != NVRTC_SUCCESS || log.find("spill") != std::string::npos) {
+  if (result != NVRTC_SUCCESS || log.contains("spill")) {
     compiled.complaint = "for sm_" + std::to_string(architecture) + ": " + log;
   }
   return compiled;
