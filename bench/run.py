@@ -13,6 +13,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+import amp
 import bandwidth
 import comparison
 import gradients
@@ -25,6 +26,7 @@ SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
     "gradients": ["gradients"],
+    "amp": ["amp"],
     "native": ["native"],
     "bandwidth": ["bandwidth"],
 }
@@ -114,6 +116,8 @@ def main() -> int:
         print(flush=True)
     if options.chosen.get("gradients"):
         succeeded &= gradients.report(pythons(COMPILERS), placement)
+    if options.chosen.get("amp"):
+        succeeded &= amp.report(placement)
     if options.chosen.get("native"):
         succeeded &= run_native(options.native, placement)
     return 0 if succeeded else 1

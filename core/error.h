@@ -41,6 +41,12 @@ class BRAZEN_VISIBLE OverflowError : public Error {
   using Error::Error;
 };
 
+// Under check_nan, an op has made a NaN or an infinity.
+class BRAZEN_VISIBLE FloatingPointError : public Error {
+ public:
+  using Error::Error;
+};
+
 class BRAZEN_VISIBLE MemoryError : public Error {
  public:
   using Error::Error;

@@ -3,7 +3,10 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "core/node.h"
 
 namespace brazen {
 
@@ -30,5 +33,15 @@ struct Explanation {
 };
 
 std::string to_string(const Explanation& explanation);
+
+// In Attributes::start of a cast that the AMP pass inserted.
+inline constexpr std::int64_t kCastByAmp = 1;
+inline bool is_cast_by_amp(const Node& node) {
+  return node.op == Op::cast && node.attributes.start == kCastByAmp;
+}
+
+inline std::string_view reported_name(const Node& node) {
+  return is_cast_by_amp(node) ? "amp_cast" : name(node.op);
+}
 
 }  // namespace brazen

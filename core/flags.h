@@ -1,15 +1,39 @@
 // Settings that are read when a node is recorded.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <string>
 
 #include "core/device.h"
 #include "core/dtype.h"
+#include "core/error.h"
 
 namespace brazen {
 
 enum class Tier : std::uint8_t { automatic, compiled };
+
+// The bits of Flags::amp_reg.
+namespace amp {
+inline constexpr int kPreferFloat32 = 1;  // wins over the next
+inline constexpr int kPreferHalf = 2;
+inline constexpr int kNarrowSums = 4;
+inline constexpr int kNarrowExponentials = 8;
+inline constexpr int kSources = 16;
+inline constexpr int kAllBits = 31;
+}  // namespace amp
+
+// The amp_reg that a level stands for: `FlagScope scope({.amp_reg = amp_level(5)})`.
+constexpr int amp_level(int level) {
+  constexpr std::array kBits = {0, 0, 0, 12, 2, 18, 30};
+  if (level < 0 || level >= std::ssize(kBits)) {
+    throw ValueError("amp_level cannot be " + std::to_string(level) +
+                     "; use one of 0, 1, 2, 3, 4, 5, 6");
+  }
+  return kBits[level];
+}
+constexpr int auto_mixed_precision_level(int level) { return amp_level(level); }
 
 struct Flags {
   bool lazy_execution = true;  // false: every op is evaluated before it returns
@@ -21,6 +45,8 @@ struct Flags {
   bool no_grad = false;  // true: no gradient passes through the ops
   // The bytes that history may pin. By default, 64 MiB or twice those of the live arrays.
   std::optional<std::int64_t> history_budget{};
+  int amp_reg = 0;         // automatic mixed precision; see docs/amp.md
+  bool check_nan = false;  // true: an op that makes a NaN or an infinity throws
 
   DeviceId device() const { return use_cuda ? DeviceId::cuda(device_id) : DeviceId::cpu(); }
 };

@@ -30,7 +30,8 @@ void assign(const Recording& recording, const Array& target, const Array& values
 
 void assign_elementwise(Op op, const Array& target, const Operand& x) {
   const Recording recording(name(op), x.site());
-  assign(recording, target, elementwise(op, target, x));
+  std::optional<Array> storage;
+  assign(recording, target, elementwise(op, target, amp::unrounded(x, storage)));
 }
 
 }  // namespace brazen

@@ -1,9 +1,11 @@
 // Types and records the ops of the element-wise table. This is the hot path of recording.
 #include "ops/elementwise.h"
 
+#include <bit>
 #include <optional>
 #include <utility>
 
+#include "core/explanation.h"
 #include "ops/nodes.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
@@ -21,11 +23,26 @@ class Input {
     } else {
       converted_ = nodes::convert(operand, dtype);
       node_ = converted_.get();
+      if (flags().amp_reg != 0) [[unlikely]] {
+        note_for_amp(operand);
+      }
     }
   }
   Node* get() const { return node_; }
 
  private:
+  void note_for_amp(const Operand& operand) {
+    Attributes& attributes = node_->attributes;
+    if (operand.is_scalar()) {
+      // An assignment may want it back unrounded: see amp_expression.h.
+      attributes.start = std::bit_cast<std::int64_t>(operand.scalar().real());
+      attributes.step = amp::kSeen;
+    } else if (is_half(operand.dtype()) && node_->dtype == DType::float32 &&
+               Recording::widens_half()) {
+      attributes.start = kCastByAmp;
+    }
+  }
+
   NodeRef converted_;
   Node* node_;
 };
@@ -55,6 +72,16 @@ DType working_type(Op op, DType dtype) {
     default:
       return dtype;
   }
+}
+
+// A comparison is left as it is: `x == 0.1` holds only if both sides are rounded alike.
+DType amp_working_type(Typing typing, DType dtype) {
+  const bool gives_bool = typing == Typing::comparison || typing == Typing::classify;
+  return !gives_bool && Recording::widens_half() ? widen_half(dtype) : dtype;
+}
+
+amp::Rule amp_rule(Op op) {
+  return op == Op::exp || op == Op::pow ? amp::Rule::exponential : amp::Rule::plain;
 }
 
 Op on_bool(Op op) {
@@ -133,29 +160,31 @@ void check_operand_count(Op op, int count) {
 }  // namespace
 
 Array elementwise(Op op, const Operand& x) {
-  const Recording recording(name(op), x.site());
+  const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 1);
-  const DType dtype = working_type(op, x.dtype());
   const Typing typing = info(op).typing;
+  const DType dtype = amp_working_type(typing, working_type(op, x.dtype()));
   if ((typing == Typing::rounding && !is_float(dtype)) ||
       (op == Op::abs && dtype == DType::boolean)) {
     return recording.finish(x.node());
   }
   const DType result = typing == Typing::classify ? DType::boolean : dtype;
-  return recording.finish(make_node(op, result, x.shape(), {Input(x, dtype).get()}));
+  return recording.finish(make_node(op, result, x.shape(), {Input(x, dtype).get()}), x);
 }
 
 Array elementwise(Op op, const Operand& x, const Operand& y) {
-  const Recording recording(name(op), x.site());
+  const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 2);
-  const DType dtype = working_type(op, result_type(x, y));
-  if (info(op).typing == Typing::comparison) return recording.finish(compare(op, x, y, dtype));
+  const Typing typing = info(op).typing;
+  const DType dtype = amp_working_type(typing, working_type(op, result_type(x, y)));
+  if (typing == Typing::comparison) return recording.finish(compare(op, x, y, dtype));
   if (op == Op::pow && y.is_scalar()) {
     if (NodeRef power = special_power(x, y.scalar(), dtype)) {
-      return recording.finish(std::move(power));
+      return recording.finish(std::move(power), x, y);
     }
   }
-  return recording.finish(binary(dtype == DType::boolean ? on_bool(op) : op, x, y, dtype, dtype));
+  return recording.finish(binary(dtype == DType::boolean ? on_bool(op) : op, x, y, dtype, dtype), x,
+                          y);
 }
 
 Array astype(const Operand& x, DType dtype) {
@@ -164,12 +193,13 @@ Array astype(const Operand& x, DType dtype) {
 }
 
 Array where(const Operand& condition, const Operand& x, const Operand& y) {
-  const Recording recording("where", condition.site());
-  const DType dtype = result_type(x, y);
+  const Recording recording("where", condition.site(), amp::Rule::plain);
+  const DType dtype = amp_working_type(Typing::any, result_type(x, y));
   const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(x.shape(), y.shape()));
-  return recording.finish(make_node(
-      Op::where, dtype, shape,
-      {Input(condition, DType::boolean).get(), Input(x, dtype).get(), Input(y, dtype).get()}));
+  return recording.finish(make_node(Op::where, dtype, shape,
+                                    {Input(condition, DType::boolean).get(), Input(x, dtype).get(),
+                                     Input(y, dtype).get()}),
+                          x, y);
 }
 
 }  // namespace brazen

@@ -40,12 +40,12 @@ bool is_open(const Operand& bound, DType dtype, int side) {
 }  // namespace
 
 Array greater(const Operand& x, const Operand& y) {
-  const Recording recording("greater", x.site());
+  const Recording recording("greater", x.site(), amp::Rule::plain);
   return recording.finish(less(y, x));
 }
 
 Array greater_equal(const Operand& x, const Operand& y) {
-  const Recording recording("greater_equal", x.site());
+  const Recording recording("greater_equal", x.site(), amp::Rule::plain);
   return recording.finish(less_equal(y, x));
 }
 
@@ -67,22 +67,22 @@ Array logical_xor(const Operand& x, const Operand& y) {
 }
 
 Array positive(const Operand& x) {
-  const Recording recording("positive", x.site());
+  const Recording recording("positive", x.site(), amp::Rule::plain);
   if (x.dtype() == DType::boolean) {
     fail<TypeError>("bool is not supported; cast to an integer dtype first");
   }
-  return recording.finish(x.node());
+  return recording.finish(x.node(), x);
 }
 
 Array square(const Operand& x) {
-  const Recording recording("square", x.site());
+  const Recording recording("square", x.site(), amp::Rule::plain);
   if (x.dtype() == DType::boolean) return recording.finish(astype(x, DType::int8));
-  return recording.finish(x * x);
+  return recording.finish(x * x, x);
 }
 
 Array reciprocal(const Operand& x) {
-  const Recording recording("reciprocal", x.site());
-  return recording.finish(1 / x);
+  const Recording recording("reciprocal", x.site(), amp::Rule::plain);
+  return recording.finish(1 / x, x);
 }
 
 Array nextafter(const Operand& x, const Operand& toward) {
@@ -99,13 +99,13 @@ Array nextafter(const Operand& x, const Operand& toward) {
 
 Array clip(const Operand& x, const std::optional<Operand>& low,
            const std::optional<Operand>& high) {
-  const Recording recording("clip", x.site());
+  const Recording recording("clip", x.site(), amp::Rule::plain);
   Array result(x.node());
   if (low && !is_open(*low, result.dtype(), -1))
     result = nodes::with_tie(maximum(result, *low), Tie::first);
   if (high && !is_open(*high, result.dtype(), 1))
     result = nodes::with_tie(minimum(result, *high), Tie::first);
-  return recording.finish(result);
+  return recording.finish(result, x, low.value_or(x), high.value_or(x));
 }
 
 }  // namespace brazen

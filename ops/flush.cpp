@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/history.h"
 #include "jit/evaluate.h"
+#include "ops/amp_expression.h"
 #include "ops/evaluation.h"
 
 namespace brazen {
@@ -37,7 +38,7 @@ void Flusher::consider(std::string_view op_name, Site site) {
     byte_limit_ = std::min(next_byte_limit(kByteBudget), byte_limit_);
     return;
   }
-  flush(jit::find_burdened(Array::unread_pending_nodes()));
+  flush(jit::find_burdened(amp::below_open_expressions(Array::unread_pending_nodes())));
   trim_history(history_budget());
   // The limits follow what the program holds, so that looking through it stays a small cost.
   node_limit_ = std::max(kNodeBudget, 2 * live_node_count());

@@ -105,6 +105,7 @@ class Backward {
           "history that is not needed with update, detach or no_grad",
           name(entry.node->op), to_string(entry.node->site));
     }
+    note_gradient_of(*entry.node);
     const Array gradient(nodes::convert(*sum, entry.node->dtype));
     if (const auto target = gradients_.find(entry.node); target != gradients_.end())
       target->second = gradient.share_node();
@@ -158,8 +159,10 @@ void start_grad(const Array& x) {
   if (NodeRef node = x.node_before_stop()) x.rebind(std::move(node));
 }
 
-void update(const Array& target, const Operand& values) {
-  const Recording recording("update", values.site());
+void update(const Array& target, const Operand& given) {
+  const Recording recording("update", given.site());
+  std::optional<Array> storage;
+  const Operand values = amp::unrounded(given, storage);
   const Array converted =
       astype(values, values.is_scalar() ? result_type(target, values) : values.dtype());
   assign(recording, target, detach(converted));

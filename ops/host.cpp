@@ -41,6 +41,12 @@ Array from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& sha
   return from_host(std::move(buffer), dtype, shape);
 }
 
+Array detail::apply_amp_to_source(Array array) {
+  if (amp::result_type(amp::Rule::source, array.dtype()) == array.dtype()) return array;
+  const Recording recording("asarray", Site(), amp::Rule::source);
+  return recording.finish(std::move(array));
+}
+
 BufferRef host_values(const Array& x) {
   const Array snapshot(x.share_node());  // another thread may rebind `x`
   sync({&snapshot, 1}, Wait::no);

@@ -21,12 +21,17 @@ Array from_host(BufferRef values, DType dtype, const Shape& shape);
 // From dense row-major elements of any dtype, at any alignment.
 Array from_bytes(std::span<const std::byte> bytes, DType dtype, const Shape& shape);
 
-// From a span, vector, std::array or braced list, in the dtype of its elements.
+namespace detail {
+Array apply_amp_to_source(Array array);
+}  // namespace detail
+
+// From a span, vector, std::array or braced list, in the dtype of its elements unless AMP casts it.
 template <class Range>
   requires Number<typename Range::value_type>
 Array asarray(const Range& values, const Shape& shape) {
-  return from_bytes(std::as_bytes(std::span(std::data(values), std::size(values))),
-                    dtype_of<typename Range::value_type>, shape);
+  return detail::apply_amp_to_source(
+      from_bytes(std::as_bytes(std::span(std::data(values), std::size(values))),
+                 dtype_of<typename Range::value_type>, shape));
 }
 template <Number T>
 Array asarray(std::initializer_list<T> values, const Shape& shape) {

@@ -5,6 +5,7 @@
 #include "ops/promotion.h"
 #include "ops/recording.h"
 #include "ops/reductions.h"
+#include "ops/views.h"
 
 namespace brazen::nn {
 namespace {
@@ -31,10 +32,22 @@ Array log_softmax(const Operand& x, const Axes& axes) {
       astype(shifted - log(sum(exp(shifted), axes, true)), float_type(x.dtype())));
 }
 
+Array logsumexp(const Operand& x, const Axes& axes, bool keepdims) {
+  const Recording recording("logsumexp", x.site(), amp::Rule::accumulating);
+  const DType dtype = widen_half(float_type(x.dtype()));
+  const Array wide = astype(x, is_float(x.dtype()) ? dtype : DType::float64);
+  if (wide.size() == 0) return recording.finish(astype(log(sum(wide, axes, keepdims)), dtype), x);
+  const Array largest = detach(max(wide, axes, true));
+  // A row whose maximum is infinite has that as its result, and no gradient.
+  const Array shifted = where(isinf(largest), 0, wide - largest);
+  const Array rest = log(sum(exp(shifted), axes, keepdims));
+  return recording.finish(astype(rest + reshape(largest, rest.shape()), dtype), x);
+}
+
 Array relu(const Operand& x) {
-  const Recording recording("relu", x.site());
+  const Recording recording("relu", x.site(), amp::Rule::plain);
   // `false` is a zero that no dtype is promoted by.
-  return recording.finish(nodes::with_tie(maximum(x, false), Tie::second));
+  return recording.finish(nodes::with_tie(maximum(x, false), Tie::second), x);
 }
 
 }  // namespace brazen::nn

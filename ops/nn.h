@@ -11,11 +11,15 @@ namespace nn {
 Array softmax(const Operand& x, const Axes& axes = -1);
 Array log_softmax(const Operand& x, const Axes& axes = -1);
 
+// log(sum(exp(x))) with no overflow. Half types give float32, and integers default_float.
+Array logsumexp(const Operand& x, const Axes& axes = {}, bool keepdims = false);
+
 Array relu(const Operand& x);
 
 }  // namespace nn
 
 using nn::log_softmax;
+using nn::logsumexp;
 using nn::softmax;
 
 }  // namespace brazen

@@ -1,6 +1,9 @@
 #include "ops/nodes.h"
 
+#include <mutex>
 #include <utility>
+
+#include "core/history.h"
 
 namespace brazen::nodes {
 
@@ -36,6 +39,11 @@ NodeRef beside(NodeRef node, const Node& operand) {
 Array with_tie(Array extreme, Tie tie) {
   extreme.node()->attributes.start = static_cast<int>(tie);
   return extreme;
+}
+
+std::vector<NodeRef> pending_operands(const Node& node) {
+  const std::lock_guard guard(history_lock());
+  return {node.operands().begin(), node.operands().end()};
 }
 
 NodeRef cast(NodeRef node, DType dtype) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/node.h"
 #include "ops/operand.h"
@@ -22,6 +23,9 @@ NodeRef beside(NodeRef node, const Node& operand);
 
 // For a maximum or minimum that has just been recorded.
 Array with_tie(Array extreme, Tie tie);
+
+// None once it is stored, which another thread may do at any time.
+std::vector<NodeRef> pending_operands(const Node& node);
 
 NodeRef cast(NodeRef node, DType dtype);
 // A scalar goes straight to `dtype`, so it is rounded only once.

@@ -12,6 +12,8 @@ class Operand {
  public:
   // NOLINTBEGIN(*-explicit-*)
   Operand(const Array& array, Site site = Site::here()) : array_(&array), site_(site) {}
+  Operand(Array&& array, Site site = Site::here())
+      : array_(&array), site_(site), is_temporary_(true) {}
   Operand(const Scalar& scalar, Site site = Site::here()) : scalar_(scalar), site_(site) {}
   template <Number T>
   Operand(T value, Site site = Site::here()) : scalar_(value), site_(site) {}
@@ -20,6 +22,8 @@ class Operand {
   bool is_scalar() const { return array_ == nullptr; }
   const Scalar& scalar() const { return scalar_; }  // if is_scalar()
   const Array& array() const { return *array_; }    // unless is_scalar()
+  // Whether it is an array that the caller cannot read again.
+  bool is_temporary() const { return is_temporary_; }
   Site site() const { return site_; }
 
   // For a scalar, what it has on its own: bool, int64 or default_float, and no axes.
@@ -35,6 +39,7 @@ class Operand {
   Scalar scalar_ = false;
   const Array* array_ = nullptr;
   Site site_;
+  bool is_temporary_ = false;
 };
 
 }  // namespace brazen

@@ -43,8 +43,8 @@ RandomWords draw(const Shape& shape) {
   return philox_words(shape, next_stream().fetch_add(1 + (count >> 32)));
 }
 
-DType checked_float(std::optional<DType> dtype) {
-  const DType chosen = dtype.value_or(default_float());
+DType checked_float(const Recording& recording, std::optional<DType> dtype) {
+  const DType chosen = dtype ? *dtype : recording.source_type(default_float());
   if (!is_float(chosen)) fail<TypeError>("needs a float dtype, got {}; use randint", name(chosen));
   return chosen;
 }
@@ -107,7 +107,7 @@ void seed(std::uint64_t value) {
 
 Array rand(const Shape& shape, std::optional<DType> dtype, Site site) {
   const Recording recording("rand", site);
-  const DType result = checked_float(dtype);
+  const DType result = checked_float(recording, dtype);
   const RandomWords words = draw(shape);
   if (result == DType::float64) return recording.finish(uniform_float64(words));
   const Array uniform = uniform_float32(words.first);
@@ -119,7 +119,7 @@ Array rand(const Shape& shape, std::optional<DType> dtype, Site site) {
 // By the Box-Muller transform.
 Array randn(const Shape& shape, std::optional<DType> dtype, Site site) {
   const Recording recording("randn", site);
-  const DType result = checked_float(dtype);
+  const DType result = checked_float(recording, dtype);
   const RandomWords words = draw(shape);
   const bool is_double = result == DType::float64;
   const Array share = is_double ? 1 - uniform_float64(words) : positive_float32(words);

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <concepts>
 #include <span>
 #include <string>
 #include <string_view>
@@ -10,8 +11,11 @@
 
 #include "core/error.h"
 #include "core/flags.h"
+#include "ops/amp.h"
+#include "ops/amp_expression.h"
 #include "ops/evaluation.h"
 #include "ops/flush.h"
+#include "ops/nan_check.h"
 #include "ops/nodes.h"
 #include "ops/operand.h"
 
@@ -31,27 +35,31 @@ class CallerScope {
   const std::string_view* outer_;
 };
 
-// Spans one op. Only the outermost, which the user called, names errors and is evaluated eagerly:
-// the ops inside a composite are not the user's concern.
+// Spans one op. Only the outermost, which the user called, names errors, is subject to AMP and is
+// evaluated eagerly: the ops inside a composite are not the user's concern.
 class Recording {
  public:
-  Recording(std::string_view op_name, Site site) : op_name_(op_name), site_scope_(site) {
+  Recording(std::string_view op_name, Site site, amp::Rule rule = amp::Rule::untouched)
+      : op_name_(op_name), site_scope_(site), rule_(rule) {
     if (outermost == nullptr) outermost = this;
   }
   ~Recording() { outermost = outer_; }
   Recording(const Recording&) = delete;
   Recording& operator=(const Recording&) = delete;
 
-  // From an Array or a NodeRef.
-  template <class Value>
-  Array finish(Value&& value) const {
+  // From an Array or a NodeRef. An op that has an AMP rule passes its operands too.
+  template <class Value, std::same_as<Operand>... Operands>
+  Array finish(Value&& value, const Operands&... operands) const {
     Array result(std::forward<Value>(value));
     if (outermost != this) return result;
+    if (flags().amp_reg != 0 && rule_ != amp::Rule::untouched) [[unlikely]] {
+      apply_amp(result, {(operands.is_scalar() ? DType::boolean : operands.dtype())...});
+    }
     if (result.node()->birth < first_birth_ && is_float(result.dtype())) [[unlikely]] {
       give_own_node(result);
     }
-    if (!flags().lazy_execution) [[unlikely]] {
-      sync(std::span(&result, 1));
+    if (!flags().lazy_execution || flags().check_nan) [[unlikely]] {
+      evaluate_now(result);
     }
     flusher.count(op_name_, detail::recording_site);
     return result;
@@ -59,6 +67,16 @@ class Recording {
   Array finish_view(const Operand& base, NodeRef node) const {
     if (base.is_scalar()) return finish(std::move(node));
     return finish(Array::view_of(base.array(), std::move(node)));
+  }
+
+  // Whether the op that the user called must compute half types in float32, which no cast of its
+  // result could make up for.
+  static bool widens_half() {
+    return (flags().amp_reg & amp::kPreferFloat32) != 0 && outermost->rule_ == amp::Rule::plain;
+  }
+  // The dtype of new data for which the user named none.
+  DType source_type(DType usual) const {
+    return outermost == this ? amp::result_type(amp::Rule::source, usual) : usual;
   }
 
   // The message, after the name of the op that the user called if there is one.
@@ -75,10 +93,22 @@ class Recording {
     result = result.is_view() ? Array::view_of(result, std::move(node)) : Array(std::move(node));
   }
 
+  [[gnu::noinline]] void apply_amp(Array& result, std::initializer_list<DType> operands) const {
+    NodeRef node = amp::apply(rule_, result.share_node(), operands, first_birth_);
+    if (node.get() != result.node()) result = Array(std::move(node));
+  }
+
+  [[gnu::noinline]] void evaluate_now(const Array& result) const {
+    const bool is_kept = amp::keep_operands(*result.node());
+    if (flags().check_nan) check_nan(result, op_name_, first_birth_);
+    if (is_kept || !flags().lazy_execution) sync(std::span(&result, 1));
+  }
+
   static inline constinit thread_local const Recording* outermost = nullptr;
 
   std::string_view op_name_;
   SiteScope site_scope_;
+  amp::Rule rule_;
   const Recording* outer_ = outermost;
   std::uint64_t first_birth_ = detail::next_birth.load(std::memory_order_relaxed);
 };

@@ -91,18 +91,19 @@ DType accumulator_type(DType dtype) {
 
 Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
                  std::optional<DType> dtype) {
-  const Recording recording(name(op), x.site());
+  const Recording recording(name(op), x.site(),
+                            dtype ? amp::Rule::untouched : amp::Rule::accumulating);
   const DType result = dtype.value_or(accumulator_type(x.dtype()));
   const int identity = op == Op::sum ? 0 : 1;
   if (result == DType::boolean) op = op == Op::sum ? Op::max : Op::min;
   NodeRef terms = nodes::cast(nodes::convert(x, result), widen_half(result));
   return recording.finish(
-      nodes::cast(reduce(op, std::move(terms), axes, keepdims, identity), result));
+      nodes::cast(reduce(op, std::move(terms), axes, keepdims, identity), result), x);
 }
 
 Array extreme(Op op, const Operand& x, const Axes& axes, bool keepdims) {
-  const Recording recording(name(op), x.site());
-  return recording.finish(reduce(op, x.node(), axes, keepdims, std::nullopt));
+  const Recording recording(name(op), x.site(), amp::Rule::picking);
+  return recording.finish(reduce(op, x.node(), axes, keepdims, std::nullopt), x);
 }
 
 double term_count(const Operand& x, const Axes& axes) {
@@ -115,7 +116,8 @@ DType statistics_type(const Operand& x) {
 }
 
 Array finish_statistic(const Recording& recording, const Operand& x, Array value) {
-  return recording.finish(is_float(x.dtype()) ? std::move(value) : astype(value, default_float()));
+  return recording.finish(is_float(x.dtype()) ? std::move(value) : astype(value, default_float()),
+                          x);
 }
 
 // Two passes: the mean of the squares less the square of the mean would cancel.
@@ -164,18 +166,18 @@ Array all(const Operand& x, const Axes& axes, bool keepdims) {
 }
 
 Array mean(const Operand& x, const Axes& axes, bool keepdims) {
-  const Recording recording("mean", x.site());
+  const Recording recording("mean", x.site(), amp::Rule::accumulating);
   const Array total = sum(x, axes, keepdims, statistics_type(x));
   return finish_statistic(recording, x, divide(total, term_count(x, axes)));
 }
 
 Array var(const Operand& x, const Axes& axes, bool keepdims, double correction) {
-  const Recording recording("var", x.site());
+  const Recording recording("var", x.site(), amp::Rule::accumulating);
   return finish_statistic(recording, x, variance(x, axes, keepdims, correction));
 }
 
 Array stddev(const Operand& x, const Axes& axes, bool keepdims, double correction) {
-  const Recording recording("std", x.site());
+  const Recording recording("std", x.site(), amp::Rule::accumulating);
   Array root = sqrt(variance(x, axes, keepdims, correction));
   root.node()->attributes.start = 1;  // or one constant feature would make every gradient NaN
   return finish_statistic(recording, x, std::move(root));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace brazen::jit {
 namespace {
 
@@ -148,7 +150,15 @@ class Printer {
                               symbols_.word({Argument::Kind::status, value_.source}));
     }
     const std::string call = fmt::format("{}({})", name(value_.op), operands);
-    return value_.needs_rounding() ? fmt::format("round_to<{}>({})", type_, call) : call;
+    const bool rounds = value_.needs_rounding() && !is_only_stored();
+    return rounds ? fmt::format("round_to<{}>({})", type_, call) : call;
+  }
+
+  // A store rounds to a half type by itself.
+  bool is_only_stored() const {
+    return std::ranges::all_of(phase_.instructions(), [&](const Instruction& reader) {
+      return reader.is_store() || !std::ranges::contains(reader.operands(), id_);
+    });
   }
 
   std::string store() {

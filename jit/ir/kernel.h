@@ -61,7 +61,7 @@ struct Instruction {
   // Whether a map's result, which is computed in float32, must be rounded to its half type.
   bool needs_rounding() const {
     return is_half(dtype) && op != Op::where && op != Op::negative && op != Op::abs &&
-           op != Op::copysign;
+           op != Op::copysign && op != Op::maximum && op != Op::minimum;
   }
   // The loops that it runs in.
   AxisSet loop_axes() const { return axes | only(axis); }

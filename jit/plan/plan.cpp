@@ -36,7 +36,7 @@ KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel&
   result.source = emitted.source;
   for (const int position : group.nodes) {
     const Node& node = graph.node(position);
-    if (node.op != Op::scalar) result.ops.emplace_back(name(node.op));
+    if (node.op != Op::scalar) result.ops.emplace_back(reported_name(node));
     const std::string line = to_string(node.site);
     if (std::ranges::count(result.lines, line) == 0) result.lines.push_back(line);
   }
@@ -96,7 +96,7 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
     for (const auto& refusal : std::views::reverse(fusion.refusals)) {
       const Node& node = graph.node(refusal.node);
       explanation->refused_merges.push_back(
-          {std::string(name(node.op)), to_string(node.site), std::string(refusal.reason)});
+          {std::string(reported_name(node)), to_string(node.site), std::string(refusal.reason)});
     }
   }
   return plan;

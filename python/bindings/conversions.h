@@ -33,6 +33,16 @@ class HeldOperand {
     if (is_array(object_)) return {array_of(object_), Site()};
     return {scalar(), Site()};
   }
+  // For the right side of an assignment, which has to know a temporary from a named array.
+  Operand assigned() const {
+#if PY_VERSION_HEX >= 0x030E0000  // The stack borrows a local variable's reference.
+    const bool is_temporary = PyUnstable_Object_IsUniqueReferencedTemporary(object_) != 0;
+#else
+    const bool is_temporary = Py_REFCNT(object_) == 1;
+#endif
+    if (!is_temporary || !is_array(object_)) return *this;
+    return {std::move(reinterpret_cast<ArrayObject*>(object_)->array), Site()};  // only borrowed
+  }
 
  private:
   void convert(Companions companions);

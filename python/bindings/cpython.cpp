@@ -18,6 +18,7 @@ PyObject* python_type_of(const std::exception& error) {
   if (is<TypeError>(error)) return PyExc_TypeError;
   if (is<IndexError>(error)) return PyExc_IndexError;
   if (is<OverflowError>(error)) return PyExc_OverflowError;
+  if (is<FloatingPointError>(error)) return PyExc_FloatingPointError;
   if (is<MemoryError>(error) || is<std::bad_alloc>(error)) return PyExc_MemoryError;
   if (is<NotImplementedError>(error)) return PyExc_NotImplementedError;
   if (is<CompileError>(error)) return package.compile_error;

@@ -27,9 +27,12 @@ py::list record_grad(py::handle y, const py::list& objects) {
   return gradients;
 }
 
-void record_update(py::handle x, py::handle values) {
-  const SiteScope scope(caller_site());
-  update(own_array("update", x), to_operand(values.ptr(), {&x.ptr(), 1}));
+// With no Python wrapper, whose parameter would give a temporary a name.
+PyObject* update_method(PyObject* self, PyObject* values) {
+  return recording([&] {
+    update(array_of(self), to_operand(values, {&self, 1}).assigned());
+    return Py_NewRef(self);
+  });
 }
 
 }  // namespace
@@ -38,9 +41,13 @@ void define_gradient_functions(PyObject* module) {
   define(module, Placement::method,
          {"detach", "x", "A new array with the values of x and none of its history.",
           [](const Arguments& given) { return detach(given[0].operand()); }, true});
+  static PyMethodDef update_entry = {
+      "update", update_method, METH_O,
+      "update($x, values, /)\n--\n\nGive x these values, in its own dtype and without their "
+      "history, and return it."};
+  add_method(update_entry);
   py::reinterpret_borrow<py::module_>(module)
       .def("_grad", record_grad)
-      .def("_update", record_update)
       .def("_stop_grad", [](py::handle x) { stop_grad(own_array("stop_grad", x)); })
       .def("_start_grad", [](py::handle x) { start_grad(own_array("start_grad", x)); });
 }

@@ -9,6 +9,7 @@
 
 #include "brazen/brazen.h"
 #include "kernels/cuda/libraries.h"
+#include "ops/amp.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/sync.h"
 
@@ -101,6 +102,8 @@ void set_flags(const py::dict& values, bool for_thread) {
       .history_budget = values["history_budget"].is_none()
                             ? std::nullopt
                             : std::optional(values["history_budget"].cast<std::int64_t>()),
+      .amp_reg = values["amp_reg"].cast<int>(),
+      .check_nan = values["check_nan"].cast<bool>(),
   };
   detail::scoped_flags = for_thread ? &thread_flags : nullptr;
 }
@@ -176,6 +179,10 @@ void define_module(py::module_& module) {
   module.def("_float_limits", float_limits);
   module.def("_broadcast_shapes", common_shape);
   module.def("_set_flags", set_flags);
+  module.def("_amp_level", amp_level);
+  module.def("_amp_source_type", [](py::handle dtype) -> py::handle {
+    return dtype_object(amp::result_type(amp::Rule::source, to_dtype(dtype.ptr())));
+  });
   module.def("_explain", explain_arrays);
   module.def("_seed", seed);
   module.def("_stats", stats_as_dict);

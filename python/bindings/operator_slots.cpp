@@ -1,5 +1,6 @@
 // The arithmetic, bitwise and comparison operators of brazen.Array.
 #include "ops/operators.h"
+#include "ops/recording.h"
 #include "python/bindings/conversions.h"
 
 namespace brazen::python {
@@ -14,12 +15,19 @@ PyObject* record_binary(Op op, PyObject* left, PyObject* right) {
   });
 }
 
+// What `+=` gives for an array that it must not change. It is an assignment to AMP all the same.
+Array new_scalar(Op op, const Array& old, const Operand& x) {
+  const Recording recording(name(op), x.site());
+  std::optional<Array> storage;
+  return recording.finish(elementwise(op, old, amp::unrounded(x, storage)));
+}
+
 PyObject* record_in_place(Op op, PyObject* self, PyObject* other) {
-  if (stands_for_scalar(self)) return record_binary(op, self, other);
   return recording([&] {
     const HeldOperand x(other, {&self, 1});
     if (!x.is_supported()) return Py_NewRef(Py_NotImplemented);
-    assign_elementwise(op, array_of(self), x);
+    if (stands_for_scalar(self)) return wrap(new_scalar(op, array_of(self), x.assigned()));
+    assign_elementwise(op, array_of(self), x.assigned());
     return Py_NewRef(self);
   });
 }

@@ -59,6 +59,8 @@ void define_reduction_functions(PyObject* module) {
       {"softmax", "x, axis=-1", "exp(x), scaled to sum to 1 over the axes.", normalised<softmax>},
       {"log_softmax", "x, axis=-1", "The logarithm of softmax, computed without underflow.",
        normalised<log_softmax>},
+      {"logsumexp", kPlain, "log(sum(exp(x))) over the axes, computed without overflow.",
+       plain<logsumexp>},
   };
   for (const Definition& definition : definitions) define(module, Placement::both, definition);
 }

@@ -51,6 +51,17 @@ def _bytes(name: str, value: Any) -> Any:
     raise ValueError(f"{name} cannot be {value!r}; use a number of bytes, or None")
 
 
+def _amp_bits(name: str, value: Any) -> Any:
+    with suppress(TypeError):
+        if 0 <= operator.index(value) < 32:
+            return operator.index(value)
+    raise ValueError(f"{name} cannot be {value!r}; use a sum of some of 1, 2, 4, 8 and 16")
+
+
+def _amp_level(name: str, value: Any) -> Any:
+    return _one_of(name, value, {level: level for level in range(7)})
+
+
 _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "lazy_execution": _switch,
     "no_fuse": _switch,
@@ -60,7 +71,11 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "device_id": _index,
     "no_grad": _switch,
     "history_budget": _bytes,
+    "amp_reg": _amp_bits,
+    "amp_level": _amp_level,
+    "check_nan": _switch,
 }
+_ALIASES = {"auto_mixed_precision_level": "amp_level"}
 
 _process_values: dict[str, Any] = {
     "lazy_execution": True,
@@ -71,6 +86,9 @@ _process_values: dict[str, Any] = {
     "device_id": 0,
     "no_grad": False,
     "history_budget": None,
+    "amp_reg": 0,
+    "amp_level": 0,
+    "check_nan": False,
 }
 
 
@@ -95,14 +113,26 @@ _scopes = _Scopes()
 
 
 def _unknown(name: str) -> AttributeError:
-    return AttributeError(f"there is no flag {name!r}; the flags are {', '.join(_CHECKS)}")
+    names = ", ".join([*_CHECKS, *_ALIASES])
+    return AttributeError(f"there is no flag {name!r}; the flags are {names}")
+
+
+def _implied(name: str, value: Any) -> dict[str, Any]:
+    """The flags that one setting changes."""
+    flag = _ALIASES.get(name, name)
+    if flag not in _CHECKS:
+        raise _unknown(name)
+    value = _CHECKS[flag](name, value)
+    return {flag: value} | ({"amp_reg": _core._amp_level(value)} if flag == "amp_level" else {})
 
 
 def _checked(settings: dict[str, Any]) -> dict[str, Any]:
     """The settings in their usual spelling. Opens the GPU that they choose, if they choose one."""
-    for name in settings.keys() - _CHECKS.keys():
-        raise _unknown(name)
-    checked = {name: _CHECKS[name](name, value) for name, value in settings.items()}
+    checked: dict[str, Any] = {}
+    for setting in settings.items():
+        for name, value in _implied(*setting).items():
+            if checked.setdefault(name, value) != value:
+                raise ValueError(f"these flags set {name} to both {checked[name]} and {value}")
     values = _scopes.values() | checked
     if values["use_cuda"] and checked.keys() & {"use_cuda", "device_id"}:
         device_name(f"cuda:{values['device_id']}")
@@ -120,8 +150,13 @@ class Flags:
     device_id: int
     no_grad: bool
     history_budget: int | None
+    amp_reg: int
+    amp_level: int
+    auto_mixed_precision_level: int
+    check_nan: bool
 
     def __getattr__(self, name: str) -> Any:
+        name = _ALIASES.get(name, name)
         if name not in _CHECKS:
             raise _unknown(name)
         return _scopes.values()[name]

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from typing import overload
 
-from numpy.typing import ArrayLike
-
 from brazen import _core
 from brazen._core import Array
 from brazen._flags import flag_scope
@@ -39,10 +37,4 @@ def stop_grad(x: Array) -> Array:
 def start_grad(x: Array) -> Array:
     """Undo stop_grad for the ops that follow, and return x."""
     _core._start_grad(x)
-    return x
-
-
-def update(x: Array, values: ArrayLike) -> Array:
-    """Give x these values, in its own dtype and without their history, and return it."""
-    _core._update(x, values)
     return x

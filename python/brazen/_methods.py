@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from brazen import _core
 from brazen._core import Array
-from brazen._gradients import start_grad, stop_grad, update
+from brazen._gradients import start_grad, stop_grad
 from brazen._numpy import snapshot
 
 # NumPy turns `ndarray + x` into a call of one of these.
@@ -111,7 +111,6 @@ def install() -> None:
         "tolist": tolist,
         "stop_grad": stop_grad,
         "start_grad": start_grad,
-        "update": update,
         "__array__": _to_array,
         "__array_ufunc__": _array_ufunc,
         "__array_function__": _array_function,

@@ -72,11 +72,14 @@ def _from_untyped(
         raise ValueError(f"asarray: the lists are ragged: {error}") from None
 
 
-def _copy_in(source: NDArray[Any], dtype: DType | None) -> Array:
+def _copy_in(source: NDArray[Any], dtype: DType | None, obeys_amp: bool) -> Array:
     own = _BY_LAYOUT.get((source.dtype.kind, source.dtype.itemsize))
     if own is None:
         supported = ", ".join(DTYPES)
         raise TypeError(f"asarray: unsupported dtype {source.dtype}; use one of {supported}")
+    usual = dtype or own
+    if obeys_amp and (chosen := _core._amp_source_type(usual)) is not usual:
+        dtype = chosen  # Narrowed on the way in, the data is never held in float32.
     if own.kind == "b":
         source = source.view(np.uint8)  # a cast makes each byte 0 or 1, and a plain copy does not
     elif dtype is not None and dtype.kind == own.kind and dtype.name != "bfloat16":
@@ -92,8 +95,12 @@ def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> A
     A brazen array is returned as it is, unless the dtype differs or copy is true.
     """
     wanted = None if dtype is None else as_dtype(dtype)
+    return _convert(values, wanted, copy, obeys_amp=wanted is None)
+
+
+def _convert(values: Any, wanted: DType | None, copy: bool | None, *, obeys_amp: bool) -> Array:
     if type(values) is np.ndarray and copy is None:
-        return _copy_in(values, wanted)
+        return _copy_in(values, wanted, obeys_amp)
     if isinstance(values, Array) and not copy and wanted in (None, values.dtype):
         return values
     if copy is not None and not copy:
@@ -102,12 +109,12 @@ def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> A
         return values.astype(wanted or values.dtype)
     if isinstance(values, _NESTING) or type(values) in (bool, int, float):
         leaves = _leaf_types(values)
-        copied = _copy_in(*_from_untyped(values, leaves, wanted))
+        copied = _copy_in(*_from_untyped(values, leaves, wanted), obeys_amp)
         if Array in leaves and copied.dtype.kind == "f":  # The copy would have no history.
             return _core.stack([asarray(each, copied.dtype) for each in values])
         return copied
     _refuse_masked(type(values))
-    return _copy_in(np.asarray(values), wanted)
+    return _copy_in(np.asarray(values), wanted, obeys_amp)
 
 
 def array(values: Any, /, dtype: Any = None) -> Array:
@@ -120,7 +127,7 @@ def as_operand(value: Any) -> Any:
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         return float(value.item()) if value.dtype.kind == "f" else value.item()
     if isinstance(value, (*_NESTING, complex, np.number)) or _is_array_type(type(value)):
-        return asarray(value)
+        return _convert(value, None, None, obeys_amp=False)  # or `x == data` would be false
     return NotImplemented
 
 
