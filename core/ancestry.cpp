@@ -5,6 +5,7 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "core/error.h"
 #include "core/history.h"
 
 namespace brazen {
@@ -63,6 +64,11 @@ NodeRef Ancestry::value(int position) {
         if (operands.back() == nullptr) wanted.push_back(operand);
       }
       if (wanted.size() != count) continue;
+      if (operands.empty() && !entry.node->value && entry.node->op != Op::scalar &&
+          entry.node->op != Op::iota) {
+        throw ValueError("grad: the array made at " + to_string(entry.node->site) +
+                         " has been written since, and its old values did not fit history_budget");
+      }
       entry.holder = record_again(*entry.node, operands);
       entry.holder->is_cut = entry.is_cut;
     }

@@ -30,7 +30,8 @@ class Ancestry {
   // Every position, with operands before their readers.
   std::vector<int> oldest_first() const;
 
-  // The node itself if it still has a holder, or else one recorded again in its likeness.
+  // The node itself if it still has a holder, or else one recorded again in its likeness. Throws
+  // ValueError if that needs values which were overwritten.
   NodeRef value(int position);
 
  private:

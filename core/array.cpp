@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "core/pool.h"
+#include "core/view.h"
 
 namespace brazen {
 namespace {
@@ -25,6 +26,23 @@ inline bool drop_reference(std::atomic<std::uint32_t>& references) {
          references.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
 
+void list_view(Array::Handle& view) {
+  view.previous_view = view.base;
+  view.next_view = std::exchange(view.base->next_view, &view);
+  if (view.next_view != nullptr) view.next_view->previous_view = &view;
+}
+
+void unlist_view(Array::Handle& view) {
+  if (view.next_view != nullptr) view.next_view->previous_view = view.previous_view;
+  view.previous_view->next_view = view.next_view;
+}
+
+const NodeRef& pending_node(const Array::Handle& handle) {
+  static const NodeRef kNoNode;
+  const NodeRef& node = !handle.node && handle.selection ? handle.selection->whole : handle.node;
+  return node && !node->is_stored() ? node : kNoNode;
+}
+
 }  // namespace
 
 Array::Array(NodeRef node, Handle* base) {
@@ -34,19 +52,35 @@ Array::Array(NodeRef node, Handle* base) {
   newest = handle_;
   if (base != nullptr) {
     base->references.fetch_add(1, std::memory_order_relaxed);
-    base->view_count.fetch_add(1, std::memory_order_relaxed);
+    list_view(*handle_);
   }
+}
+
+Array::Array(std::shared_ptr<const Selection> selection) : Array(NodeRef(), nullptr) {
+  defer(std::move(selection));
+}
+
+Array Array::view_of(const Array& base, NodeRef node) {
+  const Array root = base.base();
+  std::optional<ViewSteps> steps = extend(base.view_steps(), root.shape(), *base.node(), *node);
+  Array view(std::move(node), steps ? root.handle_ : nullptr);
+  if (steps) view.handle_->steps = std::move(*steps);
+  return view;
 }
 
 void Array::release(Handle* handle) noexcept {
   while (handle != nullptr && drop_reference(handle->references)) {
-    NodeRef node;  // released after the lock
+    // These are released after the lock.
+    NodeRef node;
     NodeRef before_stop;
+    std::shared_ptr<const Selection> selection;
+    const ViewSteps steps = std::move(handle->steps);
     Handle* base = handle->base;
-    if (base != nullptr) base->view_count.fetch_sub(1, std::memory_order_relaxed);
     const std::lock_guard guard(handle_lock);
     node = std::move(handle->node);
     before_stop = std::move(handle->before_stop);
+    selection = std::move(handle->selection);
+    if (base != nullptr && node) unlist_view(*handle);
     if (handle->older != nullptr) handle->older->newer = handle->newer;
     (handle->newer != nullptr ? handle->newer->older : newest) = handle->older;
     handle->~Handle();
@@ -55,18 +89,60 @@ void Array::release(Handle* handle) noexcept {
   }
 }
 
+void Array::record_missing_node() const {
+  const auto shared = [](const auto& field) {
+    const std::lock_guard guard(handle_lock);
+    return field;
+  };
+  while (!shared(handle_->node)) {
+    const auto selection = shared(handle_->selection);
+    const NodeRef version = is_view() ? shared(handle_->base->node) : NodeRef();
+    if (!selection && !version) continue;  // another thread has just written it
+    NodeRef node = version ? replay(handle_->steps, version) : selection->resolve(*selection);
+    NodeRef before_stop = handle_->is_stopped ? std::exchange(node, detached(node)) : NodeRef();
+    const std::lock_guard guard(handle_lock);
+    if (handle_->node || (version && version.get() != handle_->base->node.get())) continue;
+    handle_->node = std::move(node);
+    handle_->before_stop = std::move(before_stop);
+    if (is_view()) list_view(*handle_);
+  }
+}
+
 NodeRef Array::share_node() const {
-  const std::lock_guard guard(handle_lock);
-  return handle_->node;
+  while (true) {
+    {
+      const std::lock_guard guard(handle_lock);
+      if (handle_->node) return handle_->node;
+    }
+    record_missing_node();
+  }
 }
 
 void Array::rebind(NodeRef node, NodeRef before_stop) const {
+  // These are released after the lock.
+  std::vector<NodeRef> stale;
+  std::shared_ptr<const Selection> selection;
   const std::lock_guard guard(handle_lock);
+  if (is_view() && !handle_->node) list_view(*handle_);
+  while (Handle* view = is_view() ? nullptr : handle_->next_view) {
+    stale.resize(stale.size() + 2);
+    stale.end()[-2] = std::move(view->node);
+    stale.end()[-1] = std::move(view->before_stop);
+    unlist_view(*view);
+  }
+  handle_->is_stopped = static_cast<bool>(before_stop);
   std::swap(handle_->node, node);
   std::swap(handle_->before_stop, before_stop);
+  std::swap(handle_->selection, selection);
+}
+
+void Array::defer(std::shared_ptr<const Selection> selection) const {
+  const std::lock_guard guard(handle_lock);
+  std::swap(handle_->selection, selection);
 }
 
 NodeRef Array::node_before_stop() const {
+  catch_up();
   const std::lock_guard guard(handle_lock);
   return handle_->before_stop;
 }
@@ -76,13 +152,21 @@ std::vector<NodeRef> Array::unread_pending_nodes() {
   std::unordered_map<const Node*, std::uint32_t> handle_counts;
   const std::lock_guard guard(handle_lock);
   for (const Handle* handle = newest; handle != nullptr; handle = handle->older) {
-    const NodeRef& node = handle->node;
-    if (!node->is_stored() && ++handle_counts[node.get()] == node->references.holders()) {
-      unread.push_back(node);
-    }
+    const NodeRef& node = pending_node(*handle);
+    if (node && ++handle_counts[node.get()] == node->references.holders()) unread.push_back(node);
   }
   std::reverse(unread.begin(), unread.end());
   return unread;
+}
+
+std::vector<NodeRef> Array::pending_nodes(std::size_t array_count) {
+  std::vector<NodeRef> pending;
+  const std::lock_guard guard(handle_lock);
+  for (const Handle* handle = newest; handle != nullptr && array_count-- > 0;
+       handle = handle->older) {
+    if (const NodeRef& node = pending_node(*handle)) pending.push_back(node);
+  }
+  return pending;
 }
 
 }  // namespace brazen

@@ -20,7 +20,12 @@ Buffer::~Buffer() {
   if (data_ == nullptr) return;
   counters.bytes_in_use -= static_cast<std::int64_t>(bytes_);
   device_->release(data_, bytes_);
+  drop_mirrors();
+}
+
+void Buffer::drop_mirrors() noexcept {
   for (Mirror* mirror = mirrors_; mirror != nullptr;) delete std::exchange(mirror, mirror->next);
+  mirrors_.store(nullptr, std::memory_order_relaxed);
 }
 
 BufferRef Buffer::find_mirror(DeviceId device) const {

@@ -16,7 +16,7 @@ using BufferRef = std::shared_ptr<Buffer>;
 // Whether a node that has a buffer is held, or only remembered.
 enum class Owner : std::uint8_t { array, history };
 
-// Dense, row-major and never written once a node holds it, so nodes and snapshots can share it.
+// Dense and row-major. Only a sole owner writes to it, so nodes and snapshots can share it.
 class Buffer {
  public:
   Buffer() = default;  // no bytes
@@ -33,6 +33,8 @@ class Buffer {
   // made once. Any thread may call these. Null if there is none.
   BufferRef find_mirror(DeviceId device) const;
   void add_mirror(BufferRef copy) const;
+  // For a sole owner that is about to write.
+  void drop_mirrors() noexcept;
 
   // Nodes say how they own it, so that history is charged only for what no array shares.
   void add_owner() { change_owners(weight(Owner::array)); }

@@ -48,6 +48,8 @@ struct Flags {
   int amp_reg = 0;         // automatic mixed precision; see docs/amp.md
   bool check_nan = false;  // true: an op that makes a NaN or an infinity throws
 
+  // Whether ops on `x[mask]` may run on all of x, since nothing looks at each one's result.
+  bool can_defer() const { return lazy_execution && amp_reg == 0 && !check_nan; }
   DeviceId device() const { return use_cuda ? DeviceId::cuda(device_id) : DeviceId::cpu(); }
 };
 

@@ -111,8 +111,8 @@ inline void retire(Node& node, Node*& unheld) {
   }
   BufferRef dropped;
   const std::lock_guard guard(lock);
-  if (is_listed(node) && node.cut_point.standing == Standing::held) {
-    if (keeps_spares) {
+  if (is_listed(node) && node.cut_point.standing == Standing::held && !node.keeps_value) {
+    if (keeps_spares && node.passes_gradient()) {
       move_to(Standing::spare, node);
     } else {
       delist(node);
@@ -151,7 +151,7 @@ void cut(Standing standing, std::uint64_t last_birth = std::numeric_limits<std::
       if (node->birth > last_birth) continue;
       delist(*node);
       drop_operands(*node, unheld);
-      node->is_cut = true;
+      node->is_cut = node->passes_gradient();
     }
   }
   destroy(unheld);
@@ -163,6 +163,15 @@ void make_checkpoint(std::int64_t most_bytes) {
   if (list(Standing::checkpoint).oldest() != nullptr || list(Standing::held).bytes() > most_bytes)
     return;
   while (Node* node = list(Standing::held).oldest()) move_to(Standing::checkpoint, *node);
+}
+
+// The versions of an array that is written in place need a history even if no gradient passes: one
+// that a float has read must give its buffer to the next.
+bool needs_history(const Node& node) {
+  if (node.operand_count == 0) return false;
+  if (node.passes_gradient()) return true;
+  return node.op == Op::put ? !node.keeps_value
+                            : node.op == Op::reshape && node.operands()[0]->op == Op::put;
 }
 
 // Those that only a cut can free.
@@ -206,6 +215,7 @@ void trim_history_up_to(std::uint64_t birth) noexcept {
 
 bool hold_if_valued(Node& node) {
   keeps_spares = true;
+  if (node.is_stored() && !node.value) return false;
   if (node.references.try_hold()) return true;
   if (!node.was_cut_point || !node.is_only_remembered || !is_listed(node)) return false;
   node.references.remember();  // as its holders do
@@ -217,13 +227,36 @@ bool hold_if_valued(Node& node) {
   return true;
 }
 
+BufferRef take_for_overwriting(Node& put) {
+  const std::int64_t budget = history_budget();
+  const std::lock_guard guard(lock);
+  Node& old = *put.operands()[0];
+  if (old.references.holders() != 1 || old.value.use_count() != 1) return nullptr;
+  if (!is_listed(old) || old.cut_point.standing != Standing::held || old.keeps_value) {
+    const bool fits = std::cmp_less_equal(old.value->bytes(), budget / 2);
+    if (fits && old.references.is_remembered()) return nullptr;
+    put.keeps_value = true;
+  }
+  if (is_listed(old)) delist(old);
+  return take_value(old);
+}
+
+void give_back_unwritten(Node& put, BufferRef value) noexcept {
+  const std::lock_guard guard(lock);
+  Node& old = *put.operands()[0];
+  value->add_owner();
+  old.value = std::move(value);
+  put.keeps_value = false;
+  if (is_listed(old)) enlist(old, Standing::held);
+}
+
 void store(Node& node, BufferRef value) noexcept {
   Node* unheld = nullptr;
   {
     const std::lock_guard guard(lock);
     value->add_owner();
     node.value = std::move(value);
-    node.was_cut_point = node.operand_count != 0 && node.passes_gradient();
+    node.was_cut_point = needs_history(node);
     if (node.was_cut_point) {
       only_remember_operands(node, unheld);
       enlist(node, Standing::held);

@@ -35,4 +35,10 @@ void trim_history_up_to(std::uint64_t birth) noexcept;
 // could compute again, and says whether it did.
 bool hold_if_valued(Node& node);
 
+// The buffer of a put's stored first operand, which loses it. Null if anything else holds that, or
+// if history has read it, could not compute it again and has room to keep it.
+BufferRef take_for_overwriting(Node& put);
+// Undoes that, if the put has failed.
+void give_back_unwritten(Node& put, BufferRef value) noexcept;
+
 }  // namespace brazen

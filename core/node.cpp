@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <mutex>
 #include <new>
 
 #include "core/flags.h"
@@ -74,6 +75,19 @@ NodeRef record_again(const Node& original, std::span<Node* const> operands) {
   node->birth = original.birth;
   node->site = original.site;
   return node;
+}
+
+NodeRef detached(const NodeRef& node) {
+  NodeRef same = make_node(Op::reshape, node->dtype, node->shape, {node.get()});
+  same->no_grad = true;
+  same->device = node->device;
+  if (node->is_stored() && !same->is_stored()) store(*same, node->value);
+  return same;
+}
+
+std::vector<NodeRef> pending_operands(const Node& node) {
+  const std::lock_guard guard(history_lock());
+  return std::vector<NodeRef>(node.operands().begin(), node.operands().end());
 }
 
 std::int64_t live_node_count() { return node_storage::in_use() - history_size().nodes; }

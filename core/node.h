@@ -7,6 +7,7 @@
 #include <initializer_list>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "core/buffer.h"
 #include "core/dtype.h"
@@ -22,6 +23,8 @@ struct Attributes {
   std::int64_t start = 0;
   std::int64_t step = 0;
   std::uint64_t bits = 0;
+
+  bool operator==(const Attributes&) const = default;
 };
 
 // A permutation in Attributes::bits: the operand's axis for each axis of the result.
@@ -33,6 +36,14 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
 
 // In Attributes::start of maximum and minimum: who gets the gradient where the operands are equal.
 enum class Tie : std::uint8_t { shared, first, second };
+
+// In Attributes::axis of a put.
+enum class Put : std::uint8_t {
+  window,   // no two runs overlap
+  plane,    // likewise; see ops/overwriting.cpp
+  indexed,  // runs may coincide, and then the last one stays
+  add,      // runs may coincide, and are added in order; neither bool nor half types
+};
 
 // Why a node that has a history also has a value. See core/history.h.
 enum class Standing : std::uint8_t { held, checkpoint, spare };
@@ -51,6 +62,9 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   broadcast    the operand's axes align with the last axes
 //   slice        element i along `axis` is the operand's `start + i * step`
 //   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
+//   roll         element i along `axis` is the operand's `(i + start) % extent`; 0 < start < extent
+//   custom_call  0-d and born stored: its value is a user's gradient rule (ops/custom.cpp)
+//   custom_result its first operand, as output `axis` of the second, a custom_call
 //   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take
 //                neither bool nor half types; argmax and argmin give int64, and note the axis's
 //                extent in `start` for whoever indexes with them; the others keep the dtype. max
@@ -58,6 +72,11 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   take         the operand's `axis` gives way to the axes of a second, int32 or int64 operand,
 //                which is in range and counts from the end where it is negative
 //   concat       any number of operands of the node's dtype, along `axis`
+//   put          its first operand, with the elements of the second written over it in runs of
+//                `bits`. Element k of a run goes to flat position `start + k * step`, plus the
+//                run's own in a third, int64 operand if there is one. All are in range
+//   cumulative_* along `axis`; neither bool nor half types
+//   nonzero      1-d int64: the flat positions where its bool operand is set
 //
 // A node without elements is born stored, and is never an operand.
 struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use costs no time.
@@ -70,6 +89,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   bool is_placed = false;           // by to_device, or an operand was: the flag does not move it
   bool follows_gradient = false;    // it depends on a result of grad
   std::atomic<bool> stored{false};  // once true, `value` is set for as long as the node is held
+  std::uint8_t writes_in_row = 0;   // if an assignment made it: those of its kind, itself included
   std::uint32_t operand_count = 0;  // those that it holds: none once it is stored
 
   // The evaluator's own, under its lock.
@@ -86,6 +106,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   bool is_cut = false;  // it has forgotten operands that a gradient would pass to
   bool was_cut_point = false;
   bool is_only_remembered = false;
+  bool keeps_value = false;  // it has overwritten what it would be computed again from
 
   std::uint64_t birth = 0;     // greater than that of every node recorded before it
   std::int64_t bad_index = 0;  // what a check_index has failed on; 0 is always in range
@@ -164,6 +185,9 @@ NodeRef make_stored_node(DType dtype, const Shape& shape, BufferRef value);
 // their likenesses.
 NodeRef record_again(const Node& original, std::span<Node* const> operands);
 
+// A new node with the same value, through which no gradient passes.
+NodeRef detached(const NodeRef& node);
+
 // Moves a new node to where its operand was placed, if it was. Of several, the first on a GPU
 // decides.
 inline void follow_placement(Node& node, const Node& operand) {
@@ -175,6 +199,9 @@ inline void follow_placement(Node& node, const Node& operand) {
 
 // Gives a pending node its value and lets go of its operands.
 void store(Node& node, BufferRef value) noexcept;
+
+// Safe while another thread evaluates the node. None once it is stored.
+std::vector<NodeRef> pending_operands(const Node& node);
 
 // Those that are held, and not only remembered.
 std::int64_t live_node_count();

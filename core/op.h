@@ -9,7 +9,8 @@
 
 namespace brazen {
 
-enum class Family : std::uint8_t { source, map, view, reduce, indexed };
+// An opaque op is never fused: its operands are stored, and it has a kernel of its own.
+enum class Family : std::uint8_t { source, map, view, reduce, indexed, opaque };
 
 // How an element-wise op types its operands and its result, after promotion.
 enum class Typing : std::uint8_t {
@@ -91,26 +92,33 @@ enum class Typing : std::uint8_t {
   X(philox_second, 3, other, 40, random)
 
 // X(name, family, cost). Node describes the operands and attributes of each.
-#define BRAZEN_STRUCTURAL_OPS(X) \
-  X(buffer,      source,  1)     \
-  X(scalar,      source,  0)     \
-  X(iota,        source,  1)     \
-  X(cast,        map,     1)     \
-  X(where,       map,     1)     \
-  X(check_index, map,     3)     \
-  X(reshape,     view,    0)     \
-  X(permute,     view,    0)     \
-  X(broadcast,   view,    0)     \
-  X(slice,       view,    0)     \
-  X(pad,         view,    4)     \
-  X(sum,         reduce,  1)     \
-  X(prod,        reduce,  1)     \
-  X(max,         reduce,  2)     \
-  X(min,         reduce,  2)     \
-  X(argmax,      reduce,  4)     \
-  X(argmin,      reduce,  4)     \
-  X(take,        indexed, 12)    \
-  X(concat,      indexed, 4)
+#define BRAZEN_STRUCTURAL_OPS(X)   \
+  X(buffer,          source,  1)   \
+  X(scalar,          source,  0)   \
+  X(iota,            source,  1)   \
+  X(cast,            map,     1)   \
+  X(where,           map,     1)   \
+  X(check_index,     map,     3)   \
+  X(reshape,         view,    0)   \
+  X(permute,         view,    0)   \
+  X(broadcast,       view,    0)   \
+  X(slice,           view,    0)   \
+  X(pad,             view,    4)   \
+  X(roll,            view,    2)   \
+  X(custom_call,     source,  0)   \
+  X(custom_result,   view,    0)   \
+  X(sum,             reduce,  1)   \
+  X(prod,            reduce,  1)   \
+  X(max,             reduce,  2)   \
+  X(min,             reduce,  2)   \
+  X(argmax,          reduce,  4)   \
+  X(argmin,          reduce,  4)   \
+  X(take,            indexed, 12)  \
+  X(concat,          indexed, 4)   \
+  X(put,             opaque,  1)   \
+  X(cumulative_sum,  opaque,  1)   \
+  X(cumulative_prod, opaque,  1)   \
+  X(nonzero,         opaque,  1)
 
 enum class Op : std::uint8_t {
 #define BRAZEN_OP_NAME(name, ...) name,

@@ -11,6 +11,8 @@ namespace brazen {
 class ReferenceCounts {
  public:
   std::uint32_t holders() const { return word_.load(std::memory_order_relaxed); }
+  // By more than its holders.
+  bool is_remembered() const { return word_.load(std::memory_order_relaxed) / kMemory > 1; }
   bool is_forgotten() const { return word_.load(std::memory_order_relaxed) == 0; }
 
   void hold() { word_.fetch_add(kHolder, std::memory_order_relaxed); }

@@ -2,15 +2,29 @@
 
 #include <pthread.h>
 
+#include <algorithm>
+#include <limits>
 #include <mutex>
 
+#include "core/array.h"
 #include "core/stats.h"
 #include "jit/fuse/burden.h"
+#include "jit/opaque/old_readers.h"
+#include "jit/opaque/run.h"
 #include "jit/plan/executor.h"
 #include "jit/plan/plan_cache.h"
 
 namespace brazen::jit {
 namespace {
+
+// Copying this many bytes takes about as long as looking at a node.
+constexpr std::int64_t kBytesPerNode = 128;
+constexpr std::int64_t kSmallestSparedCopy = 32 << 10;
+constexpr std::size_t kLikelyReaders = 16;  // of the newest arrays
+
+bool is_pending_opaque(const Node* node) {
+  return !node->is_stored() && family(node->op) == Family::opaque;
+}
 
 // One evaluation runs at a time. It has every core, and it alone changes nodes.
 class Evaluator {
@@ -27,13 +41,13 @@ class Evaluator {
   }
 
   // Says whether anything is pending.
-  bool walk(std::span<const NodeRef> roots, bool crosses_devices = false) {
+  bool walk(std::span<const NodeRef> roots, bool goes_everywhere = false) {
     pending_.clear();
     for (const NodeRef& root : roots) {
       Node* node = without_reshapes(root.get());
       if (!node->is_stored()) pending_.push_back(node);
     }
-    graph.walk(pending_, crosses_devices);
+    graph.walk(pending_, goes_everywhere);
     return !pending_.empty();
   }
 
@@ -48,30 +62,136 @@ class Evaluator {
     return *plan;
   }
 
-  // Stores the roots, after whatever they need from other devices.
-  void evaluate(std::span<const NodeRef> roots) {
-    std::vector<std::vector<NodeRef>> needed_first;
+  // Stores the roots, after the opaque ops and the work on other devices that they need. With an
+  // explanation it only fills that in, and the nodes get empty buffers.
+  void evaluate(std::span<const NodeRef> roots, Explanation* explanation = nullptr) {
+    std::vector<Step> steps;
     while (true) {
-      const std::span<const NodeRef> next = needed_first.empty() ? roots : needed_first.back();
-      if (walk(next)) {
-        if (!graph.foreign().empty()) {
-          needed_first.emplace_back(graph.foreign().begin(), graph.foreign().end());
+      const std::span<const NodeRef> next = steps.empty() ? roots : steps.back().roots;
+      if (!steps.empty() && is_pending_opaque(next[0].get())) {
+        if (!advance_opaque(steps, roots, explanation)) continue;
+      } else if (walk(next)) {
+        if (!graph.needed_first().empty()) {
+          add_steps(graph.needed_first(), steps);
           continue;
         }
-        if (const Node* check = graph.failed_check()) throw_bad_index(*check);
-        executor.run(find_plan(), graph);
+        explanation != nullptr ? explain_instead(*explanation) : run();
       }
       for (const NodeRef& root : next) {
         if (!root->is_stored()) store(*root, without_reshapes(root.get())->value);
       }
-      if (needed_first.empty()) return;
-      needed_first.pop_back();
+      if (steps.empty()) return;
+      steps.pop_back();
     }
   }
 
+  void explain(Explanation& explanation) {
+    const Target target = target_of(graph.device());
+    const Plan* cached = plans.find(graph);
+    Explanation own;
+    if (becomes_hot(*make_plan(graph, target, cached != nullptr && cached->is_hot, &own))) {
+      own = {};
+      make_plan(graph, target, true, &own);
+    }
+    explanation.kernels.append_range(own.kernels);
+    explanation.refused_merges.append_range(own.refused_merges);
+  }
+
  private:
+  // One opaque node, or others that are evaluated together.
+  struct Step {
+    std::vector<NodeRef> roots;
+    bool has_saved_readers = false;
+  };
+
+  void run() {
+    if (const Node* check = graph.failed_check()) throw_bad_index(*check);
+    executor.run(find_plan(), graph);
+  }
+
+  void explain_instead(Explanation& explanation) {
+    explain(explanation);
+    for (const NodeRef& root : std::vector<NodeRef>(pending_.begin(), pending_.end())) {
+      if (!root->is_stored()) store(*root, std::make_shared<Buffer>());
+    }
+  }
+
+  // Opaque nodes go oldest first, so that one which reads an array comes before a write to it.
+  static void add_steps(std::span<Node* const> nodes, std::vector<Step>& steps) {
+    Step together;
+    const auto first = std::ssize(steps);
+    for (Node* node : nodes) {
+      if (node->is_stored()) continue;
+      (is_pending_opaque(node) ? steps.emplace_back() : together).roots.emplace_back(node);
+    }
+    std::ranges::sort(steps.begin() + first, steps.end(), std::greater(),
+                      [](const Step& step) { return step.roots[0]->birth; });
+    if (!together.roots.empty()) steps.insert(steps.begin() + first, std::move(together));
+  }
+
+  // Runs the last step's node and says so, or adds the steps that must come first.
+  bool advance_opaque(std::vector<Step>& steps, std::span<const NodeRef> roots,
+                      Explanation* explanation) {
+    Node& node = *steps.back().roots[0];
+    if (!std::ranges::all_of(node.operands(), &Node::is_stored)) {
+      add_steps(node.operands(), steps);
+      return false;
+    }
+    if (explanation != nullptr) {
+      explanation->kernels.push_back(report_opaque(node));
+      store(node, std::make_shared<Buffer>());
+      return true;
+    }
+    if (node.op == Op::put && !std::exchange(steps.back().has_saved_readers, true)) {
+      if (std::vector<NodeRef> readers = readers_to_save(node, roots); !readers.empty()) {
+        steps.push_back({std::move(readers)});
+        return false;
+      }
+    }
+    run_opaque(node);
+    return true;
+  }
+
+  // Nodes do not know their readers, so this looks down from the live arrays, if that costs less
+  // than the copy that it may spare.
+  std::vector<NodeRef> readers_to_save(Node& put, std::span<const NodeRef> roots) {
+    const Node& old = *put.operands()[0];
+    if (old.references.holders() == 1) return {};
+    const auto bytes = static_cast<std::int64_t>(old.value->bytes());
+    if (bytes < std::max(kSmallestSparedCopy, kBytesPerNode * live_node_count())) return {};
+    for (const std::size_t arrays : {kLikelyReaders, std::numeric_limits<std::size_t>::max()}) {
+      std::vector<NodeRef> live = Array::pending_nodes(arrays);
+      live.append_range(roots);
+      live.emplace_back(&put);
+      pending_.clear();
+      for (const NodeRef& node : live) pending_.push_back(node.get());
+      graph.walk(pending_, /*goes_everywhere=*/true);
+      if (auto readers = small_old_readers(graph, put)) return std::move(*readers);
+    }
+    return {};
+  }
+
   std::vector<Node*> pending_;
 };
+
+// The same pending work, which can be given empty buffers.
+std::vector<NodeRef> likenesses(const Graph& graph, std::span<const NodeRef> roots) {
+  std::vector<NodeRef> all;
+  std::vector<Node*> operands;
+  for (int at = 0; at < graph.size(); ++at) {
+    operands.clear();
+    for (const Node* operand : graph.node(at).operands()) {
+      operands.push_back(all[Graph::position(operand)].get());
+    }
+    all.push_back(record_again(graph.node(at), operands));
+  }
+  std::vector<NodeRef> tops;
+  for (const NodeRef& root : roots) {
+    const Node* node = Evaluator::without_reshapes(root.get());
+    if (!node->is_stored()) tops.push_back(all[Graph::position(node)]);
+  }
+  return tops;
+}
 
 // Never destroyed, since arrays may be evaluated while the process exits.
 Evaluator& evaluator() {
@@ -94,13 +214,13 @@ void evaluate(std::span<const NodeRef> roots) {
 bool has_failed(std::span<const NodeRef> roots) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
-  return state.walk(roots, /*crosses_devices=*/true) && state.graph.failed_check() != nullptr;
+  return state.walk(roots, /*goes_everywhere=*/true) && state.graph.failed_check() != nullptr;
 }
 
 std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots) {
   Evaluator& state = evaluator();
   const std::lock_guard lock(state.mutex);
-  state.walk(roots, /*crosses_devices=*/true);
+  state.walk(roots, /*goes_everywhere=*/true);
   return burdened_nodes(state.graph);
 }
 
@@ -109,16 +229,11 @@ Explanation explain(std::span<const NodeRef> roots) {
   const std::lock_guard lock(state.mutex);
   Explanation explanation;
   if (!state.walk(roots)) return explanation;
-  if (const std::span<Node* const> foreign = state.graph.foreign(); !foreign.empty()) {
-    state.evaluate(std::vector<NodeRef>(foreign.begin(), foreign.end()));
-    if (!state.walk(roots)) return explanation;
-  }
-  const Target target = target_of(state.graph.device());
-  const Plan* cached = state.plans.find(state.graph);
-  const bool is_hot = cached != nullptr && cached->is_hot;
-  if (becomes_hot(*make_plan(state.graph, target, is_hot, &explanation))) {
-    explanation = {};
-    make_plan(state.graph, target, true, &explanation);
+  if (state.graph.needed_first().empty()) {
+    state.explain(explanation);
+  } else {
+    state.walk(roots, /*goes_everywhere=*/true);
+    state.evaluate(likenesses(state.graph, roots), &explanation);
   }
   return explanation;
 }

@@ -20,8 +20,7 @@ bool has_failed(std::span<const NodeRef> roots);
 // Of the nodes under the roots, those that cost more to keep pending than to store.
 std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots);
 
-// Plans as evaluate would, but compiles and runs nothing on the first root's device. What is
-// pending on another is evaluated.
+// Plans as evaluate would, but compiles and runs nothing.
 Explanation explain(std::span<const NodeRef> roots);
 
 // Forgets every plan and frees the kernels' scratch memory.

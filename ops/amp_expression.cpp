@@ -35,7 +35,7 @@ constexpr std::size_t kMaxKept = 32;
 
 // None if the node is stored and they were not kept.
 std::vector<NodeRef> operands_of(const Node& node) {
-  if (std::vector<NodeRef> pending = nodes::pending_operands(node); !pending.empty())
+  if (std::vector<NodeRef> pending = pending_operands(node); !pending.empty())
     return pending;
   const auto found = std::ranges::find(kept, node.birth, &Kept::birth);
   return found == kept.end() ? std::vector<NodeRef>() : found->operands;
@@ -96,7 +96,7 @@ class Rewriter {
     const Node& node = *member.node;
     if (is_cast_by_amp(node) && is_half(node.dtype)) {
       const NodeRef source = current(member.operands.front());
-      return node.no_grad && !source->no_grad ? nodes::detach(source) : source;
+      return node.no_grad && !source->no_grad ? detached(source) : source;
     }
     bool has_changed = false;
     bool widens = false;
@@ -131,7 +131,9 @@ class Rewriter {
 }  // namespace
 
 Operand unrounded(const Operand& values, std::optional<Array>& storage) {
-  if (!values.is_temporary() || !was_seen(*values.array().node())) return values;
+  if (!values.is_temporary() || values.array().is_deferred() || !was_seen(*values.array().node())) {
+    return values;
+  }
   NodeRef node = Rewriter().rewrite(*values.array().node());
   if (!node) return values;
   return {storage.emplace(std::move(node)), values.site()};
@@ -141,7 +143,7 @@ bool keep_operands(const Node& result) {
   if (flags().amp_reg == 0) kept.clear();
   if (flags().amp_reg == 0 || !was_seen(result)) return false;
   if (kept.size() == kMaxKept) kept.pop_front();
-  kept.push_back({result.birth, nodes::pending_operands(result)});
+  kept.push_back({result.birth, pending_operands(result)});
   return true;
 }
 
@@ -155,7 +157,7 @@ std::vector<NodeRef> below_open_expressions(std::vector<NodeRef> roots) {
     if (!was_seen(node) || !is_open(node.birth)) {
       below.push_back(roots[next]);
     } else if (opened.insert(&node).second) {
-      roots.append_range(nodes::pending_operands(node));
+      roots.append_range(pending_operands(node));
     }
   }
   return below;

@@ -9,6 +9,7 @@
 #include "ops/nodes.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
+#include "ops/selection.h"
 #include "ops/views.h"
 
 namespace brazen {
@@ -159,7 +160,12 @@ void check_operand_count(Op op, int count) {
 
 }  // namespace
 
+// NOLINTBEGIN(misc-no-recursion): once, for operands that are not deferred.
 Array elementwise(Op op, const Operand& x) {
+  if (is_deferred(x)) [[unlikely]] {
+    const auto on_wholes = [op](Operands whole) { return elementwise(op, whole[0]); };
+    if (auto result = map_deferred({x}, on_wholes)) return *result;
+  }
   const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 1);
   const Typing typing = info(op).typing;
@@ -173,6 +179,10 @@ Array elementwise(Op op, const Operand& x) {
 }
 
 Array elementwise(Op op, const Operand& x, const Operand& y) {
+  if (is_deferred(x) || is_deferred(y)) [[unlikely]] {
+    const auto on_wholes = [op](Operands whole) { return elementwise(op, whole[0], whole[1]); };
+    if (auto result = map_deferred({x, y}, on_wholes)) return *result;
+  }
   const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 2);
   const Typing typing = info(op).typing;
@@ -188,11 +198,19 @@ Array elementwise(Op op, const Operand& x, const Operand& y) {
 }
 
 Array astype(const Operand& x, DType dtype) {
+  if (is_deferred(x)) [[unlikely]] {
+    const auto on_wholes = [dtype](Operands whole) { return astype(whole[0], dtype); };
+    if (auto result = map_deferred({x}, on_wholes)) return *result;
+  }
   const Recording recording("astype", x.site());
   return recording.finish(nodes::convert(x, dtype));
 }
 
 Array where(const Operand& condition, const Operand& x, const Operand& y) {
+  if (is_deferred(condition) || is_deferred(x) || is_deferred(y)) [[unlikely]] {
+    const auto on_wholes = [](Operands whole) { return where(whole[0], whole[1], whole[2]); };
+    if (auto result = map_deferred({condition, x, y}, on_wholes)) return *result;
+  }
   const Recording recording("where", condition.site(), amp::Rule::plain);
   const DType dtype = amp_working_type(Typing::any, result_type(x, y));
   const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(x.shape(), y.shape()));
@@ -201,5 +219,6 @@ Array where(const Operand& condition, const Operand& x, const Operand& y) {
                                      Input(y, dtype).get()}),
                           x, y);
 }
+// NOLINTEND(misc-no-recursion)
 
 }  // namespace brazen

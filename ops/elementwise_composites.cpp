@@ -100,7 +100,7 @@ Array nextafter(const Operand& x, const Operand& toward) {
 Array clip(const Operand& x, const std::optional<Operand>& low,
            const std::optional<Operand>& high) {
   const Recording recording("clip", x.site(), amp::Rule::plain);
-  Array result(x.node());
+  Array result = astype(x, x.dtype());
   if (low && !is_open(*low, result.dtype(), -1))
     result = nodes::with_tie(maximum(result, *low), Tie::first);
   if (high && !is_open(*high, result.dtype(), 1))

@@ -50,7 +50,7 @@ void sync_all(Wait wait = Wait::yes);
 // Internal: does the same for these nodes, and does not wait.
 void evaluate_around_errors(std::vector<NodeRef> roots);
 
-// The kernels that sync would launch. Compiles and runs nothing on the first array's device.
+// The kernels that sync would launch. Compiles and runs nothing.
 Explanation explain(std::span<const Array> arrays);
 template <std::same_as<Array>... Arrays>
 Explanation explain(const Array& first, const Arrays&... rest) {

@@ -6,9 +6,13 @@
 #include <ranges>
 #include <vector>
 
+#include "core/view.h"
+#include "ops/cumulative.h"
+#include "ops/index_arrays.h"
 #include "ops/joining.h"
 #include "ops/nodes.h"
 #include "ops/operators.h"
+#include "ops/placing.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
 #include "ops/reductions.h"
@@ -34,39 +38,6 @@ Array sum_to(const Array& g, const Shape& shape) {
   return reshape(sum(g, Axes(axes), true), shape);
 }
 
-Array part(const Array& x, int axis, std::int64_t start, std::int64_t count) {
-  return Array(nodes::slice(x.share_node(), axis, start, 1, count));
-}
-
-Array pad_axis(const Array& x, int axis, Padding widths, int value = 0) {
-  std::vector<Padding> all(x.ndim());
-  all[axis] = widths;
-  return pad(x, all, value);
-}
-
-// As (what is before the axis, the axis, what is after), which leaves room for one more axis.
-Array around(const Array& x, int axis) {
-  std::int64_t before = 1;
-  for (int outer = 0; outer < axis; ++outer) before *= x.shape()[outer];
-  return reshape(x, {before, x.shape()[axis], -1});
-}
-
-// Puts the elements of a slice back where they were, among zeros.
-Array unslice(Array g, const Attributes& slice, const Shape& shape) {
-  const int axis = slice.axis;
-  const std::int64_t step = std::abs(slice.step);
-  const std::int64_t span = (g.shape()[axis] - 1) * step + 1;
-  const std::int64_t start = slice.step > 0 ? slice.start : slice.start - span + 1;
-  if (slice.step < 0) g = flip(g, axis);
-  if (step > 1) {
-    const Array spread = pad_axis(expand_dims(around(g, axis), 2), 2, {0, step - 1});
-    Shape longer = shape;
-    longer[axis] = -1;
-    g = part(reshape(spread, longer), axis, 0, span);
-  }
-  return pad_axis(g, axis, {start, shape[axis] - start - span});
-}
-
 // For each element, `g` times all the others along the axis. It goes down a tree of pairs and never
 // divides, so zeros need no care at any order.
 Array times_others(const Array& g, const Array& x, int axis) {
@@ -75,7 +46,7 @@ Array times_others(const Array& g, const Array& x, int axis) {
   const std::int64_t after = level.shape()[2];
   std::vector<std::pair<Array, std::int64_t>> tree;
   for (std::int64_t count = level.shape()[1]; count > 1; count = level.shape()[1]) {
-    const Array pairs = reshape(pad_axis(level, 1, {0, count % 2}, 1), {before, -1, 2, after});
+    const Array pairs = reshape(pad_axis(level, 1, 0, count % 2, 1), {before, -1, 2, after});
     tree.emplace_back(pairs, count);
     level = prod(pairs, 2);
   }
@@ -85,6 +56,32 @@ Array times_others(const Array& g, const Array& x, int axis) {
     others = part(reshape(both, {before, -1, after}), 1, 0, count);
   }
   return reshape(others, x.shape());
+}
+
+// Sums g[j] * x[i + 1] * ... * x[j] over j >= i, doubling the reach each time, and multiplies by the
+// product before i. This never divides either.
+Array through_running_product(Array g, const Array& x, const Array& products, int axis) {
+  const std::int64_t length = x.shape()[axis];
+  const auto ahead = [&](const Array& values, std::int64_t by) {
+    return pad_axis(part(values, axis, by, length - by), axis, 0, by);
+  };
+  Array factors = ahead(x, 1);
+  for (std::int64_t reach = 1; reach < length; reach *= 2) {
+    g = g + factors * ahead(g, reach);
+    factors = factors * ahead(factors, reach);
+  }
+  return g * pad_axis(part(products, axis, 0, length - 1), axis, 1, 0, 1);
+}
+
+// Adds each element of a take's gradient to where it was read.
+Array untake(const Array& g, const Array& indices, int axis, const Shape& shape) {
+  const Shape strides = dense_strides(shape);
+  const std::int64_t row = shape[axis] * strides[axis];
+  const Window window{.shape = {shape.element_count() / row, indices.size(), strides[axis]},
+                      .strides = {row, 0, 1}};
+  const Array offsets = reshape(from_start(indices, shape[axis]) * strides[axis], {-1, 1});
+  return Array(
+      put(nodes::filled(shape, 0, g.dtype()), reshape(g, window.shape), window, Put::add, offsets));
 }
 
 }  // namespace
@@ -227,16 +224,21 @@ Array GradientRule::of_rearrangement(int slot) {
   const int axis = attributes.axis;
   switch (node_.op) {
     case Op::reshape:
-      return reshape(g, shape);
+    case Op::permute:
+    case Op::slice:
+      return undo_view(node_.op, attributes, shape, g);
     case Op::broadcast:
       return sum_to(g, shape);
-    case Op::permute: {
-      Shape inverse = shape;
-      for (int to = 0; to < shape.rank(); ++to) inverse[permuted_axis(attributes.bits, to)] = to;
-      return Array(nodes::permute(g.share_node(), inverse));
-    }
-    case Op::slice:
-      return unslice(g, attributes, shape);
+    case Op::roll:
+      return roll(g, attributes.start, axis);
+    case Op::take:
+      return untake(widened(g), input(1), axis, shape);
+    case Op::put:
+      return of_put(slot);
+    case Op::cumulative_sum:
+      return flip(cumulative_sum(flip(g, axis), axis), axis);
+    case Op::cumulative_prod:
+      return through_running_product(g, input(0), output(), axis);
     case Op::pad: {
       const std::int64_t end = attributes.start + operand(0).shape[axis];
       if (slot == 0) return part(g, axis, attributes.start, shape[axis]);
@@ -247,9 +249,38 @@ Array GradientRule::of_rearrangement(int slot) {
       for (; next_part_ < slot; ++next_part_) next_part_start_ += operand(next_part_).shape[axis];
       return part(g, axis, next_part_start_, shape[axis]);
     default:
-      fail<NotImplementedError>("the {} at {} has no gradient yet", name(node_.op),
-                                to_string(node_.site));
+      fail<NotImplementedError>("{} has no gradient rule", name(node_.op));
   }
+}
+
+Array GradientRule::of_put(int slot) {
+  const Array& g = gradient_;
+  const Attributes& attributes = node_.attributes;
+  const auto kind = static_cast<Put>(attributes.axis);
+  const bool has_offsets = ancestry_[position_].operands.size() == 3;
+  const std::optional<Array> offsets = has_offsets ? std::optional(input(2)) : std::nullopt;
+  const Shape& written = operand(1).shape;
+  const auto put_again = [&](const NodeRef& base, const NodeRef& values) {
+    const std::array operands = {base.get(), values.get(), offsets ? offsets->node() : nullptr};
+    return make_node(Op::put, base->dtype, base->shape,
+                     std::span(operands).first(has_offsets ? 3 : 2), attributes);
+  };
+  if (slot == 0) {
+    return kind == Put::add ? g : Array(put_again(g.share_node(), nodes::filled(written, 0, g.dtype())));
+  }
+  const Array positions = put_positions(attributes, offsets);
+  const auto read = [&](const NodeRef& all) {
+    const std::int64_t count = written.element_count();
+    return Array(nodes::reshape(
+        has_offsets ? nodes::take(all, positions.share_node(), 0, all->shape.rank())
+                    : nodes::slice(nodes::flatten(all), 0, attributes.start, attributes.step, count),
+        written));
+  };
+  if (kind != Put::indexed) return read(g.share_node());
+  // Of the values for one position, only the one that stayed has any effect.
+  const NodeRef numbers = nodes::reshape(nodes::iota(written.element_count()), written);
+  const NodeRef stayed = put_again(nodes::filled(g.shape(), 0, DType::int64), numbers);
+  return where(read(stayed) == Array(numbers), read(g.share_node()), 0);
 }
 
 }  // namespace brazen

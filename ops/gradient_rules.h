@@ -34,6 +34,7 @@ class GradientRule {
   Array of_extreme_pair(const Array& g, int slot);
   Array of_reduction(const Array& g);
   Array of_rearrangement(int slot);
+  Array of_put(int slot);
 
   Ancestry& ancestry_;
   int position_;

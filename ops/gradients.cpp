@@ -2,18 +2,21 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 #include <optional>
 #include <ranges>
 #include <unordered_map>
 
 #include "core/ancestry.h"
 #include "core/history.h"
-#include "ops/assignment.h"
+#include "ops/custom_call.h"
 #include "ops/gradient_rules.h"
 #include "ops/nodes.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
+#include "ops/selection.h"
+#include "ops/writing.h"
 
 namespace brazen {
 namespace {
@@ -26,7 +29,8 @@ void check_target(const Array& target, const Node& y, std::size_t number) {
   if (target.node_before_stop()) {
     fail<ValueError>("target {} is stopped; call start_grad before computing with it", number);
   }
-  if (const Node& node = *target.node(); node.birth > y.birth) {
+  const auto& selection = target.selection();
+  if (const Node& node = selection ? *selection->whole : *target.node(); node.birth > y.birth) {
     fail<ValueError>("target {} was made or written (at {}) after the output was recorded (at {})",
                      number, to_string(node.site), to_string(y.site));
   }
@@ -76,6 +80,7 @@ class Backward {
   struct State {
     bool is_needed = false;
     std::optional<Array> sum;  // of what its readers have passed back
+    std::map<int, Array> results;  // the same for a custom_call, by the number of the result
   };
 
   static std::uint64_t oldest_birth(std::span<const Array> targets) {
@@ -95,9 +100,22 @@ class Backward {
            (entry.node->passes_gradient() && std::ranges::any_of(entry.operands, is_needed));
   }
 
+  void pass_back(int position, const std::optional<Array>& part) {
+    std::optional<Array>& sum = states_[position].sum;
+    if (part) sum = sum ? *sum + astype(*part, widen_half(part->dtype())) : part;
+  }
+
+  void visit_custom_call(int position) {
+    const auto parts = apply_custom_rule(ancestry_, position, std::exchange(states_[position].results, {}));
+    for (std::size_t slot = 0; slot < parts.size(); ++slot) {
+      const int input = ancestry_[position].operands[slot];
+      if (states_[input].is_needed) pass_back(input, parts[slot]);
+    }
+  }
+
   void visit(int position) {
     const std::optional<Array> sum = std::exchange(states_[position].sum, std::nullopt);
-    if (!sum) return;
+    if (!sum && states_[position].results.empty()) return;
     const Ancestry::Entry& entry = ancestry_[position];
     if (may_hide_target(entry)) {
       fail<ValueError>(
@@ -106,16 +124,22 @@ class Backward {
           name(entry.node->op), to_string(entry.node->site));
     }
     note_gradient_of(*entry.node);
+    if (!sum) return visit_custom_call(position);
     const Array gradient(nodes::convert(*sum, entry.node->dtype));
     if (const auto target = gradients_.find(entry.node); target != gradients_.end())
       target->second = gradient.share_node();
     if (!entry.node->passes_gradient() || entry.operands.empty()) return;
+    if (entry.node->op == Op::custom_result) {
+      State& call = states_[entry.operands[1]];
+      if (!call.is_needed) return;
+      const auto [known, is_new] = call.results.try_emplace(entry.node->attributes.axis, gradient);
+      if (!is_new) known->second = known->second + gradient;
+      return;
+    }
     GradientRule rule(ancestry_, position, gradient);
     for (int slot = 0; slot < std::ssize(entry.operands); ++slot) {
-      State& receiver = states_[rule.receiver(slot)];
-      const std::optional<Array> part = receiver.is_needed ? rule.apply(slot) : std::nullopt;
-      if (!part) continue;
-      receiver.sum = receiver.sum ? *receiver.sum + astype(*part, widen_half(part->dtype())) : part;
+      const int receiver = rule.receiver(slot);
+      if (states_[receiver].is_needed) pass_back(receiver, rule.apply(slot));
     }
   }
 
@@ -138,8 +162,19 @@ std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
   }
   std::vector<Array> gradients;
   {
-    const Backward backward(output, targets);
-    for (const Array& target : targets) gradients.emplace_back(backward.gradient(*target.node()));
+    // Element-wise ops have read a selection's whole source, and the others its own node.
+    std::vector<Array> reached(targets.begin(), targets.end());
+    for (const Array& target : targets) {
+      if (target.selection()) reached.emplace_back(target.selection()->whole);
+    }
+    const Backward backward(output, reached);
+    for (const Array& target : targets) {
+      gradients.emplace_back(backward.gradient(*target.node()));
+      const auto& selection = target.selection();
+      if (!selection) continue;
+      const Array of_whole(backward.gradient(*selection->whole));
+      gradients.back() = gradients.back() + select(of_whole, Array(selection->mask), selection->axis);
+    }
   }
   end_previous_step(targets);
   for (Array& gradient : gradients) gradient = recording.finish(gradient);
@@ -148,11 +183,11 @@ std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
 
 Array detach(const Operand& x) {
   const Recording recording("detach", x.site());
-  return recording.finish(nodes::detach(x.node()));
+  return recording.finish(detached(x.node()));
 }
 
 void stop_grad(const Array& x) {
-  if (!x.node_before_stop()) x.rebind(nodes::detach(x.share_node()), x.share_node());
+  if (!x.node_before_stop()) x.rebind(detached(x.share_node()), x.share_node());
 }
 
 void start_grad(const Array& x) {
@@ -165,7 +200,7 @@ void update(const Array& target, const Operand& given) {
   const Operand values = amp::unrounded(given, storage);
   const Array converted =
       astype(values, values.is_scalar() ? result_type(target, values) : values.dtype());
-  assign(recording, target, detach(converted));
+  write_result(recording, target, detach(converted));
 }
 
 }  // namespace brazen

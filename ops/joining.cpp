@@ -1,5 +1,6 @@
 #include "ops/joining.h"
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -79,6 +80,18 @@ Array stack(std::span<const Array> arrays, std::int64_t axis, Site site) {
     parts.push_back(expand_dims(array, axis));
   }
   return recording.finish(concat(parts, axis));
+}
+
+Array roll(const Operand& x, std::int64_t shift, std::optional<std::int64_t> axis) {
+  const Recording recording("roll", x.site());
+  NodeRef node = axis ? x.node() : nodes::flatten(x.node());
+  const int along = checked_axis(axis.value_or(0), node->shape.rank());
+  const std::int64_t extent = std::max<std::int64_t>(node->shape[along], 1);
+  if (const std::int64_t forward = shift % extent; forward != 0) {
+    node = make_node(Op::roll, node->dtype, node->shape, {node.get()},
+                     {.axis = along, .start = forward > 0 ? extent - forward : -forward});
+  }
+  return recording.finish(nodes::reshape(std::move(node), x.shape()));
 }
 
 Array pad(const Operand& x, std::span<const Padding> widths, const Operand& value) {

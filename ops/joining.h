@@ -1,4 +1,4 @@
-// Ops that put arrays beside one another or inside a border.
+// Ops that put arrays beside one another or inside a border, or join their ends.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,10 @@ inline Array stack(std::initializer_list<Array> arrays, std::int64_t axis = 0,
                    Site site = Site::here()) {
   return stack(std::span(arrays), axis, site);
 }
+
+// Moves the elements on by `shift` along the axis, or the flattened array, and those that leave one
+// end come in at the other.
+Array roll(const Operand& x, std::int64_t shift, std::optional<std::int64_t> axis = {});
 
 struct Padding {
   std::int64_t before = 0;

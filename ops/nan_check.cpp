@@ -44,7 +44,7 @@ OpGraph find_graph(const NodeRef& result, std::uint64_t first_birth) {
     wanted.pop_back();
     const auto [entry, is_new] = graph.operands.try_emplace(node.get());
     if (!is_new) continue;
-    if (node->birth >= first_birth) entry->second = nodes::pending_operands(*node);
+    if (node->birth >= first_birth) entry->second = pending_operands(*node);
     if (entry->second.empty()) {
       if (is_float(node->dtype)) graph.inputs.emplace_back(node);
       continue;

@@ -1,9 +1,6 @@
 #include "ops/nodes.h"
 
-#include <mutex>
 #include <utility>
-
-#include "core/history.h"
 
 namespace brazen::nodes {
 
@@ -21,14 +18,6 @@ NodeRef identity(const NodeRef& node) {
   return make_node(Op::reshape, node->dtype, node->shape, {node.get()});
 }
 
-NodeRef detach(const NodeRef& node) {
-  NodeRef detached = identity(node);
-  detached->no_grad = true;
-  detached->device = node->device;
-  if (node->is_stored() && !detached->is_stored()) store(*detached, node->value);
-  return detached;
-}
-
 NodeRef beside(NodeRef node, const Node& operand) {
   if (!operand.is_placed) return node;
   if (node->references.holders() != 1) node = identity(node);
@@ -37,13 +26,9 @@ NodeRef beside(NodeRef node, const Node& operand) {
 }
 
 Array with_tie(Array extreme, Tie tie) {
-  extreme.node()->attributes.start = static_cast<int>(tie);
+  Node* node = extreme.is_deferred() ? extreme.selection()->source.get() : extreme.node();
+  node->attributes.start = static_cast<int>(tie);
   return extreme;
-}
-
-std::vector<NodeRef> pending_operands(const Node& node) {
-  const std::lock_guard guard(history_lock());
-  return {node.operands().begin(), node.operands().end()};
 }
 
 NodeRef cast(NodeRef node, DType dtype) {
@@ -91,6 +76,20 @@ NodeRef slice(NodeRef node, int axis, std::int64_t start, std::int64_t step, std
   shape[axis] = count;
   return make_node(Op::slice, node->dtype, shape, {node.get()},
                    {.axis = axis, .start = start, .step = step});
+}
+
+NodeRef take(NodeRef node, const NodeRef& indices, int axis, int count) {
+  const std::span<const std::int64_t> extents(node->shape.begin(), node->shape.end());
+  Shape merged(extents.first(axis));
+  Shape shape = merged;
+  merged.push_back(Shape(extents.subspan(axis, count)).element_count());
+  for (const std::int64_t extent : indices->shape) shape.push_back(extent);
+  for (const std::int64_t extent : extents.subspan(axis + count)) {
+    merged.push_back(extent);
+    shape.push_back(extent);
+  }
+  node = reshape(std::move(node), merged);
+  return make_node(Op::take, node->dtype, shape, {node.get(), indices.get()}, {.axis = axis});
 }
 
 }  // namespace brazen::nodes

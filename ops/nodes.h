@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
 #include "core/node.h"
 #include "ops/operand.h"
@@ -14,18 +13,14 @@ NodeRef constant(const Scalar& value, DType dtype);
 NodeRef filled(const Shape& shape, const Scalar& value, DType dtype);
 NodeRef iota(std::int64_t count);
 
-// These two always give a new node.
+// This one always gives a new node.
 NodeRef identity(const NodeRef& node);
-NodeRef detach(const NodeRef& node);
 
 // For a result that was made without reading `operand`, and yet must be where that was placed.
 NodeRef beside(NodeRef node, const Node& operand);
 
 // For a maximum or minimum that has just been recorded.
 Array with_tie(Array extreme, Tie tie);
-
-// None once it is stored, which another thread may do at any time.
-std::vector<NodeRef> pending_operands(const Node& node);
 
 NodeRef cast(NodeRef node, DType dtype);
 // A scalar goes straight to `dtype`, so it is rounded only once.
@@ -36,5 +31,7 @@ NodeRef flatten(NodeRef node);
 NodeRef permute(NodeRef node, const Shape& order);
 NodeRef broadcast(NodeRef node, const Shape& shape);
 NodeRef slice(NodeRef node, int axis, std::int64_t start, std::int64_t step, std::int64_t count);
+// `count` axes from `axis` on count as one, in which the indices are in range.
+NodeRef take(NodeRef node, const NodeRef& indices, int axis, int count);
 
 }  // namespace brazen::nodes

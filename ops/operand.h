@@ -11,9 +11,10 @@ namespace brazen {
 class Operand {
  public:
   // NOLINTBEGIN(*-explicit-*)
-  Operand(const Array& array, Site site = Site::here()) : array_(&array), site_(site) {}
-  Operand(Array&& array, Site site = Site::here())
-      : array_(&array), site_(site), is_temporary_(true) {}
+  Operand(const Array& array, Site site = Site::here()) : array_(&array), site_(site) {
+    array.catch_up();  // before the op begins, so that the view's node is not taken for its result
+  }
+  Operand(Array&& array, Site site = Site::here()) : Operand(array, site) { is_temporary_ = true; }
   Operand(const Scalar& scalar, Site site = Site::here()) : scalar_(scalar), site_(site) {}
   template <Number T>
   Operand(T value, Site site = Site::here()) : scalar_(value), site_(site) {}

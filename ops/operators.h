@@ -6,8 +6,7 @@
 
 namespace brazen {
 
-// `target = op(target, x)` for every copy of the handle, in the target's dtype and shape. Throws
-// NotImplementedError if the target is a view or has live views, which would not see the write.
+// `target[...] = op(target, x)`, unless that would change its shape or its kind of dtype.
 void assign_elementwise(Op op, const Array& target, const Operand& x);
 
 inline Array operator+(const Operand& x) { return positive(x); }

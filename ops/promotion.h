@@ -27,6 +27,12 @@ bool can_cast_same_kind(DType from, DType to);
 // What sums, means, products, exp and pow work in and give.
 constexpr DType widen_half(DType dtype) { return is_half(dtype) ? DType::float32 : dtype; }
 
+// What a sum or product of `dtype` gives.
+constexpr DType accumulator_type(DType dtype) {
+  if (is_float(dtype)) return widen_half(dtype);
+  return info(dtype).kind == Kind::unsigned_integer ? DType::uint64 : DType::int64;
+}
+
 // What a float function of `dtype` gives.
 inline DType float_type(DType dtype) { return is_float(dtype) ? dtype : default_float(); }
 

@@ -51,7 +51,7 @@ class Recording {
   template <class Value, std::same_as<Operand>... Operands>
   Array finish(Value&& value, const Operands&... operands) const {
     Array result(std::forward<Value>(value));
-    if (outermost != this) return result;
+    if (outermost != this || (result.is_deferred() && flags().can_defer())) return result;
     if (flags().amp_reg != 0 && rule_ != amp::Rule::untouched) [[unlikely]] {
       apply_amp(result, {(operands.is_scalar() ? DType::boolean : operands.dtype())...});
     }

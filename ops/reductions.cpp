@@ -84,11 +84,6 @@ NodeRef reduce(Op op, NodeRef node, const Axes& axes, bool keepdims, std::option
   return nodes::reshape(std::move(node), shape);
 }
 
-DType accumulator_type(DType dtype) {
-  if (is_float(dtype)) return widen_half(dtype);
-  return info(dtype).kind == Kind::unsigned_integer ? DType::uint64 : DType::int64;
-}
-
 Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
                  std::optional<DType> dtype) {
   const Recording recording(name(op), x.site(),

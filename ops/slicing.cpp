@@ -1,7 +1,11 @@
+#include "ops/slicing.h"
+
 #include <algorithm>
 #include <utility>
 
-#include "ops/indexing.h"
+#include "ops/gathering.h"
+#include "ops/host.h"
+#include "ops/index_arrays.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
@@ -36,31 +40,44 @@ std::int64_t resolve(std::int64_t index, int axis, std::int64_t extent) {
   return index < 0 ? index + extent : index;
 }
 
-template <class Alternative>
-std::int64_t count_of(std::span<const Index> indices) {
-  return std::count_if(indices.begin(), indices.end(), [](const Index& index) {
-    return std::holds_alternative<Alternative>(index);
-  });
+// Nothing for a 0-d array that is still to be computed, or would have to be fetched.
+std::optional<std::int64_t> known_position(const Index& index) {
+  if (const auto* position = std::get_if<std::int64_t>(&index)) return *position;
+  const Array& array = std::get<Array>(index);
+  const bool is_known = array.node()->is_stored() && !array.node()->value->device().is_cuda() &&
+                        array.dtype() != DType::uint64;
+  return is_known ? std::optional(item<std::int64_t>(array)) : std::nullopt;
 }
 
-}  // namespace
+bool is_position(const Index& index) {
+  return std::holds_alternative<std::int64_t>(index) || std::holds_alternative<Array>(index);
+}
 
-Array slice(const Operand& x, std::span<const Index> indices) {
-  const Recording recording("indexing", x.site());
-  const Shape& source = x.shape();
-  const std::int64_t integers = count_of<std::int64_t>(indices);
-  const std::int64_t named = integers + count_of<Slice>(indices);
-  if (named > source.rank()) {
-    fail<IndexError>("{} indices are too many for shape {}", named, to_string(source));
+// These come before the slices, since a take reads only what is stored.
+NodeRef take_unknown_positions(NodeRef node, std::span<const Index> indices, int unnamed) {
+  int axis = 0;
+  for (const Index& index : indices) {
+    if (std::holds_alternative<Array>(index) && !known_position(index)) {
+      const Check check = node->shape.element_count() == 0 ? Check::now : Check::when_evaluated;
+      const NodeRef position = checked_indices(std::get<Array>(index), node->shape[axis], check);
+      node = nodes::take(std::move(node), nodes::reshape(position, {1}), axis, 1);
+    }
+    if (std::holds_alternative<Ellipsis>(index)) axis += unnamed;
+    if (is_position(index) || std::holds_alternative<Slice>(index)) ++axis;
   }
-  if (count_of<Ellipsis>(indices) > 1) fail<IndexError>("an index can have only one ellipsis");
+  return node;
+}
 
-  NodeRef node = x.node();
+NodeRef sliced(const Operand& x, std::span<const Index> indices) {
+  const Shape& source = x.shape();
+  const int unnamed = unnamed_axes(source, indices);
+  NodeRef node = take_unknown_positions(x.node(), indices, unnamed);
   Shape shape;
   int axis = 0;
   for (const Index& index : indices) {
-    if (const auto* position = std::get_if<std::int64_t>(&index)) {
-      node = nodes::slice(std::move(node), axis, resolve(*position, axis, source[axis]), 1, 1);
+    if (is_position(index)) {
+      const auto position = node->shape[axis] == source[axis] ? known_position(index) : std::nullopt;
+      if (position) node = nodes::slice(std::move(node), axis, resolve(*position, axis, source[axis]), 1, 1);
       ++axis;
     } else if (const auto* range = std::get_if<Slice>(&index)) {
       const Run run = resolve(*range, source[axis]);
@@ -69,15 +86,24 @@ Array slice(const Operand& x, std::span<const Index> indices) {
     } else if (std::holds_alternative<NewAxis>(index)) {
       shape.push_back(1);
     } else {
-      for (std::int64_t left = source.rank() - named; left > 0; --left) {
-        shape.push_back(source[axis++]);
-      }
+      for (int left = unnamed; left > 0; --left) shape.push_back(source[axis++]);
     }
   }
   while (axis < source.rank()) shape.push_back(source[axis++]);
+  return nodes::reshape(std::move(node), shape);
+}
 
-  node = nodes::reshape(std::move(node), shape);
-  const bool is_element = shape.rank() == 0 && integers == std::ssize(indices);
+}  // namespace
+
+Array view_at(const Array& x, std::span<const Index> indices) {
+  return Array::view_of(x, sliced(x, indices));
+}
+
+Array slice(const Operand& x, std::span<const Index> indices) {
+  const Recording recording("indexing", x.site());
+  if (has_index_arrays(indices)) return recording.finish(gather_at(Array(x.node()), indices));
+  NodeRef node = sliced(x, indices);
+  const bool is_element = node->shape.rank() == 0 && std::ranges::all_of(indices, is_position);
   return is_element ? recording.finish(std::move(node)) : recording.finish_view(x, std::move(node));
 }
 

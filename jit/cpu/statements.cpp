@@ -109,10 +109,13 @@ class Printer {
   std::string load(const std::string& extra) {
     if (access_.kind == Access::irregular) return load_each(extra);
     if (access_.kind == Access::padded) {
-      const DerivedAtom& clamp = phase_.space.derived(access_.clamp_atom);
-      const std::string row = address(value_.index.without(access_.clamp_atom), extra);
-      const std::string first = symbols_.index(clamp.operand);
-      return fmt::format("load_padded({}, {}, {})", row, first, symbols_.size(clamp.bound));
+      const DerivedAtom& edge = phase_.space.derived(access_.edge_atom);
+      const std::string row = address(value_.index.without(access_.edge_atom), extra);
+      const std::string first = symbols_.index(edge.operand);
+      const std::string extent = symbols_.size(edge.bound);
+      return edge.kind == DerivedAtom::Kind::wrap
+                 ? fmt::format("load_wrapped({}, {}, {}, live)", row, first, extent)
+                 : fmt::format("load_padded({}, {}, {})", row, first, extent);
     }
     const std::string from = address(value_.index, extra);
     if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);

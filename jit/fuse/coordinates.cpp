@@ -53,6 +53,8 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
   } else if ((node.op == Op::pad && slot == 0) || node.op == Op::concat) {
     // Reads the nearest element outside the piece, so that whatever computes it stays in bounds.
     result[axis] = space.clamp(position_in_piece(shapes, position, slot, own), operand_shape[axis]);
+  } else if (node.op == Op::roll) {
+    result[axis] = space.wrap(own[axis] + shapes.start(position), operand_shape[axis]);
   } else if (node.op == Op::permute) {
     for (int each = 0; each < rank; ++each) {
       result[permuted_axis(node.attributes.bits, each)] = own[each];

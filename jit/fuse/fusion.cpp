@@ -48,6 +48,7 @@ class Fuser {
 
   void visit(int node) {
     if (graph_[node].is_input) return load_elsewhere(node, kNone);
+    if (uses_of(node).empty() && !graph_[node].must_store) return;
     const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
     if (!reason.empty()) fusion_.refusals.push_back({node, reason});
     if (graph_[node].must_store || !reason.empty()) {
@@ -60,6 +61,8 @@ class Fuser {
     const Op op = graph_.op(node);
     if (is_indexed_[node] && op != Op::reshape) return kIndexed;
     if (family(op) == Family::source) return "";
+    const auto forwards = [&](int use) { return forwarded_slot(fusion_.uses[use]) != kNone; };
+    if (op == Op::concat && std::ranges::all_of(uses_of(node), forwards)) return "";
     if (op == Op::concat && !has_few_cheap_pieces(node)) return kConcat;
     if (op == Op::check_index) return kChecked;
     if (graph_.node(node).no_fuse && does_work(op)) return kUnfused;
@@ -78,6 +81,21 @@ class Fuser {
       if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
     }
     return "";
+  }
+
+  // The only operand that the use needs, or kNone. This is what lets one plane of an array be read
+  // after another has been written, with no copy of either.
+  int forwarded_slot(const Use& use) const {
+    const Node& node = graph_.node(use.node);
+    if (node.op != Op::concat) return node.op == Op::custom_result ? 0 : kNone;
+    const int axis = node.attributes.axis;
+    const Index& position = (*use.coordinates)[axis];
+    if (!position.terms.empty() || !at_most(shapes_[use.node][axis], kShortExtent)) return kNone;
+    Size end = shapes_.sizes().constant(0);
+    for (int slot = 0;; ++slot) {
+      end = end + shapes_[graph_.operand(use.node, slot)][axis];
+      if (slot + 1 == std::ssize(node.operands()) || at_most(position.offset + 1, end)) return slot;
+    }
   }
 
   // A fused concat evaluates every piece at every position, but for those of a stack, which do not
@@ -176,7 +194,9 @@ class Fuser {
     Use use = fusion_.uses[id];
     Group& group = fusion_.groups[use.group];
     const Node& node = graph_.node(use.node);
-    charge(group, use.node);
+    const int forwarded = forwarded_slot(use);
+    use.forwards = forwarded != kNone;
+    if (!use.forwards) charge(group, use.node);
     AxisSet context = use.context;
     if (family(node.op) == Family::reduce) {
       group.order.require(use.axes, use.context & ~use.axes);
@@ -189,6 +209,7 @@ class Fuser {
       is_indexed_[graph_.operand(use.node, 0)] = true;
     }
     for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
+      if (use.forwards && slot != forwarded) continue;
       Coordinates read = operand_coordinates(shapes_, use.node, slot, *use.coordinates, group.space,
                                              use.reduced_axis);
       use.operands.push_back(

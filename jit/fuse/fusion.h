@@ -24,6 +24,7 @@ struct Use {
   AxisSet context;                 // the loops in which its readers run
   bool is_loaded = false;          // from memory, and not computed here
   int reduced_axis = kNone;
+  bool forwards = false;        // it reads one operand, and is that
   std::vector<int> operands{};  // uses
 };
 

@@ -26,19 +26,22 @@ std::uint32_t rank_and_unit_axes(const Shape& shape) {
 
 }  // namespace
 
-void Graph::walk(std::span<Node* const> roots, bool crosses_devices) {
+void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
   device_ = roots.empty() ? DeviceId() : roots.front()->device;
   entries_.clear();
   key_.clear();
   key_.push_back(device_.code());
-  foreign_.clear();
+  needed_first_.clear();
   stack_.clear();
   failed_check_ = nullptr;
   repeats_work_ = false;
   has_slices_ = false;
+  const auto stops_at = [&](const Node* node) {
+    return (node->device != device_ || family(node->op) == Family::opaque) && !goes_everywhere;
+  };
   for (Node* root : roots) {
-    if (root->device != device_ && !crosses_devices) {
-      foreign_.push_back(root);
+    if (stops_at(root)) {
+      needed_first_.push_back(root);
       continue;
     }
     if (!is_listed(root)) stack_.push_back({root, 0});
@@ -53,15 +56,15 @@ void Graph::walk(std::span<Node* const> roots, bool crosses_devices) {
       if (is_listed(operand)) continue;
       if (operand->operand_count == 0) {
         append(operand);  // Any device can load a stored value, or make a scalar or an iota.
-      } else if (operand->device != device_ && !crosses_devices) {
-        foreign_.push_back(operand);
+      } else if (stops_at(operand)) {
+        needed_first_.push_back(operand);
       } else {
         stack_.push_back({operand, 0});
       }
     }
     if (!root->is_stored()) require_store(position(root));
   }
-  if (repeats_work_ && foreign_.empty()) store_repeated_work();
+  if (repeats_work_ && needed_first_.empty()) store_repeated_work();
 }
 
 void Graph::append(Node* node) {
@@ -74,7 +77,7 @@ void Graph::append(Node* node) {
   if (op == Op::scalar) return;
   if (op == Op::concat) key_.push_back(node->operand_count);
   for (const Node* operand : node->operands()) {
-    if (!foreign_.empty()) break;
+    if (!needed_first_.empty()) break;
     ++entries_[operand->walk_position].uses;
     key_.push_back(operand->walk_position);
   }

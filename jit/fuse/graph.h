@@ -32,13 +32,13 @@ class Graph {
   };
 
   // Operands come before their users. Stored nodes are entries, but what is under them is not.
-  // Unless it `crosses_devices`, the walk keeps to the device of the first root, and the graph is
-  // usable only if foreign() is empty.
-  void walk(std::span<Node* const> roots, bool crosses_devices = false);
+  // Unless it `goes_everywhere`, the walk keeps to the device of the first root and stops at opaque
+  // ops, and the graph is usable only if needed_first() is empty.
+  void walk(std::span<Node* const> roots, bool goes_everywhere = false);
 
   DeviceId device() const { return device_; }
-  // The pending nodes of other devices that it needs, or has as roots.
-  std::span<Node* const> foreign() const { return foreign_; }
+  // The pending nodes at which the walk stopped, perhaps with repeats.
+  std::span<Node* const> needed_first() const { return needed_first_; }
 
   int size() const { return static_cast<int>(entries_.size()); }
   const Entry& operator[](int position) const { return entries_[position]; }
@@ -85,7 +85,7 @@ class Graph {
   std::vector<Entry> entries_;
   std::vector<std::uint32_t> key_;
   std::vector<Visit> stack_;
-  std::vector<Node*> foreign_;
+  std::vector<Node*> needed_first_;
   DeviceId device_;
   const Node* failed_check_ = nullptr;
   std::vector<float> shares_read_;  // of each node's elements

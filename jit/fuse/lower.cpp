@@ -52,6 +52,7 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
   const Node& node = shapes.graph().node(use.node);
   const Coordinates& coordinates = *use.coordinates;
   const int axis = node.attributes.axis;
+  if (use.forwards) return operands[0];
   switch (node.op) {
     case Op::scalar:
       return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});

@@ -91,6 +91,23 @@ Index IndexSpace::clamp(const Index& index, Size extent) {
   return intern({DerivedAtom::Kind::clamp, index, extent});
 }
 
+Index IndexSpace::wrap(const Index& index, Size extent) {
+  if (index.terms.empty()) return {index.offset % extent};
+  const auto is_one_atom = [](const Index& some) {
+    return some.terms.size() == 1 && some.terms[0].coefficient.is(1);
+  };
+  Index operand = index;
+  // Two rolls of one axis make one, whose loads are still whole vectors.
+  if (is_one_atom(index) && !index.is_affine()) {
+    const DerivedAtom& inner = derived(index.terms[0].atom);
+    if (inner.kind == DerivedAtom::Kind::wrap && inner.bound == extent &&
+        is_one_atom(inner.operand) && inner.operand.is_affine()) {
+      operand = {(inner.operand.offset + index.offset) % extent, inner.operand.terms};
+    }
+  }
+  return intern({DerivedAtom::Kind::wrap, operand, extent});
+}
+
 Index IndexSpace::rejoin_digits(Index index) const {
   for (std::size_t position = 0; position < index.terms.size(); ++position) {
     const Term low = index.terms[position];
@@ -126,6 +143,7 @@ Index IndexSpace::substitute(const IndexSpace& source, const Index& index,
     const DerivedAtom& old = source.derived(atom);
     const Index operand = substitute(source, old.operand, replacements);
     if (old.kind == DerivedAtom::Kind::clamp) return clamp(operand, old.bound);
+    if (old.kind == DerivedAtom::Kind::wrap) return wrap(operand, old.bound);
     auto [quotient, remainder] = divide(operand, old.bound);
     return old.kind == DerivedAtom::Kind::quotient ? quotient : remainder;
   };
@@ -184,6 +202,7 @@ std::string IndexSpace::print(const Index& index, const SizeNames& size_name,
     const std::string bound = size_name(what.bound);
     if (what.kind == DerivedAtom::Kind::clamp)
       return fmt::format("nearest({}, {})", operand, bound);
+    if (what.kind == DerivedAtom::Kind::wrap) return fmt::format("wrapped({}, {})", operand, bound);
     return fmt::format("({}) {} {}", operand, what.kind == DerivedAtom::Kind::quotient ? '/' : '%',
                        bound);
   };

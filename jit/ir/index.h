@@ -57,13 +57,14 @@ Index operator+(const Index& first, const Index& second);
 Index operator+(Index index, Size offset);
 Index operator*(Index index, Size factor);
 
-// What reshapes and pads leave when an index cannot stay affine.
+// What reshapes, pads and rolls leave when an index cannot stay affine.
 struct DerivedAtom {
-  enum class Kind : std::uint8_t { quotient, remainder, clamp } kind;
+  enum class Kind : std::uint8_t { quotient, remainder, clamp, wrap } kind;
   Index operand;
-  Size bound;  // the divisor, or the extent to clamp into
+  Size bound;  // the divisor, or the extent to clamp or wrap into
 
   auto operator<=>(const DerivedAtom&) const = default;
+  bool stays_within_axis() const { return kind == Kind::clamp || kind == Kind::wrap; }
 };
 
 // The axes and derived atoms that the indices of one kernel refer to.
@@ -83,6 +84,8 @@ class IndexSpace {
   std::pair<Index, Index> divide(const Index& index, Size divisor);
   // The nearest of 0 to extent - 1.
   Index clamp(const Index& index, Size extent);
+  // The remainder of an index that is from 0 to twice the extent.
+  Index wrap(const Index& index, Size extent);
   // The row-major position of an element. A quotient and remainder that meet again cancel.
   Index flatten(std::span<const Index> coordinates, std::span<const Size> shape) const;
   // An index of `source`, with each of its axes replaced by an index of this space.

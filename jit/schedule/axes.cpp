@@ -22,7 +22,7 @@ void collect(const IndexSpace& space, const Index& index, std::vector<const Inde
 }
 
 std::optional<Phase> split_one(const Phase& phase, const DerivedAtom& atom) {
-  if (atom.kind == DerivedAtom::Kind::clamp || !atom.operand.offset.is(0)) return std::nullopt;
+  if (atom.stays_within_axis() || !atom.operand.offset.is(0)) return std::nullopt;
   for (const Term& term : atom.operand.terms) {
     if (term.atom >= kMaxAxes || contains(phase.reduced_axes(), term.atom)) continue;
     const Size extent = phase.space.axes[term.atom].extent;

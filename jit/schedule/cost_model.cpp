@@ -137,7 +137,7 @@ double CostModel::warp_step_cost(const Schedule& schedule, int id) const {
   if (!value.has_index()) return value.cost();
   if (schedule.tiled.contains(id)) return kSharedLoad;
   const int vector_axis = schedule.vector_axis_of(value.axes);
-  const auto [kind, stride, clamp] = lane_access(schedule.phase.space, value.index, vector_axis);
+  const auto [kind, stride, edge] = lane_access(schedule.phase.space, value.index, vector_axis);
   if (kind == LaneAccess::Kind::irregular) return kIrregularAccess;
   const bool is_scattered = value.code == Code::gather &&
                             contains(schedule.phase[value.operand_slots[0]].axes, vector_axis);

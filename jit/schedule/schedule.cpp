@@ -24,12 +24,13 @@ std::vector<int> memory_order(const Phase& phase) {
   return axes;
 }
 
-// The atom of an index that moves with the axis, if that is all and is a clamp of a contiguous run.
+// The atom of an index that moves with the axis, if that is all and it clamps or wraps a contiguous
+// run.
 std::optional<int> padded_atom(const IndexSpace& space, const Index& index, int axis) {
   for (const Term& term : index.terms) {
     if (term.atom < kMaxAxes || !term.coefficient.is(1)) continue;
     const DerivedAtom& atom = space.derived(term.atom);
-    if (atom.kind == DerivedAtom::Kind::clamp &&
+    if (atom.stays_within_axis() &&
         !contains(space.axes_of(index.without(term.atom)), axis) &&
         lane_access(space, atom.operand, axis).kind == LaneAccess::Kind::contiguous) {
       return term.atom;

@@ -81,7 +81,7 @@ void place_tiles(Schedule& schedule, const Target& target);
 struct LaneAccess {
   enum class Kind : std::uint8_t { uniform, contiguous, reversed, strided, padded, irregular } kind;
   Size stride{};
-  int clamp_atom = kNone;  // of a padded access
+  int edge_atom = kNone;  // the clamp or wrap of a padded access
 };
 LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_axis);
 

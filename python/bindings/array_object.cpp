@@ -19,15 +19,15 @@ PyObject* get_shape(PyObject* self, void* /*closure*/) {
 }
 
 PyObject* get_ndim(PyObject* self, void* /*closure*/) {
-  return PyLong_FromLong(array_of(self).ndim());
+  return guarded([&] { return PyLong_FromLong(array_of(self).ndim()); });
 }
 
 PyObject* get_size(PyObject* self, void* /*closure*/) {
-  return PyLong_FromLongLong(array_of(self).size());
+  return guarded([&] { return PyLong_FromLongLong(array_of(self).size()); });
 }
 
 PyObject* get_dtype(PyObject* self, void* /*closure*/) {
-  return Py_NewRef(dtype_object(array_of(self).dtype()));
+  return guarded([&] { return Py_NewRef(dtype_object(array_of(self).dtype())); });
 }
 
 PyObject* get_device(PyObject* self, void* /*closure*/) {

@@ -28,7 +28,7 @@ inline const Array& array_of(PyObject* object) {
 // Whether NumPy would have an immutable scalar here, such as a sum, so that `+=` makes a new one.
 inline bool stands_for_scalar(PyObject* object) {
   const Array& array = array_of(object);
-  return array.ndim() == 0 && !array.is_view() &&
+  return !array.is_deferred() && array.ndim() == 0 && !array.is_view() &&
          !reinterpret_cast<ArrayObject*>(object)->is_container;
 }
 

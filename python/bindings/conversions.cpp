@@ -39,6 +39,31 @@ Flags conversion_flags(Companions companions) {
   return adjusted;
 }
 
+Index to_index(PyObject* key) {
+  if (PySlice_Check(key)) {
+    // Absent bounds come back as the ends of the integer range, which mean the same.
+    Py_ssize_t start = 0;
+    Py_ssize_t stop = 0;
+    Py_ssize_t step = 0;
+    check(PySlice_Unpack(key, &start, &stop, &step));
+    return Slice{start, stop, step};
+  }
+  if (key == Py_None) return NewAxis{};
+  if (key == Py_Ellipsis) return Ellipsis{};
+  if (PyLong_CheckExact(key) == 0) {
+    const bool is_text = PyUnicode_Check(key) || PyBytes_Check(key);
+    const bool is_bool = PyBool_Check(key) || type_name(key) == "numpy.bool";
+    if (is_array(key) || is_bool || (PySequence_Check(key) != 0 && !is_text)) return to_indices(key);
+    if (PyIndex_Check(key) == 0) {
+      fail<IndexError>("indexing: use integers, slices, None, ..., integer arrays or masks, not {}",
+                       type_name(key));
+    }
+  }
+  const Py_ssize_t position = PyNumber_AsSsize_t(key, PyExc_IndexError);
+  if (position == -1 && PyErr_Occurred() != nullptr) throw PythonError();
+  return position;
+}
+
 }  // namespace
 
 bool has_length(PyObject* object) {
@@ -96,6 +121,22 @@ std::vector<Array> to_arrays(PyObject* sequence) {
 Array to_indices(PyObject* object) {
   if (is_array(object)) return array_of(object);
   return array_of(own(PyObject_CallOneArg(package.as_indices, object)).get());
+}
+
+std::vector<Index> to_index_list(PyObject* key) {
+  const auto keys = PyTuple_Check(key) ? std::span(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key))
+                                       : std::span(&key, 1);
+  std::vector<Index> indices;
+  indices.reserve(keys.size());
+  for (PyObject* each : keys) indices.push_back(to_index(each));
+  return indices;
+}
+
+const Array& own_array(std::string_view function, PyObject* object) {
+  if (!is_array(object)) {
+    fail<TypeError>("{}: expected a brazen array, got {}", function, type_name(object));
+  }
+  return array_of(object);
 }
 
 DType to_dtype(PyObject* object) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ops/axes.h"
+#include "ops/indexing.h"
 #include "ops/operand.h"
 #include "python/bindings/array_object.h"
 
@@ -57,6 +58,10 @@ HeldOperand to_operand(PyObject* object, Companions companions = {});
 Scalar to_scalar(PyObject* object);
 std::vector<Array> to_arrays(PyObject* sequence);
 Array to_indices(PyObject* object);
+// What stands between the brackets of x[...].
+std::vector<Index> to_index_list(PyObject* key);
+// For an argument that must not be a copy, which would have no history and take no write.
+const Array& own_array(std::string_view function, PyObject* object);
 DType to_dtype(PyObject* object);
 std::int64_t to_integer(PyObject* object);
 // Arrays have both a length and __index__, and which of them works depends on the rank.

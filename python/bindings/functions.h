@@ -36,6 +36,8 @@ inline PyMethodDef fast_entry(const char* name, FastFunction function, const cha
 void define_elementwise_functions(PyObject* module);
 void define_reduction_functions(PyObject* module);
 void define_shape_functions(PyObject* module);
+void define_indexing_functions(PyObject* module);
+void define_custom_gradients(PyObject* module);
 void define_creation_functions(PyObject* module);
 void define_random_functions(PyObject* module);
 void define_gradient_functions(PyObject* module);

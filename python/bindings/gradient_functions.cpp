@@ -9,19 +9,12 @@ namespace py = pybind11;
 namespace brazen::python {
 namespace {
 
-// Anything else would be copied in, and so have no history.
-const Array& own_array(std::string_view function, py::handle object) {
-  if (!is_array(object.ptr()))
-    fail<TypeError>("{}: expected a brazen array, got {}", function, type_name(object.ptr()));
-  return array_of(object.ptr());
-}
-
 py::list record_grad(py::handle y, const py::list& objects) {
   const SiteScope scope(caller_site());
   std::vector<Array> targets;
-  for (const py::handle object : objects) targets.push_back(own_array("grad", object));
+  for (const py::handle object : objects) targets.push_back(own_array("grad", object.ptr()));
   py::list gradients;
-  for (const Array& gradient : grad(own_array("grad", y), targets)) {
+  for (const Array& gradient : grad(own_array("grad", y.ptr()), targets)) {
     gradients.append(py::reinterpret_steal<py::object>(wrap(gradient, /*is_container=*/true)));
   }
   return gradients;
@@ -48,8 +41,8 @@ void define_gradient_functions(PyObject* module) {
   add_method(update_entry);
   py::reinterpret_borrow<py::module_>(module)
       .def("_grad", record_grad)
-      .def("_stop_grad", [](py::handle x) { stop_grad(own_array("stop_grad", x)); })
-      .def("_start_grad", [](py::handle x) { start_grad(own_array("start_grad", x)); });
+      .def("_stop_grad", [](py::handle x) { stop_grad(own_array("stop_grad", x.ptr())); })
+      .def("_start_grad", [](py::handle x) { start_grad(own_array("start_grad", x.ptr())); });
 }
 
 }  // namespace brazen::python

@@ -166,6 +166,8 @@ void define_module(py::module_& module) {
   define_elementwise_functions(module.ptr());
   define_reduction_functions(module.ptr());
   define_shape_functions(module.ptr());
+  define_indexing_functions(module.ptr());
+  define_custom_gradients(module.ptr());
   define_creation_functions(module.ptr());
   define_random_functions(module.ptr());
   define_gradient_functions(module.ptr());

@@ -2,7 +2,6 @@
 #include <optional>
 #include <vector>
 
-#include "ops/indexing.h"
 #include "ops/joining.h"
 #include "ops/views.h"
 #include "python/bindings/functions.h"
@@ -44,10 +43,6 @@ Array record_moveaxis(const Arguments& given) {
   return moveaxis(given[0].operand(), Axes(given[1].shape()), Axes(given[2].shape()));
 }
 
-Array record_take(const Arguments& given) {
-  return take(given[0].operand(), to_indices(given[1].object()), given[2].optional_integer());
-}
-
 Array record_concat(const Arguments& given) {
   return concat(to_arrays(given[0].object()), given[1].is_absent() ? std::optional<std::int64_t>(0)
                                                                    : given[1].optional_integer());
@@ -79,8 +74,6 @@ void define_shape_functions(PyObject* module) {
        "A view with the axes reversed, or in the order given. transpose(i, j) swaps two axes.",
        record_transpose},
       {"swapaxes", "x, axis1, axis2", "A view with two axes swapped.", record_swapaxes},
-      {"take", "x, indices, axis=None",
-       "The elements at integer indices, along the axis or in row-major order.", record_take},
   };
   const std::initializer_list<Definition> functions = {
       {"permute_dims", "x, axes", "A view with the axes in the order given.", record_permute},

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from brazen import _core
 from brazen._core import Array
 from brazen._gradients import start_grad, stop_grad
+from brazen._indexing import add_at, nonzero
 from brazen._numpy import snapshot
 
 # NumPy turns `ndarray + x` into a call of one of these.
@@ -78,7 +79,9 @@ def _array_ufunc(x: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keyword
         # NumPy makes its scalars 0-d arrays before it compares them, and they must stay weak.
         return _COMPARISON_UFUNCS[ufunc](*map(_unwrap_0d, inputs))
     if method == "at" and isinstance(inputs[0], Array):  # it would write even to a read-only array
-        raise NotImplementedError("assigning to elements is not supported yet")
+        if ufunc is not np.add:
+            raise NotImplementedError(f"{ufunc.__name__}.at cannot write to an array; add.at can")
+        return add_at(*inputs)
     return _on_values(getattr(ufunc, method), inputs, keywords)
 
 
@@ -109,6 +112,7 @@ def install() -> None:
         "data": property(snapshot),
         "numpy": numpy,
         "tolist": tolist,
+        "nonzero": nonzero,
         "stop_grad": stop_grad,
         "start_grad": start_grad,
         "__array__": _to_array,

@@ -16,6 +16,10 @@ BRAZEN_INLINE i64 nearest(i64 position, i64 extent) {
   return position < 0 ? 0 : lesser(position, extent - 1);
 }
 
+BRAZEN_INLINE i64 wrapped(i64 position, i64 extent) {
+  return position < extent ? position : position - extent;
+}
+
 // The element that an index names. It is clamped because dead lanes hold anything.
 BRAZEN_INLINE i64 indexed(i64 index, i64 extent) {
   return nearest(index < 0 ? index + extent : index, extent);
@@ -78,6 +82,23 @@ BRAZEN_INLINE Vec<T> load_padded(const T* row, i64 first, i64 extent) {
   if (is_inside(first, extent)) return load(row + first, kLanes);
   if (first >= extent || first <= -kLanes) return Vec<T>{};
   return from_stored<T>(read_range<Stored<T>>(row, first, extent));
+}
+
+template <class V>
+[[gnu::noinline]] V read_across_end(const void* row, i64 first, i64 extent, int live) {
+  const int before_end = extent - first;
+  Element<V> lanes[2 * kLanes];
+  write(lanes, read_first<V>(static_cast<const Element<V>*>(row) + first, before_end));
+  write(lanes + before_end, read_first<V>(row, live - before_end));
+  return read<V>(lanes);
+}
+
+// row[wrapped(first + lane, extent)].
+template <class T>
+BRAZEN_INLINE Vec<T> load_wrapped(const T* row, i64 first, i64 extent, int live) {
+  first = wrapped(first, extent);
+  if (__builtin_expect(first + live <= extent, 1)) return load(row + first, live);
+  return from_stored<T>(read_across_end<Stored<T>>(row, first, extent, live));
 }
 
 // Reports an index outside [-extent, extent) through `status`.

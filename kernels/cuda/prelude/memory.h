@@ -15,6 +15,11 @@ BRAZEN_INLINE auto lesser(A a, B b) {
   return a < b ? a : b;
 }
 
+template <class A, class B>
+BRAZEN_INLINE auto wrapped(A position, B extent) {
+  return position < extent ? position : position - extent;
+}
+
 // The nearest of 0 to extent - 1.
 template <class A, class B>
 BRAZEN_INLINE auto nearest(A position, B extent) {

@@ -1,12 +1,13 @@
+// Checks index arrays: at the call where that is cheap, and else in a kernel.
 #include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <utility>
+#include <vector>
 
-#include "ops/axes.h"
 #include "ops/elementwise.h"
 #include "ops/host.h"
-#include "ops/indexing.h"
+#include "ops/index_arrays.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
@@ -39,7 +40,13 @@ void check_stored(const Buffer& indices, DType dtype, std::int64_t extent) {
 }
 
 bool is_known_to_fit(const Node& indices, std::int64_t extent) {
-  return is_arg_reduction(indices.op) && indices.attributes.start <= extent;
+  NodeRef below;
+  if (indices.op == Op::reshape) {
+    if (std::vector<NodeRef> operands = pending_operands(indices); !operands.empty()) below = operands[0];
+  }
+  const Node& source = below ? *below : indices;
+  if (source.op == Op::iota) return source.shape[0] <= extent;
+  return is_arg_reduction(source.op) && source.attributes.start <= extent;
 }
 
 // Checks the indices now if that needs no evaluation and no copy, and says whether it could.
@@ -61,9 +68,14 @@ bool check_now(const Node& indices, std::int64_t extent) {
   return is_known_to_fit(indices, extent);
 }
 
-// As int32 or int64, and in range or marked to fail.
-NodeRef checked_indices(Array indices, std::int64_t extent) {
-  const bool is_checked = check_now(*indices.node(), extent);
+}  // namespace
+
+NodeRef checked_indices(Array indices, std::int64_t extent, Check check) {
+  bool is_checked = check_now(*indices.node(), extent);
+  if (!is_checked && check == Check::now) {
+    host_values(indices);
+    is_checked = check_now(*indices.node(), extent);
+  }
   if (!is_checked && indices.dtype() == DType::uint64) {
     // The cast would wrap the largest values round to negative ones, which are in range.
     indices = minimum(indices, std::numeric_limits<std::int64_t>::max());
@@ -72,31 +84,6 @@ NodeRef checked_indices(Array indices, std::int64_t extent) {
   NodeRef node = nodes::convert(indices, fits_int32 ? DType::int32 : DType::int64);
   if (is_checked) return node;
   return make_node(Op::check_index, node->dtype, node->shape, {node.get()}, {.start = extent});
-}
-
-}  // namespace
-
-Array take(const Operand& x, const Operand& indices, std::optional<std::int64_t> axis) {
-  const Recording recording("take", x.site());
-  if (!is_integer(indices.dtype())) {
-    fail<TypeError>("indices must have an integer dtype, got {}", name(indices.dtype()));
-  }
-  const NodeRef source = axis ? x.node() : nodes::flatten(x.node());
-  const int along = checked_axis(axis.value_or(0), source->shape.rank());
-  Shape shape;
-  for (int position = 0; position < source->shape.rank(); ++position) {
-    if (position != along) {
-      shape.push_back(source->shape[position]);
-      continue;
-    }
-    for (const std::int64_t extent : indices.shape()) shape.push_back(extent);
-  }
-  const Array positions(indices.node());
-  // No kernel will read from an empty array, so no kernel would check the indices.
-  if (source->shape.element_count() == 0) host_values(positions);
-  const NodeRef checked = checked_indices(positions, source->shape[along]);
-  return recording.finish(
-      make_node(Op::take, source->dtype, shape, {source.get(), checked.get()}, {.axis = along}));
 }
 
 }  // namespace brazen

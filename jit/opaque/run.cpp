@@ -1,0 +1,113 @@
+#include "jit/opaque/run.h"
+
+#include <memory>
+#include <utility>
+
+#include "core/history.h"
+#include "core/stats.h"
+#include "jit/opaque/cuda.h"
+#include "kernels/cpu/opaque.h"
+#include "kernels/devices.h"
+
+namespace brazen::jit {
+namespace {
+
+std::int64_t bytes_of(const Node& node) {
+  return node.shape.element_count() * item_size(node.dtype);
+}
+
+GpuKernels on_gpu(const Node& node) { return {node.device, {name(node.op), node.site}}; }
+
+// A mirror lives as long as the value does.
+template <class T = void>
+const T* input(const Node& node, int slot) {
+  return static_cast<const T*>(mirror(node.operands()[slot]->value, node.device)->data());
+}
+
+BufferRef new_result(const Node& node) {
+  return std::make_shared<Buffer>(device(node.device), bytes_of(node));
+}
+
+void write(const Node& node, Buffer& target, const void* values, const PutLayout& layout) {
+  node.device.is_cuda() ? on_gpu(node).put(target.data(), values, layout)
+                        : cpu::put(target.data(), values, layout);
+}
+
+BufferRef put(Node& node) {
+  const auto kind = static_cast<Put>(node.attributes.axis);
+  const auto length = static_cast<std::int64_t>(node.attributes.bits);
+  const void* values = input(node, 1);
+  const PutLayout layout{
+      .dtype = node.dtype,
+      .runs = node.operands()[1]->shape.element_count() / length,
+      .run_length = length,
+      .start = node.attributes.start,
+      .step = node.attributes.step,
+      .offsets = node.operand_count == 3 ? input<std::int64_t>(node, 2) : nullptr,
+      .may_coincide = kind == Put::indexed || kind == Put::add,
+      .adds = kind == Put::add};
+  const bool is_here = node.operands()[0]->value->device() == node.device;
+  if (BufferRef taken = is_here ? take_for_overwriting(node) : nullptr) {
+    taken->drop_mirrors();
+    try {
+      write(node, *taken, values, layout);
+    } catch (...) {
+      give_back_unwritten(node, std::move(taken));
+      throw;
+    }
+    return taken;
+  }
+  BufferRef copy = new_result(node);
+  write(node, *copy, input(node, 0),
+        {.dtype = node.dtype, .run_length = node.shape.element_count()});
+  write(node, *copy, values, layout);
+  return copy;
+}
+
+BufferRef scan(const Node& node) {
+  const int axis = node.attributes.axis;
+  ScanLayout layout{node.dtype, node.op == Op::cumulative_prod, 1, node.shape[axis], 1};
+  for (int other = 0; other < node.shape.rank(); ++other) {
+    if (other != axis) (other < axis ? layout.outer : layout.inner) *= node.shape[other];
+  }
+  BufferRef result = new_result(node);
+  node.device.is_cuda() ? on_gpu(node).scan(result->data(), input(node, 0), layout)
+                        : cpu::scan(result->data(), input(node, 0), layout);
+  return result;
+}
+
+BufferRef nonzero(const Node& node) {
+  BufferRef result = new_result(node);
+  auto* positions = static_cast<std::int64_t*>(result->data());
+  const auto* mask = input<std::uint8_t>(node, 0);
+  const std::int64_t length = node.operands()[0]->shape.element_count();
+  node.device.is_cuda() ? on_gpu(node).nonzero(positions, mask, length)
+                        : cpu::nonzero(positions, node.shape[0], mask, length);
+  return result;
+}
+
+}  // namespace
+
+void run_opaque(Node& node) {
+  if (node.op == Op::put) {
+    store(node, put(node));
+  } else {
+    store(node, node.op == Op::nonzero ? nonzero(node) : scan(node));
+  }
+  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+}
+
+KernelReport report_opaque(const Node& node) {
+  KernelReport report;
+  report.schedule = "opaque";
+  report.ops = {std::string(name(node.op))};
+  report.lines = {to_string(node.site)};
+  const bool is_put = node.op == Op::put;
+  for (const Node* operand : node.operands().subspan(is_put ? 1 : 0)) {
+    report.bytes_read += bytes_of(*operand);
+  }
+  report.bytes_written = bytes_of(is_put ? *node.operands()[1] : node);
+  return report;
+}
+
+}  // namespace brazen::jit

@@ -1,0 +1,110 @@
+// Reading at index arrays.
+#include "ops/gathering.h"
+
+#include <utility>
+
+#include "core/view.h"
+#include "ops/axes.h"
+#include "ops/index_arrays.h"
+#include "ops/nodes.h"
+#include "ops/operators.h"
+#include "ops/recording.h"
+#include "ops/selection.h"
+#include "ops/views.h"
+
+namespace brazen {
+namespace {
+
+NodeRef take_checking(const NodeRef& source, const Array& indices, int axis) {
+  // No kernel will read from an empty array, so no kernel would check the indices.
+  const Check check = source->shape.element_count() == 0 ? Check::now : Check::when_evaluated;
+  return nodes::take(source, checked_indices(indices, source->shape[axis], check), axis, 1);
+}
+
+// One take over the axes from the first array's to the last one's. Of those, the ones that no array
+// indexes stay whole, after the arrays' own.
+Array take_all(const Array& x, const SplitIndex& split, int& array_rank) {
+  const IndexArray& last = split.arrays.back();
+  const int first = split.arrays.front().axis;
+  if (split.arrays.size() == 1 && !last.is_mask()) {
+    array_rank = last.values.ndim();
+    return Array(take_checking(x.share_node(), last.values, first));
+  }
+  const int end = last.axis + last.axis_count;
+  Shape outer;
+  for (int axis = 0; axis < end; ++axis) outer.push_back(x.shape()[axis]);
+  const Shape strides = dense_strides(outer);
+  Array offsets = offsets_of(split, &IndexArray::axis, x.shape(), strides, Check::when_evaluated);
+  array_rank = offsets.ndim();
+  int axis = first;
+  for (const IndexArray& array : split.arrays) {
+    for (; axis < array.axis; ++axis) {
+      offsets = expand_dims(offsets, -1) + coordinates(outer[axis], 0, 1) * strides[axis];
+    }
+    axis += array.axis_count;
+  }
+  return Array(nodes::take(x.share_node(), offsets.share_node(), first, end - first));
+}
+
+}  // namespace
+
+// The take comes before the slices: it reads only what is stored, and they fuse with it.
+Array gather_at(const Array& x, std::span<const Index> indices) {
+  const SplitIndex split(x.shape(), indices);
+  if (split.is_one_mask()) return select(split.masked_view(x), split.arrays[0].values, split.place);
+  int rank = 0;
+  const Array taken = take_all(x, split, rank);
+  const auto axes_from = [&](int first) {
+    Shape axes;
+    for (int axis = 0; axis < rank; ++axis) axes.push_back(first + axis);
+    return Axes(axes);
+  };
+  std::vector<Index> rest(rank, Slice{});
+  rest.append_range(split.others);
+  const Array sliced = slice(moveaxis(taken, axes_from(split.arrays[0].axis), axes_from(0)), rest);
+  return Array(moveaxis(sliced, axes_from(0), axes_from(split.place)).share_node());
+}
+
+Array take(const Operand& x, const Operand& indices, std::optional<std::int64_t> axis) {
+  const Recording recording("take", x.site());
+  if (!is_integer(indices.dtype())) {
+    fail<TypeError>("indices must have an integer dtype, got {}", name(indices.dtype()));
+  }
+  const NodeRef source = axis ? x.node() : nodes::flatten(x.node());
+  const int along = checked_axis(axis.value_or(0), source->shape.rank());
+  return recording.finish(take_checking(source, Array(indices.node()), along));
+}
+
+void check_same_rank(const Shape& shape, const Array& indices) {
+  if (indices.ndim() != shape.rank()) {
+    fail<ValueError>("indices of shape {} must have as many axes as shape {}",
+                     to_string(indices.shape()), to_string(shape));
+  }
+}
+
+Array take_along_axis(const Operand& x, const Array& indices, std::int64_t axis) {
+  const Recording recording("take_along_axis", x.site());
+  check_same_rank(x.shape(), indices);
+  return recording.finish(slice(x, along_axis(x.shape(), indices, axis)));
+}
+
+Array gather(const Operand& x, std::int64_t axis, const Array& indices) {
+  const Recording recording("gather", x.site());
+  check_same_rank(x.shape(), indices);
+  return recording.finish(slice(x, along_axis(indices.shape(), indices, axis)));
+}
+
+std::vector<Array> nonzero(const Operand& x) {
+  const Recording recording("nonzero", x.site());
+  if (x.ndim() == 0) fail<ValueError>("a 0-d array has no coordinates; reshape it to one axis");
+  const Array flat = set_positions(astype(x, DType::boolean));
+  const Shape strides = dense_strides(x.shape());
+  std::vector<Array> all;
+  for (int axis = 0; axis < x.ndim(); ++axis) {
+    const Array along = strides[axis] == 1 ? flat : floor_divide(flat, strides[axis]);
+    all.push_back(recording.finish(axis == 0 ? along.share_node() : (along % x.shape()[axis]).share_node()));
+  }
+  return all;
+}
+
+}  // namespace brazen

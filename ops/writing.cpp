@@ -1,0 +1,80 @@
+#include "ops/writing.h"
+
+#include <utility>
+
+#include "ops/nodes.h"
+#include "ops/operators.h"
+#include "ops/overwriting.h"
+#include "ops/promotion.h"
+#include "ops/selection.h"
+
+namespace brazen {
+namespace {
+
+// Pending puts gain nothing from waiting, and each keeps a version that may have to be copied.
+constexpr int kMaxPendingPuts = 16;
+
+void rebind(const Array& base, NodeRef node) {
+  if (!base.node_before_stop()) return base.rebind(std::move(node));
+  base.rebind(detached(node), node);
+}
+
+NodeRef record_version(
+    const Array& base, Array values,
+    const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
+  // Under no_grad, what is not written still passes its gradient.
+  const FlagScope scope;
+  if (std::exchange(flags().no_grad, false)) values = Array(detached(values.share_node()));
+  NodeRef old = base.node_before_stop();
+  if (!old) old = base.share_node();
+  NodeRef node = next_version(old, values);
+  if (node->op == Op::put) {
+    const int earlier = old->op == Op::put && !old->is_stored() ? old->writes_in_row : 0;
+    node->writes_in_row = std::min(earlier + 1, kMaxPendingPuts);
+  }
+  return node;
+}
+
+}  // namespace
+
+void write(const Recording& recording, const Array& target, Array values,
+           const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
+  if (values.size() == 0) return;
+  const Array base = target.base();
+  NodeRef node = record_version(base, std::move(values), next_version);
+  rebind(base, node);
+  if (node->op == Op::put && node->writes_in_row == kMaxPendingPuts) flush({std::move(node)});
+  recording.finish(base);
+}
+
+void overwrite(const Recording& recording, const Array& target, Array values) {
+  if (!target.is_view()) return rebind(target, recording.finish(values.share_node()).share_node());
+  const Destination destination(target);
+  write(recording, target, std::move(values), [&](const NodeRef& base, const Array& written) {
+    return destination.overwrite(base, written);
+  });
+}
+
+void write_result(const Recording& recording, const Array& target, Array result) {
+  if (!can_cast_same_kind(result.dtype(), target.dtype())) {
+    fail<TypeError>(
+        "a {} result cannot be written in place to {} under same_kind casting; cast "
+        "one side first",
+        name(result.dtype()), name(target.dtype()));
+  }
+  if (result.dtype() != target.dtype()) result = astype(result, target.dtype());
+  if (target.is_deferred() && result.is_deferred()) return target.defer(result.selection());
+  if (result.shape() != target.shape()) {
+    fail<ValueError>("the result has shape {}, so it cannot be written in place to shape {}",
+                     to_string(result.shape()), to_string(target.shape()));
+  }
+  overwrite(recording, target, std::move(result));
+}
+
+void assign_elementwise(Op op, const Array& target, const Operand& x) {
+  const Recording recording(name(op), x.site());
+  std::optional<Array> storage;
+  write_result(recording, target, elementwise(op, target, amp::unrounded(x, storage)));
+}
+
+}  // namespace brazen

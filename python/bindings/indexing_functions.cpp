@@ -1,0 +1,124 @@
+#include <pybind11/pybind11.h>
+
+#include "ops/assignment.h"
+#include "ops/cumulative.h"
+#include "ops/joining.h"
+#include "ops/recording.h"
+#include "python/bindings/functions.h"
+
+namespace py = pybind11;
+
+namespace brazen::python {
+namespace {
+
+Array record_take(const Arguments& given) {
+  return take(given[0].operand(), to_indices(given[1].object()), given[2].optional_integer());
+}
+
+Array record_take_along_axis(const Arguments& given) {
+  return take_along_axis(given[0].operand(), to_indices(given[1].object()),
+                         given[2].is_absent() ? -1 : given[2].integer());
+}
+
+Array record_gather(const Arguments& given) {
+  return gather(given[0].operand(), given[1].integer(), to_indices(given[2].object()));
+}
+
+template <auto kScatter>
+Array record_scatter(const Arguments& given) {
+  return kScatter(given[0].operand(), given[1].integer(), to_indices(given[2].object()),
+                  given[3].operand());
+}
+
+Array record_roll(const Arguments& given) {
+  const Shape shifts = given[1].shape();
+  const Shape axes = given[2].is_none() ? Shape{0} : given[2].shape();
+  const int count = shifts.rank() == 1 ? axes.rank() : shifts.rank();
+  if (axes.rank() != count && axes.rank() != 1) {
+    fail<ValueError>("shifts {} and axes {} must have the same length", to_string(shifts),
+                     to_string(axes));
+  }
+  const HeldOperand x = given[0].operand();
+  const Recording recording("roll", Site());
+  Array rolled(Operand(x).node());
+  for (int each = 0; each < count; ++each) {
+    const std::int64_t axis = axes[axes.rank() == 1 ? 0 : each];
+    rolled = roll(rolled, shifts[shifts.rank() == 1 ? 0 : each],
+                  given[2].is_none() ? std::nullopt : std::optional(axis));
+  }
+  return recording.finish(std::move(rolled));
+}
+
+template <auto kScan>
+Array record_scan(const Arguments& given) {
+  return kScan(given[0].operand(), given[1].optional_integer(), given[2].optional_dtype(),
+               given[3].flag());
+}
+
+// The array API has no default axis but for one.
+template <auto kScan>
+Array record_standard_scan(const Arguments& given) {
+  if (given[1].is_none() && Operand(given[0].operand()).ndim() > 1) {
+    fail<ValueError>("needs an axis, unless the array has only one");
+  }
+  return record_scan<kScan>(given);
+}
+
+py::tuple record_nonzero(py::handle x) {
+  const SiteScope scope(caller_site());
+  py::list coordinates;
+  for (const Array& along : nonzero(to_operand(x.ptr()))) {
+    coordinates.append(py::reinterpret_steal<py::object>(wrap(along)));
+  }
+  return coordinates;
+}
+
+void record_add_at(py::handle x, py::handle indices, py::handle values) {
+  const SiteScope scope(caller_site());
+  add_at(own_array("add_at", x.ptr()), to_index_list(indices.ptr()),
+         to_operand(values.ptr(), {&x.ptr(), 1}).assigned());
+}
+
+void record_put_along_axis(py::handle x, py::handle indices, py::handle values, py::handle axis) {
+  const SiteScope scope(caller_site());
+  put_along_axis(own_array("put_along_axis", x.ptr()), to_indices(indices.ptr()),
+                 to_operand(values.ptr(), {&x.ptr(), 1}), to_integer(axis.ptr()));
+}
+
+}  // namespace
+
+void define_indexing_functions(PyObject* module) {
+  const std::initializer_list<Definition> both = {
+      {"take", "x, indices, axis=None",
+       "The elements at integer indices, along the axis or in row-major order.", record_take},
+      {"gather", "x, axis, index",
+       "For each element of index, the one of x that it names along the axis.", record_gather},
+      {"scatter", "x, axis, index, src", "A copy of x with src written where gather would read.",
+       record_scatter<scatter>},
+      {"scatter_add", "x, axis, index, src", "A copy of x with src added where gather would read.",
+       record_scatter<scatter_add>},
+      {"roll", "x, shift, axis=None",
+       "The elements moved on along the axes; those that leave one end come in at the other.",
+       record_roll},
+      {"cumsum", "x, axis=None, dtype=None", "The running sum along the axis, or in row-major order.",
+       record_scan<cumulative_sum>},
+      {"cumprod", "x, axis=None, dtype=None",
+       "The running product along the axis, or in row-major order.", record_scan<cumulative_prod>},
+  };
+  const std::initializer_list<Definition> functions = {
+      {"take_along_axis", "x, indices, axis=-1",
+       "The elements at indices along the axis; the other axes broadcast.", record_take_along_axis},
+      {"cumulative_sum", "x, axis=None, dtype=None, *, include_initial=False",
+       "The running sum along the axis.", record_standard_scan<cumulative_sum>},
+      {"cumulative_prod", "x, axis=None, dtype=None, *, include_initial=False",
+       "The running product along the axis.", record_standard_scan<cumulative_prod>},
+  };
+  for (const Definition& definition : both) define(module, Placement::both, definition);
+  for (const Definition& definition : functions) define(module, Placement::function, definition);
+  py::reinterpret_borrow<py::module_>(module)
+      .def("_nonzero", record_nonzero)
+      .def("_add_at", record_add_at)
+      .def("_put_along_axis", record_put_along_axis);
+}
+
+}  // namespace brazen::python
