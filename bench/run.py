@@ -18,6 +18,7 @@ import bandwidth
 import comparison
 import gradients
 import overheads
+import simulations
 from engines import ENGINES, Placement
 from programs import PROGRAMS
 
@@ -27,10 +28,11 @@ SUITES = {
     "programs": list(PROGRAMS),
     "gradients": ["gradients"],
     "amp": ["amp"],
+    "simulations": ["simulations"],
     "native": ["native"],
     "bandwidth": ["bandwidth"],
 }
-ONLY_ON = {"overheads": "cpu", "bandwidth": "cuda"}
+ONLY_ON = {"overheads": "cpu", "simulations": "cpu", "bandwidth": "cuda"}
 COMPILERS = ["brazen", "torch.compile", "jax.jit"]
 REHEARSED_PROGRAMS = ["rms_norm_small", "column_statistics_small"]
 
@@ -118,6 +120,8 @@ def main() -> int:
         succeeded &= gradients.report(pythons(COMPILERS), placement)
     if options.chosen.get("amp"):
         succeeded &= amp.report(placement)
+    if options.chosen.get("simulations"):
+        succeeded &= simulations.report()
     if options.chosen.get("native"):
         succeeded &= run_native(options.native, placement)
     return 0 if succeeded else 1
