@@ -21,6 +21,12 @@ def cross_entropy(xp: Any, logits: Array, labels: Array) -> Array:
     return -xp.mean(xp.sum(xp.where(is_label, log_shares, 0), axis=1))
 
 
+def indexed_cross_entropy(xp: Any, logits: Array, labels: Array) -> Array:
+    shifted = logits - xp.max(logits, axis=1, keepdims=True)
+    log_shares = shifted - xp.log(xp.sum(xp.exp(shifted), axis=1, keepdims=True))
+    return -xp.mean(log_shares[xp.arange(logits.shape[0]), labels])
+
+
 def layer_norm(xp: Any, x: Array, scale: Array, shift: Array, upstream: Array) -> Array:
     centred = x - xp.mean(x, axis=-1, keepdims=True)
     spread = xp.sqrt(xp.mean(centred * centred, axis=-1, keepdims=True) + 1e-5)
@@ -33,9 +39,11 @@ def bias_gelu(xp: Any, x: Array, bias: Array, upstream: Array) -> Array:
 
 
 ROWS, ROW = Input((4099, 1536), low=0, high=1), Input((1536,))
+LABELLED = Input((2003, 5003)), Input((2003,), "int64", 0, 5003)
 # A loss, its inputs, and how many of the first of them are differentiated.
 LOSSES: dict[str, tuple[Callable[..., Array], tuple[Input, ...], int]] = {
-    "cross_entropy": (cross_entropy, (Input((2003, 5003)), Input((2003,), "int64", 0, 5003)), 1),
+    "cross_entropy": (cross_entropy, LABELLED, 1),
+    "indexed_cross_entropy": (indexed_cross_entropy, LABELLED, 1),
     "layer_norm": (layer_norm, (ROWS, ROW, ROW, ROWS), 3),
     "bias_gelu": (bias_gelu, (ROWS, ROW, ROWS), 2),
 }

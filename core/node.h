@@ -37,6 +37,9 @@ constexpr std::uint64_t permutation_entry(int axis, int operand_axis) {
 // In Attributes::start of maximum and minimum: who gets the gradient where the operands are equal.
 enum class Tie : std::uint8_t { shared, first, second };
 
+// In Attributes::start of a max: all terms but one are fillers, so it has the gradient of a sum.
+inline constexpr std::int64_t kMaxOfOneTerm = -1;
+
 // In Attributes::axis of a put.
 enum class Put : std::uint8_t {
   window,   // no two runs overlap
@@ -57,6 +60,7 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   cast         any dtype to any other
 //   where        a bool operand and two of the node's dtype, all broadcast
 //   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
+//   narrow_index the int32 nearest to an int64. Unlike a cast, it does not halve a kernel's lanes
 //   reshape      row-major order is kept
 //   permute      see permuted_axis
 //   broadcast    the operand's axes align with the last axes

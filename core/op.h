@@ -99,6 +99,7 @@ enum class Typing : std::uint8_t {
   X(cast,            map,     1)   \
   X(where,           map,     1)   \
   X(check_index,     map,     3)   \
+  X(narrow_index,    map,     1)   \
   X(reshape,         view,    0)   \
   X(permute,         view,    0)   \
   X(broadcast,       view,    0)   \

@@ -1,6 +1,8 @@
 // Reading at index arrays.
 #include "ops/gathering.h"
 
+#include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "core/view.h"
@@ -46,12 +48,56 @@ Array take_all(const Array& x, const SplitIndex& split, int& array_rank) {
   return Array(nodes::take(x.share_node(), offsets.share_node(), first, end - first));
 }
 
+// Whether the arrays are the coordinates of every row of `x`, and then one position in each.
+bool picks_from_each_row(const Array& x, const SplitIndex& split) {
+  const int last = x.ndim() - 1;
+  if (last < 1 || std::ssize(split.arrays) != x.ndim() || !split.others.empty() ||
+      std::ranges::any_of(split.arrays, &IndexArray::is_mask)) {
+    return false;
+  }
+  const Shape& picks = split.arrays[last].values.shape();
+  if (picks.rank() != last && (picks.rank() != x.ndim() || picks[last] != 1)) return false;
+  for (int axis = 0; axis < last; ++axis) {
+    const Array& rows = split.arrays[axis].values;
+    const int own = axis - picks.rank() + rows.ndim();
+    const std::int64_t extent = x.shape()[axis];
+    if (picks[axis] != extent || own < 0 || rows.ndim() > picks.rank() || rows.size() != extent ||
+        rows.shape()[own] != extent || nodes::below_reshapes(rows.share_node())->op != Op::iota) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// A take would store all of `x` first, and its gradient all of its zeros. This stores neither. The
+// maximum gives the element bit for bit, as a sum would not for -0.
+Array pick_from_each_row(const Array& x, const Array& picks) {
+  const int last = x.ndim() - 1;
+  const std::int64_t length = x.shape()[last];
+  Shape column = x.shape();
+  column[last] = 1;
+  NodeRef checked = checked_indices(picks, length, Check::when_evaluated);
+  if (checked->dtype == DType::int64) {
+    checked = make_node(Op::narrow_index, DType::int32, picks.shape(), {checked.get()});
+  }
+  const Array pick(nodes::reshape(checked, column));
+  const Array place = where(pick < 0, pick + length, pick);
+  const Array alone =
+      where(place == coordinates(length, 0, 1), x, -std::numeric_limits<double>::infinity());
+  return Array(make_node(Op::max, x.dtype(), picks.shape(), {alone.node()},
+                         {.axis = last, .start = kMaxOfOneTerm}));
+}
+
 }  // namespace
 
 // The take comes before the slices: it reads only what is stored, and they fuse with it.
 Array gather_at(const Array& x, std::span<const Index> indices) {
   const SplitIndex split(x.shape(), indices);
   if (split.is_one_mask()) return select(split.masked_view(x), split.arrays[0].values, split.place);
+  if (is_float(x.dtype()) && x.size() <= std::numeric_limits<std::int32_t>::max() &&
+      nodes::awaits_kernel(x.share_node()) && picks_from_each_row(x, split)) {
+    return pick_from_each_row(x, split.arrays.back().values);
+  }
   int rank = 0;
   const Array taken = take_all(x, split, rank);
   const auto axes_from = [&](int first) {

@@ -210,7 +210,7 @@ Array GradientRule::of_reduction(const Array& g) {
     axes.push_back(axis);
     kept[axis] = 1;
   }
-  if (node_.op == Op::sum) return broadcast_to(reshape(g, kept), shape);
+  if (node_.op == Op::sum || node_.attributes.start == kMaxOfOneTerm) return broadcast_to(reshape(g, kept), shape);
   const Array x = input(0);
   if (node_.op == Op::prod) return times_others(g, x, node_.attributes.axis);
   const Array is_extreme = (x == reshape(output(), kept)) | isnan(x);

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <limits>
 #include <utility>
-#include <vector>
 
 #include "ops/elementwise.h"
 #include "ops/host.h"
@@ -39,18 +38,14 @@ void check_stored(const Buffer& indices, DType dtype, std::int64_t extent) {
   ((dtype == dtype_of<Types> ? check_all<Types>(indices, extent) : void()), ...);
 }
 
-bool is_known_to_fit(const Node& indices, std::int64_t extent) {
-  NodeRef below;
-  if (indices.op == Op::reshape) {
-    if (std::vector<NodeRef> operands = pending_operands(indices); !operands.empty()) below = operands[0];
-  }
-  const Node& source = below ? *below : indices;
-  if (source.op == Op::iota) return source.shape[0] <= extent;
-  return is_arg_reduction(source.op) && source.attributes.start <= extent;
+bool is_known_to_fit(Node& indices, std::int64_t extent) {
+  const NodeRef source = nodes::below_reshapes(NodeRef(&indices));
+  if (source->op == Op::iota) return source->shape[0] <= extent;
+  return is_arg_reduction(source->op) && source->attributes.start <= extent;
 }
 
 // Checks the indices now if that needs no evaluation and no copy, and says whether it could.
-bool check_now(const Node& indices, std::int64_t extent) {
+bool check_now(Node& indices, std::int64_t extent) {
   if (indices.is_stored()) {
     if (indices.shape.element_count() == 0) return true;
     const bool is_on_host = !indices.value->device().is_cuda();

@@ -31,6 +31,20 @@ Array with_tie(Array extreme, Tie tie) {
   return extreme;
 }
 
+NodeRef below_reshapes(NodeRef node) {
+  while (node->op == Op::reshape) {
+    const std::vector<NodeRef> below = pending_operands(*node);
+    if (below.empty()) break;
+    node = below[0];
+  }
+  return node;
+}
+
+bool awaits_kernel(const NodeRef& node) {
+  const NodeRef source = below_reshapes(node);
+  return !source->is_stored() && family(source->op) != Family::opaque;
+}
+
 NodeRef cast(NodeRef node, DType dtype) {
   if (node->dtype == dtype) return node;
   return make_node(Op::cast, dtype, node->shape, {node.get()});

@@ -22,6 +22,11 @@ NodeRef beside(NodeRef node, const Node& operand);
 // For a maximum or minimum that has just been recorded.
 Array with_tie(Array extreme, Tie tie);
 
+// The node, or the first one under it that is stored or no reshape.
+NodeRef below_reshapes(NodeRef node);
+// Whether a generated kernel is still to compute every element, and could do more in passing.
+bool awaits_kernel(const NodeRef& node);
+
 NodeRef cast(NodeRef node, DType dtype);
 // A scalar goes straight to `dtype`, so it is rounded only once.
 NodeRef convert(const Operand& operand, DType dtype);

@@ -39,15 +39,6 @@ bool continues_sweep(const Node& base, int axis, std::int64_t start, std::int64_
   return std::abs(start - sweep.step) <= count || (is_complete && is_at_end);
 }
 
-// Whether a kernel is still to compute every element, so that a select there is nearly free.
-bool awaits_kernel(NodeRef node) {
-  for (std::vector<NodeRef> below; node->op == Op::reshape; node = below[0]) {
-    below = pending_operands(*node);
-    if (below.empty()) break;
-  }
-  return !node->is_stored() && family(node->op) != Family::opaque;
-}
-
 bool may_read(const Array& values, const Node& base) {
   std::vector<NodeRef> waiting = {values.share_node()};
   for (int left = kMaxSearchedNodes; !waiting.empty(); --left) {
@@ -175,7 +166,7 @@ NodeRef Destination::overwrite(const NodeRef& base, const Array& values) const {
   if (!can_select()) return put(base, values, window_, Put::window);
   if (2 * written >= all) return select(base, values);
   const int earlier = base->op == Op::where ? base->writes_in_row : 0;
-  if (earlier == kMaxThinSelects || !awaits_kernel(base) || may_read(values, *base)) {
+  if (earlier == kMaxThinSelects || !nodes::awaits_kernel(base) || may_read(values, *base)) {
     return put(base, values, window_, Put::window);
   }
   NodeRef selected = select(base, values);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "jit/fuse/recompute_cost.h"
+#include "jit/fuse/row_siblings.h"
 
 namespace brazen::jit {
 namespace {
@@ -28,6 +29,7 @@ constexpr std::string_view kIndexed = "take reads it at positions that depend on
 constexpr std::string_view kFull = "the kernel that reads it is full";
 constexpr std::string_view kTangled = "its readers' index arithmetic is too deep";
 constexpr std::string_view kShared = "it is read at several places and costs more than a store";
+constexpr std::string_view kSibling = "it is computed beside an output that reads the same rows";
 constexpr std::string_view kBroadcast = "a broadcast would compute it again for every copy";
 
 class Fuser {
@@ -38,7 +40,14 @@ class Fuser {
   }
 
   Fusion run() && {
-    for (int node = graph_.size() - 1; node >= 0; --node) visit(node);
+    const auto [order, siblings] = order_visits(shapes_);
+    for (const int node : order) {
+      if (!siblings || (node != siblings->output && node != siblings->row_results)) {
+        visit(node);
+      } else if (node == siblings->output) {
+        store_together(*siblings);
+      }
+    }
     return std::move(fusion_);
   }
 
@@ -291,6 +300,10 @@ class Fuser {
       fusion_.groups.push_back({IndexSpace(shapes_.sizes()), domain});
       for (const Size extent : domain) fusion_.groups.back().space.add_axis(extent);
     }
+    return use_along_first_axes(node, chosen);
+  }
+
+  int use_along_first_axes(int node, int chosen) {
     charge_if_small(fusion_.groups[chosen], node);
     const IndexSpace& space = fusion_.groups[chosen].space;
     Coordinates coordinates;
@@ -307,12 +320,23 @@ class Fuser {
     ++group.array_count;
   }
 
-  void store(int node) {
-    int use = find_passing_use(node);
-    if (use == kNone) use = use_in_earlier_group(node, first_reader(node));
+  void store_at(int use, int node) {
     add_output(use, node, *fusion_.uses[use].coordinates);
     load_elsewhere(node, use);
     compute(use);
+  }
+
+  void store(int node) {
+    const int use = find_passing_use(node);
+    store_at(use != kNone ? use : use_in_earlier_group(node, first_reader(node)), node);
+  }
+
+  // In a new group, which runs before the readers of both.
+  void store_together(RowSiblings siblings) {
+    const int group = static_cast<int>(fusion_.groups.size());
+    store_at(use_in_earlier_group(siblings.output, group - 1), siblings.output);
+    store_at(use_along_first_axes(siblings.row_results, group), siblings.row_results);
+    if (!graph_[siblings.row_results].must_store) fusion_.refusals.push_back({siblings.row_results, kSibling});
   }
 
   void store_pieces(int node) {

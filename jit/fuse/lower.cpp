@@ -57,7 +57,7 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
     case Op::scalar:
       return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});
     case Op::iota:
-      return phase.add({.code = Code::position, .dtype = node.dtype, .index = coordinates[0]});
+      return phase.add({.code = Code::position, .dtype = node.dtype, .index = coordinates[0], .bound = shapes[use.node][0]});
     case Op::pad:
     case Op::concat:
       return select_piece(shapes, use, operands, phase);

@@ -1,6 +1,7 @@
 #include "jit/ir/kernel.h"
 
 #include <algorithm>
+#include <limits>
 
 namespace brazen::jit {
 
@@ -33,11 +34,40 @@ int Phase::add(Instruction instruction) {
   return entry->second;
 }
 
+// Labels, lengths and causal masks are compared with positions, which seldom need 64 bits.
+bool Phase::narrow_comparison(int& position, int& other) {
+  const auto is_small_position = [&](int id) {
+    return instructions_[id].code == Code::position && instructions_[id].dtype == DType::int64 &&
+           at_most(instructions_[id].bound, std::numeric_limits<std::int32_t>::max());
+  };
+  const auto narrowed = [&](int id) {
+    Instruction copy = instructions_[id];
+    copy.dtype = DType::int32;
+    return add(copy);
+  };
+  if (!is_small_position(position)) return false;
+  const Instruction value = instructions_[other];
+  if (is_small_position(other)) {
+    other = narrowed(other);
+  } else if (value.op == Op::cast && instructions_[value.operand_slots[0]].dtype == DType::int32) {
+    other = value.operand_slots[0];
+  } else if (value.is_memory_or_scalar() && !is_subset(instructions_[position].axes, value.axes)) {
+    other = add_map(Op::narrow_index, DType::int32, other);
+  } else {
+    return false;
+  }
+  position = narrowed(position);
+  return true;
+}
+
 int Phase::add_map(Op op, DType dtype, int first, int second, int third) {
   if (op == Op::cast && instructions_[first].dtype == dtype) return first;
   // An int64 on the way would halve the lanes of a whole kernel.
   if (op == Op::cast && dtype == DType::uint32 && instructions_[first].code == Code::position) {
     return add({.code = Code::position, .dtype = dtype, .index = instructions_[first].index});
+  }
+  if (info(op).typing == Typing::comparison && !narrow_comparison(first, second)) {
+    narrow_comparison(second, first);
   }
   return add(
       {.code = Code::map, .dtype = dtype, .op = op, .operand_slots = {first, second, third}});

@@ -26,7 +26,7 @@ inline constexpr std::int64_t kSumRuns = 16;
 enum class Code : std::uint8_t {
   constant,   // `bits`
   parameter,  // the scalar of graph node `source`
-  position,   // `index`, as int64 or wrapped to uint32
+  position,   // `index`, which is below `bound`, as int64 or int32, or wrapped to uint32
   in_range,   // whether 0 <= `index` < `bound`
   load,       // element `index` of array `source`
   gather,     // element `index` + operand * `stride` of it, the operand being in [-bound, bound)
@@ -55,6 +55,7 @@ struct Instruction {
   std::span<const int> operands() const;
   bool has_index() const { return index.offset.id() >= 0; }
   bool is_access() const { return code == Code::load || code == Code::gather || is_store(); }
+  bool is_memory_or_scalar() const { return code == Code::load || code == Code::parameter; }
   bool is_store() const { return code == Code::store; }
   bool is_reduce() const { return code == Code::reduce; }
   bool has_fixed_order() const { return is_float(dtype) && (op == Op::sum || op == Op::prod); }
@@ -88,6 +89,8 @@ class Phase {
   Size work() const;
 
  private:
+  bool narrow_comparison(int& position, int& other);
+
   std::vector<Instruction> instructions_;
   std::map<Instruction, int> ids_;
 };

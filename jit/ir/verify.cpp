@@ -22,11 +22,11 @@ bool is_index_type(DType dtype) { return dtype == DType::int32 || dtype == DType
 bool is_well_typed(const Phase& phase, const Instruction& value) {
   const auto operand = [&](int slot) { return phase[value.operand_slots[slot]].dtype; };
   if (value.code == Code::position)
-    return value.dtype == DType::int64 || value.dtype == DType::uint32;
+    return is_index_type(value.dtype) || value.dtype == DType::uint32;
   if (value.code == Code::in_range) return value.dtype == DType::boolean;
   if (value.code == Code::gather) return is_index_type(operand(0));
   if (value.operands().empty() || value.op == Op::cast) return true;
-  if (is_arg_reduction(value.op)) return is_index_type(value.dtype);
+  if (is_arg_reduction(value.op) || value.op == Op::narrow_index) return is_index_type(value.dtype);
   if (value.op == Op::where) {
     return operand(0) == DType::boolean && operand(1) == value.dtype && operand(2) == value.dtype;
   }

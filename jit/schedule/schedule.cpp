@@ -57,7 +57,8 @@ int widest_element(const Phase& phase) {
   std::vector<bool> is_index(phase.size());
   for (const Instruction& value : phase.instructions()) {
     if (value.is_store()) continue;
-    std::vector<bool>& role = value.code == Code::gather ? is_index : is_computed_with;
+    const bool takes_index = value.code == Code::gather || value.op == Op::narrow_index;
+    std::vector<bool>& role = takes_index ? is_index : is_computed_with;
     for (const int operand : value.operands()) role[operand] = true;
   }
   int widest = 1;
@@ -65,7 +66,7 @@ int widest_element(const Phase& phase) {
     const Instruction& value = phase[id];
     if (value.is_store()) continue;
     int bytes = is_half(value.dtype) ? 4 : item_size(value.dtype);
-    const bool may_be_wide = value.op == Op::cast || (value.code == Code::load && is_index[id]);
+    const bool may_be_wide = value.op == Op::cast || (value.is_memory_or_scalar() && is_index[id]);
     if (may_be_wide && !is_computed_with[id]) bytes = std::min(bytes, 4);
     widest = std::max(widest, bytes);
   }

@@ -15,6 +15,10 @@ BRAZEN_INLINE auto lesser(A a, B b) {
   return a < b ? a : b;
 }
 
+BRAZEN_INLINE i32 narrow_index(i64 index) {
+  return index < lowest<i32>() ? lowest<i32>() : i32(index < highest<i32>() ? index : highest<i32>());
+}
+
 template <class A, class B>
 BRAZEN_INLINE auto wrapped(A position, B extent) {
   return position < extent ? position : position - extent;
