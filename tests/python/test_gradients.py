@@ -116,8 +116,6 @@ def test_refusals(x):
             bz.grad(y, foreign)
     with pytest.raises(ValueError, match="made or written"):
         bz.grad(y, x[0])
-    with pytest.raises(NotImplementedError, match=r"take at .*test_gradients"):
-        bz.grad(x[integers], x)
     x += 1
     with pytest.raises(ValueError, match=r"made or written \(at .*test_gradients"):
         bz.grad(y, x)

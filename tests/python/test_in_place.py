@@ -53,19 +53,17 @@ def test_the_target_keeps_its_shape() -> None:
         lambda x: x[...],
         lambda x: x.T[::-1],
         lambda x: x.reshape(2, 2),
-        lambda x: x.broadcast_to((3, 2, 2)),
     ],
 )
-def test_writes_that_views_would_miss_raise(view_of: Any) -> None:
-    x = bz.asarray([[1, 2], [3, 4]])
-    view = view_of(x)
-    with pytest.raises(NotImplementedError, match="is a view"):
-        view += 1
-    with pytest.raises(NotImplementedError, match="has live views"):
-        x += 1
-    del view
-    x += 1
-    assert x.tolist() == [[2, 3], [4, 5]]
+def test_a_view_and_its_base_see_each_other_s_writes(view_of: Any) -> None:
+    def program(xp: Any) -> Any:
+        x = xp.asarray([[1, 2], [3, 4]])
+        view = view_of(x)
+        view += 10
+        x *= 2
+        return x.tolist(), view.tolist()
+
+    assert program(bz) == program(np)
 
 
 def test_what_numpy_copies_can_be_written_alone() -> None:
@@ -75,11 +73,10 @@ def test_what_numpy_copies_can_be_written_alone() -> None:
     assert x.tolist() == [1, 2]
 
 
-def test_item_assignment_raises() -> None:
+def test_an_element_is_added_to_once() -> None:
     x = bz.asarray([1, 2])
-    with pytest.raises(NotImplementedError, match="assigning to elements"):
-        x[0] += 5
-    assert x.tolist() == [1, 2]
+    x[0] += 5
+    assert x.tolist() == [6, 2]
 
 
 def test_what_numpy_gives_as_a_scalar_is_never_changed() -> None:

@@ -74,7 +74,9 @@ def test_indices_of_every_dtype_are_checked(dtype: str) -> None:
     limits = np.iinfo(dtype)
     for index in (5, limits.max, *([-6, limits.min] if limits.min else [])):
         bad = bz.asarray([0, index, 1], dtype)
-        with pytest.raises(IndexError, match=f"take: index {index} is out of range .* extent 5"):
+        with pytest.raises(
+            IndexError, match=f"indexing: index {index} is out of range .* extent 5"
+        ):
             x[bad]
         late = x[bad ^ 0]
         with pytest.raises(IndexError, match="out of range"):
@@ -107,12 +109,9 @@ def test_indices_into_an_empty_array_are_checked() -> None:
         ((..., ...), IndexError, "only one ellipsis"),
         (1.0, IndexError, "not float"),
         ("a", IndexError, "not str"),
-        ([1.0], IndexError, "integer dtype"),
+        ([1.0], IndexError, "integer or bool dtype"),
         (slice(None, None, 0), ValueError, "step cannot be zero"),
         (slice(0.5, None), TypeError, "slice indices must be integers"),
-        (True, NotImplementedError, "boolean masks"),
-        ([True, False], NotImplementedError, "boolean masks"),
-        ((slice(None), [0]), NotImplementedError, "use brazen.take"),
     ],
 )
 def test_bad_indices(key: Any, error: type[Exception], message: str) -> None:

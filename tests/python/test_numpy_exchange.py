@@ -196,9 +196,9 @@ def test_numpy_writes_land_or_raise() -> None:
     assert alias.tolist() == [2, 5]
     with pytest.raises(ValueError, match="read-only"):
         np.add(host, 1, out=x)
-    with pytest.raises(NotImplementedError):
-        np.add.at(x, [0], 1)
     assert x.tolist() == [1, 4]
+    np.add.at(x, [0, 0], 1)
+    assert x.tolist() == [3, 4]
 
 
 def test_python_scalars() -> None:
