@@ -1,15 +1,18 @@
 """The random-program tester must itself notice a fault, and make it readable."""
 
+from collections import Counter
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from random_programs import model
+from random_programs import model, writes
 from random_programs.check import first_failure
 from random_programs.generate import generate
 from random_programs.program import source_of
 from random_programs.shrink import shrink
 from targets import output_of
+
+import brazen as bz
 
 
 def test_programs_depend_only_on_their_seed() -> None:
@@ -40,3 +43,20 @@ def test_the_model_is_as_strict_as_the_contract() -> None:
     nearest = sine.values.astype(np.float32).view(np.int32)
     assert sine.accepts((nearest + 3).view(np.float32)).all()
     assert not sine.accepts((nearest + 5).view(np.float32)).any()
+
+
+def test_writes_views_and_gradients() -> None:
+    reached: Counter[str] = Counter()
+    for seed in range(6):
+        assert writes.first_failure(writes.generate(seed), reached) is None, f"seed {seed}"
+    assert set(reached) == {"put", "where"}
+
+
+def test_a_lost_write_is_found_and_shrunk(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(bz, "add_at", lambda *_: None)
+    lines = ["v0 = run.input((3,), 0)", "v0[0] = 1", "xp.add_at(v0, [1], 1)", "run.look(v0)"]
+    monkeypatch.setattr(np, "add_at", np.add.at, raising=False)
+    failure = writes.first_failure(lines)
+    assert failure is not None
+    assert failure.kind == "a value differs from NumPy"
+    assert writes.shrink(lines, failure)[0] == [lines[0], *lines[2:]]

@@ -8,10 +8,34 @@ from collections import Counter
 
 import brazen as bz
 
+from . import writes
 from .check import first_failure
 from .generate import generate
 from .program import source_of
 from .shrink import shrink
+
+
+def run_values(seed: int, options: argparse.Namespace, reached: Counter[str]) -> None:
+    programs = [generate(seed, variation) for variation in range(options.variations)]
+    if options.show:
+        print(source_of(programs), flush=True)
+    reached["programs"] += len(programs)
+    if failure := first_failure(programs, reached):
+        reached["failures"] += 1
+        programs, failure = shrink(programs, failure, first_failure)
+        print(f"# seed {seed}: {failure.kind}: {failure.detail}")
+        print(source_of(programs), flush=True)
+
+
+def run_writes(seed: int, options: argparse.Namespace, reached: Counter[str]) -> None:
+    lines = writes.generate(seed)
+    if options.show:
+        print(*lines, sep="\n", flush=True)
+    reached["programs"] += 1
+    if failure := writes.first_failure(lines, reached):
+        reached["failures"] += 1
+        lines, failure = writes.shrink(lines, failure)
+        print(f"# seed {seed}: {failure.kind}: {failure.detail}", *lines, sep="\n", flush=True)
 
 
 def main() -> None:
@@ -20,6 +44,7 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=100, help="the number of seeds")
     parser.add_argument("--variations", type=int, default=5, help="sets of sizes for each seed")
     parser.add_argument("--show", action="store_true", help="print the programs before they run")
+    parser.add_argument("--writes", action="store_true", help="views, writes and gradients")
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
 
@@ -28,15 +53,7 @@ def main() -> None:
     reached: Counter[str] = Counter()
     for seed in range(options.first, options.first + options.count):
         print(f"seed {seed}", file=sys.stderr, flush=True)  # the last line names a crash's seed
-        programs = [generate(seed, variation) for variation in range(options.variations)]
-        if options.show:
-            print(source_of(programs), flush=True)
-        reached["programs"] += len(programs)
-        if failure := first_failure(programs, reached):
-            reached["failures"] += 1
-            programs, failure = shrink(programs, failure, first_failure)
-            print(f"# seed {seed}: {failure.kind}: {failure.detail}")
-            print(source_of(programs), flush=True)
+        (run_writes if options.writes else run_values)(seed, options, reached)
     print(json.dumps(reached, sort_keys=True))
     sys.exit(1 if reached["failures"] else 0)
 
