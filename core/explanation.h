@@ -11,10 +11,10 @@
 namespace brazen {
 
 struct KernelReport {
-  std::string schedule;            // "map", "row", "column", "split" or "tile"
+  std::string schedule;            // "map", "row", "column", "split", "tile" or "opaque"
   std::vector<std::string> ops;    // the primitives that it computes, in order
   std::vector<std::string> lines;  // the distinct "file:line" sites that recorded them
-  std::int64_t bytes_read = 0;     // the sizes of the stored arrays that it reads
+  std::int64_t bytes_read = 0;     // of stored arrays, and at most all of each
   std::int64_t bytes_written = 0;
   std::string ir;
   std::string source;

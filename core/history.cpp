@@ -70,6 +70,10 @@ void move_to(Standing standing, Node& node) {
 
 bool is_listed(const Node& node) { return node.history_count != 0 && node.value; }
 
+bool can_compute_again(const Node& node) {
+  return is_listed(node) && node.cut_point.standing == Standing::held && !node.keeps_value;
+}
+
 const int kForkHandler =
     pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); }, [] { lock.unlock(); });
 
@@ -111,7 +115,7 @@ inline void retire(Node& node, Node*& unheld) {
   }
   BufferRef dropped;
   const std::lock_guard guard(lock);
-  if (is_listed(node) && node.cut_point.standing == Standing::held && !node.keeps_value) {
+  if (can_compute_again(node)) {
     if (keeps_spares && node.passes_gradient()) {
       move_to(Standing::spare, node);
     } else {
@@ -227,12 +231,18 @@ bool hold_if_valued(Node& node) {
   return true;
 }
 
+bool history_would_want_copy(const Node& put) {
+  const std::lock_guard guard(lock);
+  const Node& old = *put.operands()[0];
+  return put.passes_gradient() && !can_compute_again(old) && !old.references.is_remembered();
+}
+
 BufferRef take_for_overwriting(Node& put) {
   const std::int64_t budget = history_budget();
   const std::lock_guard guard(lock);
   Node& old = *put.operands()[0];
   if (old.references.holders() != 1 || old.value.use_count() != 1) return nullptr;
-  if (!is_listed(old) || old.cut_point.standing != Standing::held || old.keeps_value) {
+  if (!can_compute_again(old) && !put.keeps_value) {
     const bool fits = std::cmp_less_equal(old.value->bytes(), budget / 2);
     if (fits && old.references.is_remembered()) return nullptr;
     put.keeps_value = true;

@@ -6,7 +6,7 @@
 #include <limits>
 #include <mutex>
 
-#include "core/array.h"
+#include "core/history.h"
 #include "core/stats.h"
 #include "jit/fuse/burden.h"
 #include "jit/opaque/old_readers.h"
@@ -17,10 +17,8 @@
 namespace brazen::jit {
 namespace {
 
-// Copying this many bytes takes about as long as looking at a node.
-constexpr std::int64_t kBytesPerNode = 128;
-constexpr std::int64_t kSmallestSparedCopy = 32 << 10;
-constexpr std::size_t kLikelyReaders = 16;  // of the newest arrays
+// Once the slices that history keeps of an array are about this part of it, a copy is cheaper.
+constexpr std::int64_t kSavedFraction = 16;
 
 bool is_pending_opaque(const Node* node) {
   return !node->is_stored() && family(node->op) == Family::opaque;
@@ -66,10 +64,12 @@ class Evaluator {
   // explanation it only fills that in, and the nodes get empty buffers.
   void evaluate(std::span<const NodeRef> roots, Explanation* explanation = nullptr) {
     std::vector<Step> steps;
+    OldReaders old_readers(graph, roots);
     while (true) {
       const std::span<const NodeRef> next = steps.empty() ? roots : steps.back().roots;
       if (!steps.empty() && is_pending_opaque(next[0].get())) {
-        if (!advance_opaque(steps, roots, explanation)) continue;
+        if (prepare_opaque(steps, explanation == nullptr ? &old_readers : nullptr)) continue;
+        explanation != nullptr ? explain_instead(*next[0], *explanation) : run_opaque(*next[0]);
       } else if (walk(next)) {
         if (!graph.needed_first().empty()) {
           add_steps(graph.needed_first(), steps);
@@ -109,6 +109,11 @@ class Evaluator {
     executor.run(find_plan(), graph);
   }
 
+  static void explain_instead(Node& opaque, Explanation& explanation) {
+    explanation.kernels.push_back(report_opaque(opaque));
+    store(opaque, std::make_shared<Buffer>());
+  }
+
   void explain_instead(Explanation& explanation) {
     explain(explanation);
     for (const NodeRef& root : std::vector<NodeRef>(pending_.begin(), pending_.end())) {
@@ -129,46 +134,40 @@ class Evaluator {
     if (!together.roots.empty()) steps.insert(steps.begin() + first, std::move(together));
   }
 
-  // Runs the last step's node and says so, or adds the steps that must come first.
-  bool advance_opaque(std::vector<Step>& steps, std::span<const NodeRef> roots,
-                      Explanation* explanation) {
+  // Adds the steps that the last one's node still needs, and says whether there were any.
+  static bool prepare_opaque(std::vector<Step>& steps, OldReaders* old_readers) {
     Node& node = *steps.back().roots[0];
-    if (!std::ranges::all_of(node.operands(), &Node::is_stored)) {
-      add_steps(node.operands(), steps);
-      return false;
-    }
-    if (explanation != nullptr) {
-      explanation->kernels.push_back(report_opaque(node));
-      store(node, std::make_shared<Buffer>());
+    const std::span<Node* const> operands = node.operands();
+    if (is_pending_opaque(operands[0])) {
+      add_steps(operands.first(1), steps);
       return true;
     }
-    if (node.op == Op::put && !std::exchange(steps.back().has_saved_readers, true)) {
-      if (std::vector<NodeRef> readers = readers_to_save(node, roots); !readers.empty()) {
-        steps.push_back({std::move(readers)});
-        return false;
+    const bool is_ready = std::ranges::all_of(operands, &Node::is_stored);
+    if (old_readers != nullptr && node.op == Op::put && operands[0]->is_stored()) {
+      const bool is_for_history = !is_ready && history_would_want_copy(node);
+      if ((is_ready || is_for_history) && !std::exchange(steps.back().has_saved_readers, true)) {
+        std::vector<NodeRef> readers = old_readers->of(node, steps.size());
+        if (is_for_history) keep_for_history(node, readers);
+        if (!readers.empty()) steps.push_back({std::move(readers)});
+        return true;
       }
     }
-    run_opaque(node);
-    return true;
+    if (!is_ready) add_steps(operands, steps);
+    return !is_ready;
   }
 
-  // Nodes do not know their readers, so this looks down from the live arrays, if that costs less
-  // than the copy that it may spare.
-  std::vector<NodeRef> readers_to_save(Node& put, std::span<const NodeRef> roots) {
-    const Node& old = *put.operands()[0];
-    if (old.references.holders() == 1) return {};
-    const auto bytes = static_cast<std::int64_t>(old.value->bytes());
-    if (bytes < std::max(kSmallestSparedCopy, kBytesPerNode * live_node_count())) return {};
-    for (const std::size_t arrays : {kLikelyReaders, std::numeric_limits<std::size_t>::max()}) {
-      std::vector<NodeRef> live = Array::pending_nodes(arrays);
-      live.append_range(roots);
-      live.emplace_back(&put);
-      pending_.clear();
-      for (const NodeRef& node : live) pending_.push_back(node.get());
-      graph.walk(pending_, /*goes_everywhere=*/true);
-      if (auto readers = small_old_readers(graph, put)) return std::move(*readers);
+  // With the values of the parts that were read, history can do without the old version.
+  static void keep_for_history(Node& put, std::span<const NodeRef> readers) {
+    std::int64_t elements = 0;
+    for (const NodeRef& reader : readers) elements += reader->shape.element_count();
+    const int times = put.operands()[0]->times_parts_kept + 1;
+    if (readers.empty() || times > std::numeric_limits<std::uint8_t>::max() ||
+        elements * times > put.shape.element_count() / kSavedFraction) {
+      return;
     }
-    return {};
+    for (const NodeRef& reader : readers) reader->keeps_value = true;
+    put.keeps_value = true;
+    put.times_parts_kept = times;
   }
 
   std::vector<Node*> pending_;

@@ -35,7 +35,7 @@ Array fitted(const Operand& values, DType dtype, const Shape& shape) {
 // `x[i] += 1` has written through a view by the time that Python assigns that view to `x[i]`.
 bool is_same_view(const Array& view, const Operand& values) {
   if (values.is_scalar() || !values.array().is_view() || !values.array().base().is_same(view.base()) ||
-      values.shape() != view.shape() || flags().no_grad != values.array().node()->no_grad) {
+      values.shape() != view.shape() || flags().no_grad || values.array().node()->no_grad) {
     return false;
   }
   return Destination::can_write(values.array()) &&
@@ -104,7 +104,7 @@ void check_adds(DType dtype) {
 Array scattered(std::string_view op_name, const Operand& x, std::int64_t axis, const Array& indices,
                 const Operand& values, Put kind) {
   const Recording recording(op_name, x.site());
-  check_same_rank(x.shape(), indices);
+  const SplitIndex split(x.shape(), gathered_at(x.shape(), indices, axis));
   if (kind == Put::add) check_adds(x.dtype());
   NodeRef used = nodes::convert(values, x.dtype());
   for (int each = 0; each < values.ndim() && values.ndim() == indices.ndim(); ++each) {
@@ -112,7 +112,7 @@ Array scattered(std::string_view op_name, const Operand& x, std::int64_t axis, c
     used = nodes::slice(std::move(used), each, 0, 1, count);
   }
   const Array result(nodes::identity(x.node()));
-  put_at(recording, result, SplitIndex(x.shape(), along_axis(indices.shape(), indices, axis)),
+  put_at(recording, result, split,
          Array(used), kind, Check::when_evaluated);
   return result;
 }

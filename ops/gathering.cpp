@@ -128,6 +128,17 @@ void check_same_rank(const Shape& shape, const Array& indices) {
   }
 }
 
+std::vector<Index> gathered_at(const Shape& shape, const Array& indices, std::int64_t axis) {
+  check_same_rank(shape, indices);
+  for (int other = 0; other < shape.rank(); ++other) {
+    if (other != checked_axis(axis, shape.rank()) && indices.shape()[other] > shape[other]) {
+      fail<ValueError>("indices of shape {} can be longer than shape {} only along axis {}",
+                       to_string(indices.shape()), to_string(shape), axis);
+    }
+  }
+  return along_axis(indices.shape(), indices, axis);
+}
+
 Array take_along_axis(const Operand& x, const Array& indices, std::int64_t axis) {
   const Recording recording("take_along_axis", x.site());
   check_same_rank(x.shape(), indices);
@@ -136,8 +147,7 @@ Array take_along_axis(const Operand& x, const Array& indices, std::int64_t axis)
 
 Array gather(const Operand& x, std::int64_t axis, const Array& indices) {
   const Recording recording("gather", x.site());
-  check_same_rank(x.shape(), indices);
-  return recording.finish(slice(x, along_axis(indices.shape(), indices, axis)));
+  return recording.finish(slice(x, gathered_at(x.shape(), indices, axis)));
 }
 
 std::vector<Array> nonzero(const Operand& x) {

@@ -24,6 +24,8 @@ namespace {
 using std::numbers::ln10;
 using std::numbers::ln2;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
+// Fewer slices than this add up faster in one fused kernel.
+constexpr std::int64_t kThinSlice = 32;
 
 Array widened(const Array& x) { return astype(x, widen_half(x.dtype())); }
 
@@ -74,14 +76,15 @@ Array through_running_product(Array g, const Array& x, const Array& products, in
 }
 
 // Adds each element of a take's gradient to where it was read.
-Array untake(const Array& g, const Array& indices, int axis, const Shape& shape) {
+Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
+  const Shape& shape = sum.shape();
   const Shape strides = dense_strides(shape);
   const std::int64_t row = shape[axis] * strides[axis];
   const Window window{.shape = {shape.element_count() / row, indices.size(), strides[axis]},
                       .strides = {row, 0, 1}};
   const Array offsets = reshape(from_start(indices, shape[axis]) * strides[axis], {-1, 1});
   return Array(
-      put(nodes::filled(shape, 0, g.dtype()), reshape(g, window.shape), window, Put::add, offsets));
+      put(sum.share_node(), reshape(g, window.shape), window, Put::add, offsets));
 }
 
 }  // namespace
@@ -106,6 +109,16 @@ std::optional<Array> GradientRule::apply(int slot) {
   const std::optional<Array> broadcast =
       ancestry_[position_].operands.size() == 1 ? of_unary(g) : of_binary(g, slot);
   return broadcast ? std::optional(sum_to(*broadcast, operand(slot).shape)) : std::nullopt;
+}
+
+std::optional<Array> GradientRule::add_in_place(const Array& sum) {
+  const auto [axis, start, step, bits] = node_.attributes;
+  if (node_.op == Op::take) return untake(widened(sum), widened(gradient_), input(1), axis);
+  if (node_.op != Op::slice || node_.shape[axis] * kThinSlice > sum.shape()[axis]) return std::nullopt;
+  Window window{.shape = node_.shape, .strides = dense_strides(sum.shape())};
+  window.offset = start * window.strides[axis];
+  window.strides[axis] *= step;
+  return Array(put(widened(sum).share_node(), widened(gradient_), window, Put::add));
 }
 
 std::optional<Array> GradientRule::of_unary(const Array& g) {
@@ -161,7 +174,8 @@ std::optional<Array> GradientRule::of_binary(const Array& g, int slot) {
     case Op::multiply:
       return g * other();
     case Op::divide:
-      return is_first ? g / other() : -g * (output() / own());
+      // A divisor that was broadcast divides once, after the sum.
+      return is_first ? g / other() : -sum_to(g * output(), operand(slot).shape) / own();
     case Op::floor_divide:
       return std::nullopt;
     case Op::remainder:
@@ -232,7 +246,7 @@ Array GradientRule::of_rearrangement(int slot) {
     case Op::roll:
       return roll(g, attributes.start, axis);
     case Op::take:
-      return untake(widened(g), input(1), axis, shape);
+      return untake(Array(nodes::filled(shape, 0, widen_half(g.dtype()))), widened(g), input(1), axis);
     case Op::put:
       return of_put(slot);
     case Op::cumulative_sum:

@@ -21,6 +21,8 @@ class GradientRule {
   int receiver(int slot) const;
   // In the receiver's shape. Half types may come back as float32. Nothing stands for zeros.
   std::optional<Array> apply(int slot);
+  // `sum + apply(0)` for a take or a thin slice, at the cost of the part and not of the whole.
+  std::optional<Array> add_in_place(const Array& sum);
 
  private:
   const Node& operand(int slot) const { return *ancestry_[receiver(slot)].node; }

@@ -139,7 +139,13 @@ class Backward {
     GradientRule rule(ancestry_, position, gradient);
     for (int slot = 0; slot < std::ssize(entry.operands); ++slot) {
       const int receiver = rule.receiver(slot);
-      if (states_[receiver].is_needed) pass_back(receiver, rule.apply(slot));
+      State& state = states_[receiver];
+      if (!state.is_needed) continue;
+      if (std::optional<Array> total = state.sum ? rule.add_in_place(*state.sum) : std::nullopt) {
+        state.sum = std::move(total);
+      } else {
+        pass_back(receiver, rule.apply(slot));
+      }
     }
   }
 

@@ -57,8 +57,9 @@ int unnamed_axes(const Shape& shape, std::span<const Index> indices) {
     named += axes_named_by(index);
     ellipses += std::holds_alternative<Ellipsis>(index) ? 1 : 0;
   }
-  if (named > shape.rank()) {
-    fail<IndexError>("{} indices are too many for shape {}", named, to_string(shape));
+  // Each axis can be dropped by an integer and each added by NewAxis, and there is one ellipsis.
+  if (named > shape.rank() || indices.size() > 2 * kMaxRank + 1) {
+    fail<IndexError>("{} indices are too many for shape {}", indices.size() - ellipses, to_string(shape));
   }
   if (ellipses > 1) fail<IndexError>("an index can have only one ellipsis");
   return shape.rank() - static_cast<int>(named);

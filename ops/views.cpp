@@ -148,7 +148,8 @@ Array broadcast_to(const Operand& x, const Shape& shape) {
     fail<ValueError>("shape {} does not broadcast to {}: only axes of extent 1 can be stretched",
                      to_string(x.shape()), to_string(shape));
   }
-  return recording.finish_view(x, nodes::broadcast(x.node(), shape));
+  // Even if the shape stays, since that makes the view read-only.
+  return recording.finish_view(x, make_node(Op::broadcast, x.dtype(), shape, {x.node().get()}));
 }
 
 std::vector<Array> broadcast_arrays(std::span<const Array> arrays, Site site) {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ranges>
 #include <set>
 
@@ -122,7 +123,10 @@ class PhaseWriter : SourceText {
       write(fmt::format("const int live = lesser({} - {}, kLanes);", end, position));
     }
     write_steps(id);
-    if (scope.kind == Scope::Kind::lanes) write_prefetches(scope);
+    if (scope.kind == Scope::Kind::lanes) {
+      write_prefetches(scope);
+      prefetch_next_rows(id);
+    }
     symbols_.rows.clear();
     close();
   }
@@ -147,6 +151,47 @@ class PhaseWriter : SourceText {
       const std::string address = access_address(symbols_, step.id);
       write(fmt::format("__builtin_prefetch({} + {});", address,
                         symbols_.size(*row_stride * kRowsAhead, "ahead")));
+    }
+  }
+
+  int cost_of(const Scope& loop) const {
+    int cost = 0;
+    for (const auto& [kind, id] : loop.steps) {
+      if (kind == Step::Kind::compute) cost += symbols_.schedule.phase[id].cost();
+    }
+    return cost;
+  }
+
+  // Memory would be idle while later stages work on a row in cache, so the costliest of them
+  // fetches the next.
+  void prefetch_next_rows(int loop) {
+    const Schedule& schedule = symbols_.schedule;
+    const std::vector<Scope>& scopes = symbols_.nest.scopes;
+    const Scope& rows = scopes[scopes[loop].parent];
+    const int axis = scopes[loop].axis;
+    if (!symbols_.geometry.has_rows_in_memory || rows.kind != Scope::Kind::scalar ||
+        !schedule.is_task_axis(rows.axis) || contains(rows.bound, axis)) {
+      return;
+    }
+    std::vector<int> stages;
+    for (const auto& [kind, id] : rows.steps) {
+      if (kind == Step::Kind::loop && scopes[id].axis == axis) stages.push_back(id);
+    }
+    if (stages.size() < 2 ||
+        std::ranges::max(stages, {}, [&](int id) { return cost_of(scopes[id]); }) != loop) {
+      return;
+    }
+    std::set<int> sources;
+    for (int id = 0; id < schedule.phase.size(); ++id) {
+      const Instruction& load = schedule.phase[id];
+      const std::optional<Size> row_stride = load.index.coefficient(rows.axis);
+      if (load.code != Code::load || !row_stride || !is_subset(load.axes, rows.bound | only(axis)) ||
+          lane_access(schedule.phase.space, load.index, axis).kind != LaneAccess::Kind::contiguous ||
+          !sources.insert(load.source).second) {
+        continue;
+      }
+      const std::string address = access_address(symbols_, id);
+      write(fmt::format("__builtin_prefetch({} + {}, 0, 2);", address, symbols_.size(*row_stride)));
     }
   }
 

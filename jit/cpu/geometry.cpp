@@ -14,6 +14,7 @@ constexpr std::int64_t kStripBytes = 24 << 10;
 constexpr std::int64_t kMaxStripBytes = 256 << 10;
 constexpr std::int64_t kNarrowStrip = 128;
 constexpr std::int64_t kWidestStrip = 4096;
+constexpr std::int64_t kLongestPrefetchedRow = 1 << 15;
 constexpr std::int64_t kFewestTileColumns = 16;
 // In vector instructions: the least that repays decoding a task, and waking a thread.
 constexpr std::int64_t kTaskWork = 4096;
@@ -49,6 +50,7 @@ class Planner {
     size_tasks(work);
     lay_out_scratch();
     geometry_.streams = !at_most(should_stream(), 0);
+    geometry_.has_rows_in_memory = has_rows_in_memory();
     return std::move(geometry_);
   }
 
@@ -162,6 +164,16 @@ class Planner {
       geometry_.scratch_bytes = geometry_.scratch_bytes +
                                 round_up(request.rows * pitch * request.element_bytes, kCacheLine);
     }
+  }
+
+  bool has_rows_in_memory() const {
+    const int axis = first_axis(schedule_.vector_axes & phase_.reduced_axes());
+    if (axis == kNone || schedule_.task_axes.empty()) return false;
+    Size largest = one_;
+    for (const Instruction& value : phase_.instructions()) {
+      if (value.code == Code::load) largest = maximum(largest, value.array_size * item_size(value.dtype));
+    }
+    return !at_most(largest, target_.cache_bytes / 4) && at_most(extent(axis), kLongestPrefetchedRow);
   }
 
   // Streaming saves reading the output's lines first. It pays if the phase would flush the cache

@@ -27,6 +27,8 @@ struct Geometry {
   // Whether stores bypass the cache. Loops that can do so are slower and take longer to compile,
   // so this is a guard and not an argument.
   bool streams = false;
+  // Whether the phase reduces rows that fit the cache, of arrays that do not. A guard too.
+  bool has_rows_in_memory = false;
 };
 
 Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,

@@ -115,6 +115,7 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
   for (std::size_t group = 0; group < groups.size(); ++group) {
     Phase& phase = groups[group].phase;
     for (const Output& output : fusion.groups[group].outputs) {
+      if (!std::ranges::contains(groups[group].nodes, output.node)) groups[group].nodes.push_back(output.node);
       phase.add({.code = Code::store,
                  .dtype = shapes.graph().node(output.node).dtype,
                  .operand_slots = {values[output.use], kNone, kNone},

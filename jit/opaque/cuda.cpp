@@ -102,7 +102,7 @@ void GpuKernels::put(void* target, const void* values, const PutLayout& layout) 
   const std::string type = arithmetic_type(layout.dtype, /*only_moves=*/!layout.adds);
   const void* start = static_cast<char*>(target) + layout.start * item_size(layout.dtype);
   if (!layout.may_coincide) {
-    return launch(fmt::format("put_apart<{}>", type), items,
+    return launch(fmt::format("put_apart<{}, {}>", type, layout.adds), items,
                   {start, values, layout.offsets, layout.run_length, layout.step});
   }
   const BufferRef runs = sorted_runs(layout);

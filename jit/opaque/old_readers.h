@@ -1,17 +1,33 @@
 // Lets a put write in place while pending nodes still read small parts of the old version, as the
-// spare row of a swap does.
+// spare row of a swap does: those parts are stored first.
 #pragma once
 
-#include <optional>
+#include <cstddef>
+#include <span>
+#include <unordered_map>
 #include <vector>
 
 #include "jit/fuse/graph.h"
 
 namespace brazen::jit {
 
-// The slices and takes that, once stored, leave the put alone with its first operand. The graph has
-// gone everywhere and has the put. Nothing if there are readers beyond it, and none if storing them
-// would cost about as much as a copy.
-std::optional<std::vector<NodeRef>> small_old_readers(const Graph& graph, const Node& put);
+// For one evaluation. Nodes do not know their readers, so it looks down from the roots and the live
+// arrays, for all puts at once, and only if that costs less than the copies that it may spare.
+class OldReaders {
+ public:
+  OldReaders(Graph& graph, std::span<const NodeRef> roots) : graph_(graph), roots_(roots) {}
+
+  // The slices and takes that, once stored, leave the put alone with its stored first operand. None
+  // if there are other readers, or if storing these would cost about as much as a copy.
+  std::vector<NodeRef> of(const Node& put, std::size_t puts_waiting);
+
+ private:
+  void search(std::size_t array_count);
+
+  Graph& graph_;
+  std::span<const NodeRef> roots_;
+  int searches_ = 0;
+  std::unordered_map<const Node*, std::vector<NodeRef>> found_;  // by put
+};
 
 }  // namespace brazen::jit

@@ -44,7 +44,7 @@ BufferRef put(Node& node) {
       .start = node.attributes.start,
       .step = node.attributes.step,
       .offsets = node.operand_count == 3 ? input<std::int64_t>(node, 2) : nullptr,
-      .may_coincide = kind == Put::indexed || kind == Put::add,
+      .may_coincide = node.operand_count == 3 && (kind == Put::indexed || kind == Put::add),
       .adds = kind == Put::add};
   const bool is_here = node.operands()[0]->value->device() == node.device;
   if (BufferRef taken = is_here ? take_for_overwriting(node) : nullptr) {

@@ -46,7 +46,9 @@ KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel&
     if (value.is_store()) {
       result.bytes_written += group.phase.space.volume(value.axes).hint() * bytes;
     } else if (value.is_access()) {
-      read[value.source] = value.array_size.hint() * bytes;
+      const std::int64_t touched =
+          std::min(group.phase.space.volume(value.axes).hint(), value.array_size.hint()) * bytes;
+      read[value.source] = std::min(read[value.source] + touched, value.array_size.hint() * bytes);
     }
   }
   for (const auto& [source, bytes] : read) result.bytes_read += bytes;

@@ -123,9 +123,13 @@ Array to_indices(PyObject* object) {
   return array_of(own(PyObject_CallOneArg(package.as_indices, object)).get());
 }
 
+std::span<PyObject* const> keys_in(PyObject* const& key) {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {PySequence_Fast_ITEMS(key), static_cast<std::size_t>(PyTuple_GET_SIZE(key))};
+}
+
 std::vector<Index> to_index_list(PyObject* key) {
-  const auto keys = PyTuple_Check(key) ? std::span(PySequence_Fast_ITEMS(key), PyTuple_GET_SIZE(key))
-                                       : std::span(&key, 1);
+  const std::span<PyObject* const> keys = keys_in(key);
   std::vector<Index> indices;
   indices.reserve(keys.size());
   for (PyObject* each : keys) indices.push_back(to_index(each));

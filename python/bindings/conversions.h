@@ -59,6 +59,7 @@ Scalar to_scalar(PyObject* object);
 std::vector<Array> to_arrays(PyObject* sequence);
 Array to_indices(PyObject* object);
 // What stands between the brackets of x[...].
+std::span<PyObject* const> keys_in(PyObject* const& key);
 std::vector<Index> to_index_list(PyObject* key);
 // For an argument that must not be a copy, which would have no history and take no write.
 const Array& own_array(std::string_view function, PyObject* object);

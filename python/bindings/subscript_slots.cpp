@@ -1,5 +1,8 @@
 // x[...], x[...] = y and len(x).
+#include <algorithm>
+
 #include "ops/assignment.h"
+#include "ops/elementwise.h"
 #include "ops/recording.h"
 #include "python/bindings/conversions.h"
 
@@ -7,7 +10,14 @@ namespace brazen::python {
 namespace {
 
 PyObject* get_item(PyObject* self, PyObject* key) {
-  return recording([&] { return wrap(slice(array_of(self), to_index_list(key))); });
+  return recording([&] {
+    const Array result = slice(array_of(self), to_index_list(key));
+    // A 0-d brazen array may stand for NumPy's integer scalar, which gives a view. NumPy's does not.
+    const bool must_copy = result.is_view() && std::ranges::any_of(keys_in(key), [](PyObject* each) {
+      return PySequence_Check(each) != 0 && !is_array(each);
+    });
+    return wrap(must_copy ? astype(result, result.dtype()) : result);
+  });
 }
 
 int set_item(PyObject* self, PyObject* key, PyObject* values) {

@@ -30,6 +30,13 @@ def _replace(value: Any, kind: type, replacement: Callable[[Any], Any]) -> Any:
     return value
 
 
+def _copy_with(function: Function, kind: type, replacement: Callable[[Any], Any]) -> Function:
+    """A copy that shares no list or dict with the function."""
+    copied = copy.copy(function)
+    vars(copied).update(_replace(vars(function), kind, replacement))
+    return copied
+
+
 def _refuse_float(x: Array) -> None:
     if x.dtype.kind == "f":
         raise TypeError(
@@ -65,7 +72,7 @@ class Function:
         _replace([others, keywords], Array, _refuse_float)
         # Copies, since execute may write to its arguments.
         inputs = [each.copy() for each in arguments if isinstance(each, Array)]
-        call = copy.copy(self)
+        call = _copy_with(self, Array, lambda x: x)
         returned = call.execute(*arguments, **keywords)
         results = _as_sequence(returned)
         is_output = [isinstance(each, Array) for each in results]
@@ -78,8 +85,7 @@ class Function:
             saved.append(x)
             return _Saved(len(saved) - 1)
 
-        vars(call).update(_replace(vars(call), Array, save))
-        rule = _Rule(call, is_input, is_output)
+        rule = _Rule(_copy_with(call, Array, save), is_input, is_output)
         outputs = [each for each in results if isinstance(each, Array)]
         wrapped = iter(_core._with_gradient(outputs, inputs, saved, rule))
         results = [next(wrapped) if isinstance(each, Array) else each for each in results]
@@ -95,8 +101,7 @@ class _Rule:
     is_output: list[bool]  # by result
 
     def __call__(self, gradients: list[Array], saved: list[Array]) -> list[Array | None]:
-        call = copy.copy(self.call)
-        vars(call).update(_replace(vars(call), _Saved, lambda each: saved[each.number]))
+        call = _copy_with(self.call, _Saved, lambda each: saved[each.number])
         given = iter(gradients)
         parts = _as_sequence(call.grad(*(next(given) if has else None for has in self.is_output)))
         if len(parts) == len(self.is_input):

@@ -23,23 +23,32 @@ TEST(Array, RebindsEveryCopyButNoReader) {
   EXPECT_EQ(reader->operands().front(), old_node.get());
 }
 
-TEST(Array, CountsAViewOfAViewAgainstTheRoot) {
+Array reshaped(const Array& base, const Shape& shape) {
+  return Array::view_of(base, make_node(Op::reshape, base.dtype(), shape, {base.node()}));
+}
+
+TEST(Array, ShowsAWriteToTheRootThroughAViewOfAView) {
   const Array root(leaf());
-  std::optional<Array> first = Array::view_of(root, leaf());
-  std::optional<Array> second = Array::view_of(*first, leaf());
-  EXPECT_TRUE(second->is_view());
-  EXPECT_FALSE(first->has_views());
-  first.reset();
-  EXPECT_TRUE(root.has_views());
-  second.reset();
-  EXPECT_FALSE(root.has_views());
-  EXPECT_FALSE(root.is_view());
+  const Array view = reshaped(reshaped(root, {1, root.size()}), {root.size(), 1});
+  EXPECT_TRUE(view.base().is_same(root));
+  const NodeRef old_node = root.share_node();
+  root.rebind(leaf());
+  EXPECT_EQ(old_node->references.holders(), 1U);
+  EXPECT_EQ(view.node()->operands()[0]->operands()[0], root.node());
 }
 
 TEST(Array, LivesAsLongAsItsViews) {
   const std::int64_t before = live_node_count();
-  std::optional<Array> view = Array::view_of(Array(leaf()), leaf());
+  std::optional<Array> view = reshaped(Array(leaf()), {leaf()->shape.element_count(), 1});
   EXPECT_EQ(live_node_count(), before + 2);
+  view.reset();
+  EXPECT_EQ(live_node_count(), before);
+}
+
+TEST(Array, FreesALongChainOfViewsWithoutRecursion) {
+  const std::int64_t before = live_node_count();
+  std::optional<Array> view = Array(leaf());
+  for (int step = 0; step < 200'000; ++step) view = reshaped(*view, view->shape());
   view.reset();
   EXPECT_EQ(live_node_count(), before);
 }

@@ -43,11 +43,11 @@ TEST(Errors, RefuseADefaultFloatThatIsNoFloat) {
   EXPECT_THAT([] { sqrt(arange(2)); }, throws<ValueError>("sqrt:", "default_float"));
 }
 
-TEST(Errors, RefuseAWriteThatAViewWouldMiss) {
-  Array x = asarray({1, 2});
-  Array view = flip(x);
-  EXPECT_THAT([&] { x += 1; }, throws<NotImplementedError>("add:", "has live views"));
-  EXPECT_THAT([&] { view += 1; }, throws<NotImplementedError>("add:", "is a view"));
+TEST(Errors, OfAWriteLeaveTheArrayAsItWas) {
+  const Array x = asarray({1, 2});
+  Array repeated = broadcast_to(x, {3, 2});
+  EXPECT_THAT([&] { repeated += 1; }, throws<ValueError>("add:", "broadcast view"));
+  EXPECT_THAT([&] { assign(x, {arange(2) * 2}, 7); }, throws<IndexError>("assignment:", "index 2"));
   EXPECT_THAT(to_vector<int>(x), ElementsAre(1, 2));
 }
 

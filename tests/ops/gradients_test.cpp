@@ -31,6 +31,16 @@ TEST(Gradients, FitAValueInALoopThatNeverSyncs) {
   EXPECT_THAT(to_vector<float>(weight), ElementsAre(1, -2));
 }
 
+TEST(Gradients, FollowAUsersRule) {
+  const Array x = asarray({1.0F, 2.5F});
+  const GradientFunction rule = [](std::span<const Array> given, std::span<const Array> saved) {
+    return std::vector<std::optional<Array>>{given[0] * saved[0]};
+  };
+  const Array y = with_gradient(std::array{floor(x)}, {&x, 1}, std::array{x * 10}, rule)[0];
+  EXPECT_THAT(to_vector<float>(y), ElementsAre(1, 2));
+  EXPECT_THAT(to_vector<float>(grad(y * 2, x)), ElementsAre(20, 50));
+}
+
 TEST(Gradients, AreRightOrRefusedWhileOtherThreadsCutHistory) {
   const Array x = asarray({1.0F});
   const Array shared = x * 1;

@@ -98,7 +98,8 @@ TEST(Recording, ChecksOnlyTheIndicesThatCouldBeOutOfRange) {
   EXPECT_FALSE(is_checked(asarray({4, -5})));
   EXPECT_FALSE(is_checked(argmin(stored({9, 5}), 1)));
   EXPECT_TRUE(is_checked(argmin(stored({9, 6}), 1)));
-  EXPECT_TRUE(is_checked(arange(3)));
+  EXPECT_FALSE(is_checked(arange(3)));
+  EXPECT_TRUE(is_checked(arange(3) + 1));
 }
 
 TEST(Recording, LeavesEmptyOperandsOut) {

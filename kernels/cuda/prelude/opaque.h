@@ -6,11 +6,12 @@
 
 namespace brazen::prelude {
 
-template <class T>
+template <class T, bool kAdds>
 BRAZEN_INLINE void put_apart(i64 item, T* target, const T* values, const i64* offsets, i64 length,
                              i64 step) {
   const i64 run = offsets == nullptr ? 0 : item / length;
-  target[(offsets == nullptr ? 0 : offsets[run]) + (item - run * length) * step] = values[item];
+  T& to = target[(offsets == nullptr ? 0 : offsets[run]) + (item - run * length) * step];
+  to = kAdds ? add(to, values[item]) : values[item];
 }
 
 struct SortedRun {
