@@ -201,10 +201,14 @@ std::int64_t history_budget() {
   return flags().history_budget.value_or(std::max(kSmallestDefaultBudget, 2 * live));
 }
 
-void trim_history(std::int64_t budget) noexcept {
-  if (history_bytes() <= budget / 2) return;
+void drop_spares(std::int64_t budget) noexcept {
   while (history_bytes() > budget && drop_oldest_spare()) {
   }
+}
+
+void trim_history(std::int64_t budget) noexcept {
+  if (history_bytes() <= budget / 2) return;
+  drop_spares(budget);
   for (const Standing standing : {Standing::checkpoint, Standing::held}) {
     if (history_bytes() > budget) cut(standing);
   }

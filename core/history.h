@@ -28,6 +28,7 @@ std::int64_t history_budget();
 
 // Drops spare values, and then cuts the oldest history, until the rest fits.
 void trim_history(std::int64_t budget) noexcept;
+void drop_spares(std::int64_t budget) noexcept;
 // If history has filled half its budget, cuts it at the stored nodes up to this birth.
 void trim_history_up_to(std::uint64_t birth) noexcept;
 

@@ -82,6 +82,7 @@ class Evaluator {
       }
       if (steps.empty()) return;
       steps.pop_back();
+      drop_spares(history_budget());
     }
   }
 
@@ -101,7 +102,7 @@ class Evaluator {
   // One opaque node, or others that are evaluated together.
   struct Step {
     std::vector<NodeRef> roots;
-    bool has_saved_readers = false;
+    bool has_begun = false;
   };
 
   void run() {
@@ -144,11 +145,13 @@ class Evaluator {
     }
     const bool is_ready = std::ranges::all_of(operands, &Node::is_stored);
     if (old_readers != nullptr && node.op == Op::put && operands[0]->is_stored()) {
-      const bool is_for_history = !is_ready && history_would_want_copy(node);
-      if ((is_ready || is_for_history) && !std::exchange(steps.back().has_saved_readers, true)) {
-        std::vector<NodeRef> readers = old_readers->of(node, steps.size());
-        if (is_for_history) keep_for_history(node, readers);
-        if (!readers.empty()) steps.push_back({std::move(readers)});
+      const bool is_for_history = !is_ready && !std::exchange(steps.back().has_begun, true) &&
+                                  history_would_want_copy(node);
+      std::vector<NodeRef> readers;
+      if (is_ready || is_for_history) readers = old_readers->of(node, steps.size());
+      if (is_for_history) keep_for_history(node, readers);
+      if (!readers.empty()) {
+        steps.push_back({std::move(readers)});
         return true;
       }
     }

@@ -75,7 +75,7 @@ void OldReaders::search(std::size_t array_count) {
     if (old.put == kNone) continue;
     const bool can_save =
         old.parts + 1 == graph_[at].uses && old.saved <= graph_.node(at).shape.element_count() / 2;
-    if (can_save && graph_.is_held(at)) continue;  // a wider search may find the other readers
+    if (can_save && readers[at].empty()) continue;  // a wider search may find some
     found_[graph_[old.put].node] = can_save ? std::move(readers[at]) : std::vector<NodeRef>();
   }
 }

@@ -17,8 +17,8 @@ class OldReaders {
  public:
   OldReaders(Graph& graph, std::span<const NodeRef> roots) : graph_(graph), roots_(roots) {}
 
-  // The slices and takes that, once stored, leave the put alone with its stored first operand. None
-  // if there are other readers, or if storing these would cost about as much as a copy.
+  // Slices and takes of the put's stored first operand; once they are stored, ask again. None if
+  // there are other readers, or if storing these would cost about as much as a copy.
   std::vector<NodeRef> of(const Node& put, std::size_t puts_waiting);
 
  private:

@@ -76,7 +76,7 @@ void launch(const Request& request, const std::string& payload) {
   std::memcpy(arguments.data(), words.data(), words.size());
   std::map<Block*, std::string> saved;
   for (int at = 0; kernel.parameters[at] != 0; ++at) {
-    if (kernel.parameters[at] > 0) continue;
+    if (kernel.parameters[at] > 0 || arguments[at] == 0) continue;
     saved[&block_of(arguments[at])] = block_of(arguments[at]).contents();
     arguments[at] = reinterpret_cast<Word>(resolve(arguments[at]));
   }
