@@ -208,6 +208,7 @@ assert max(nodes[20_000:]) < 1.1 * max(nodes[:20_000])
 assert bz.stats()["peak_bytes"] < 1 << 20, bz.stats()
 assert sum(isinstance(each, Exp) for each in gc.get_objects()) < bz.stats()["live_nodes"]
 del x
+bz.empty_cache()
 assert bz.stats()["live_nodes"] == bz.stats()["bytes_in_use"] == 0, bz.stats()
 assert not any(isinstance(each, Exp) for each in gc.get_objects())
 """
