@@ -36,8 +36,8 @@ void trim_history_up_to(std::uint64_t birth) noexcept;
 // could compute again, and says whether it did.
 bool hold_if_valued(Node& node);
 
-// Whether history needs nothing of a put's stored first operand now, but would need all of it as soon
-// as a reader was evaluated.
+// Whether history needs nothing of a put's stored first operand now, but would need all of it as
+// soon as a reader was evaluated.
 bool history_would_want_copy(const Node& put);
 // The buffer of a put's stored first operand, which loses it. Null if anything else holds that, or
 // if history has read it, could not compute it again and has room to keep it.

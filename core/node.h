@@ -110,7 +110,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   bool is_cut = false;  // it has forgotten operands that a gradient would pass to
   bool was_cut_point = false;
   bool is_only_remembered = false;
-  bool keeps_value = false;  // what it would be computed again from has been overwritten
+  bool keeps_value = false;           // what it would be computed again from has been overwritten
   std::uint8_t times_parts_kept = 0;  // of a put and those before it, in place of a copy
 
   std::uint64_t birth = 0;     // greater than that of every node recorded before it

@@ -35,8 +35,7 @@ constexpr std::size_t kMaxKept = 32;
 
 // None if the node is stored and they were not kept.
 std::vector<NodeRef> operands_of(const Node& node) {
-  if (std::vector<NodeRef> pending = pending_operands(node); !pending.empty())
-    return pending;
+  if (std::vector<NodeRef> pending = pending_operands(node); !pending.empty()) return pending;
   const auto found = std::ranges::find(kept, node.birth, &Kept::birth);
   return found == kept.end() ? std::vector<NodeRef>() : found->operands;
 }

@@ -34,8 +34,9 @@ Array fitted(const Operand& values, DType dtype, const Shape& shape) {
 
 // `x[i] += 1` has written through a view by the time that Python assigns that view to `x[i]`.
 bool is_same_view(const Array& view, const Operand& values) {
-  if (values.is_scalar() || !values.array().is_view() || !values.array().base().is_same(view.base()) ||
-      values.shape() != view.shape() || flags().no_grad || values.array().node()->no_grad) {
+  if (values.is_scalar() || !values.array().is_view() ||
+      !values.array().base().is_same(view.base()) || values.shape() != view.shape() ||
+      flags().no_grad || values.array().node()->no_grad) {
     return false;
   }
   return Destination::can_write(values.array()) &&
@@ -112,8 +113,7 @@ Array scattered(std::string_view op_name, const Operand& x, std::int64_t axis, c
     used = nodes::slice(std::move(used), each, 0, 1, count);
   }
   const Array result(nodes::identity(x.node()));
-  put_at(recording, result, split,
-         Array(used), kind, Check::when_evaluated);
+  put_at(recording, result, split, Array(used), kind, Check::when_evaluated);
   return result;
 }
 
@@ -138,7 +138,8 @@ void add_at(const Array& target, std::span<const Index> indices, const Operand& 
   std::optional<Array> storage;
   const Operand values = amp::unrounded(given, storage);
   check_adds(target.dtype());
-  if (!has_index_arrays(indices)) return assign_elementwise(Op::add, view_at(target, indices), values);
+  if (!has_index_arrays(indices))
+    return assign_elementwise(Op::add, view_at(target, indices), values);
   if (const DType dtype = result_type(target, values); !can_cast_same_kind(dtype, target.dtype())) {
     fail<TypeError>("{} values cannot be added to {}; cast one side first", name(dtype),
                     name(target.dtype()));

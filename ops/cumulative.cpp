@@ -14,7 +14,7 @@ namespace {
 Array scan(Op op, const Operand& x, std::optional<std::int64_t> axis, std::optional<DType> dtype,
            bool include_initial) {
   const Recording recording(name(op), x.site(),
- dtype ? amp::Rule::untouched : amp::Rule::accumulating);
+                            dtype ? amp::Rule::untouched : amp::Rule::accumulating);
   const DType result = dtype.value_or(accumulator_type(x.dtype()));
   NodeRef node = nodes::convert(x, result);
   node = nodes::cast(std::move(node), result == DType::boolean ? DType::int64 : widen_half(result));

@@ -41,7 +41,8 @@ std::vector<Array> with_gradient(std::span<const Array> outputs, std::span<const
   for (std::size_t number = 0; number < saved.size(); ++number) {
     operands.push_back(saved[number].node());
     const auto output = std::ranges::find(outputs, operands.back(), &Array::node);
-    if (output != outputs.end()) call->saved_outputs[number] = static_cast<int>(output - outputs.begin());
+    if (output != outputs.end())
+      call->saved_outputs[number] = static_cast<int>(output - outputs.begin());
   }
   // It is stored from the start, so that it only remembers its operands and no kernel sees them.
   const NodeRef node = make_node(Op::custom_call, DType::float32, Shape(), operands);

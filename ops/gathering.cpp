@@ -158,7 +158,8 @@ std::vector<Array> nonzero(const Operand& x) {
   std::vector<Array> all;
   for (int axis = 0; axis < x.ndim(); ++axis) {
     const Array along = strides[axis] == 1 ? flat : floor_divide(flat, strides[axis]);
-    all.push_back(recording.finish(axis == 0 ? along.share_node() : (along % x.shape()[axis]).share_node()));
+    all.push_back(
+        recording.finish(axis == 0 ? along.share_node() : (along % x.shape()[axis]).share_node()));
   }
   return all;
 }

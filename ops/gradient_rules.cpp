@@ -60,8 +60,8 @@ Array times_others(const Array& g, const Array& x, int axis) {
   return reshape(others, x.shape());
 }
 
-// Sums g[j] * x[i + 1] * ... * x[j] over j >= i, doubling the reach each time, and multiplies by the
-// product before i. This never divides either.
+// Sums g[j] * x[i + 1] * ... * x[j] over j >= i, doubling the reach each time, and multiplies by
+// the product before i. This never divides either.
 Array through_running_product(Array g, const Array& x, const Array& products, int axis) {
   const std::int64_t length = x.shape()[axis];
   const auto ahead = [&](const Array& values, std::int64_t by) {
@@ -83,8 +83,7 @@ Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
   const Window window{.shape = {shape.element_count() / row, indices.size(), strides[axis]},
                       .strides = {row, 0, 1}};
   const Array offsets = reshape(from_start(indices, shape[axis]) * strides[axis], {-1, 1});
-  return Array(
-      put(sum.share_node(), reshape(g, window.shape), window, Put::add, offsets));
+  return Array(put(sum.share_node(), reshape(g, window.shape), window, Put::add, offsets));
 }
 
 }  // namespace
@@ -114,7 +113,8 @@ std::optional<Array> GradientRule::apply(int slot) {
 std::optional<Array> GradientRule::add_in_place(const Array& sum) {
   const auto [axis, start, step, bits] = node_.attributes;
   if (node_.op == Op::take) return untake(widened(sum), widened(gradient_), input(1), axis);
-  if (node_.op != Op::slice || node_.shape[axis] * kThinSlice > sum.shape()[axis]) return std::nullopt;
+  if (node_.op != Op::slice || node_.shape[axis] * kThinSlice > sum.shape()[axis])
+    return std::nullopt;
   Window window{.shape = node_.shape, .strides = dense_strides(sum.shape())};
   window.offset = start * window.strides[axis];
   window.strides[axis] *= step;
@@ -224,7 +224,8 @@ Array GradientRule::of_reduction(const Array& g) {
     axes.push_back(axis);
     kept[axis] = 1;
   }
-  if (node_.op == Op::sum || node_.attributes.start == kMaxOfOneTerm) return broadcast_to(reshape(g, kept), shape);
+  if (node_.op == Op::sum || node_.attributes.start == kMaxOfOneTerm)
+    return broadcast_to(reshape(g, kept), shape);
   const Array x = input(0);
   if (node_.op == Op::prod) return times_others(g, x, node_.attributes.axis);
   const Array is_extreme = (x == reshape(output(), kept)) | isnan(x);
@@ -246,7 +247,8 @@ Array GradientRule::of_rearrangement(int slot) {
     case Op::roll:
       return roll(g, attributes.start, axis);
     case Op::take:
-      return untake(Array(nodes::filled(shape, 0, widen_half(g.dtype()))), widened(g), input(1), axis);
+      return untake(Array(nodes::filled(shape, 0, widen_half(g.dtype()))), widened(g), input(1),
+                    axis);
     case Op::put:
       return of_put(slot);
     case Op::cumulative_sum:
@@ -280,14 +282,17 @@ Array GradientRule::of_put(int slot) {
                      std::span(operands).first(has_offsets ? 3 : 2), attributes);
   };
   if (slot == 0) {
-    return kind == Put::add ? g : Array(put_again(g.share_node(), nodes::filled(written, 0, g.dtype())));
+    return kind == Put::add
+               ? g
+               : Array(put_again(g.share_node(), nodes::filled(written, 0, g.dtype())));
   }
   const Array positions = put_positions(attributes, offsets);
   const auto read = [&](const NodeRef& all) {
     const std::int64_t count = written.element_count();
     return Array(nodes::reshape(
-        has_offsets ? nodes::take(all, positions.share_node(), 0, all->shape.rank())
-                    : nodes::slice(nodes::flatten(all), 0, attributes.start, attributes.step, count),
+        has_offsets
+            ? nodes::take(all, positions.share_node(), 0, all->shape.rank())
+            : nodes::slice(nodes::flatten(all), 0, attributes.start, attributes.step, count),
         written));
   };
   if (kind != Put::indexed) return read(g.share_node());

@@ -79,7 +79,7 @@ class Backward {
  private:
   struct State {
     bool is_needed = false;
-    std::optional<Array> sum;  // of what its readers have passed back
+    std::optional<Array> sum;      // of what its readers have passed back
     std::map<int, Array> results;  // the same for a custom_call, by the number of the result
   };
 
@@ -106,7 +106,8 @@ class Backward {
   }
 
   void visit_custom_call(int position) {
-    const auto parts = apply_custom_rule(ancestry_, position, std::exchange(states_[position].results, {}));
+    const auto parts =
+        apply_custom_rule(ancestry_, position, std::exchange(states_[position].results, {}));
     for (std::size_t slot = 0; slot < parts.size(); ++slot) {
       const int input = ancestry_[position].operands[slot];
       if (states_[input].is_needed) pass_back(input, parts[slot]);
@@ -179,7 +180,8 @@ std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
       const auto& selection = target.selection();
       if (!selection) continue;
       const Array of_whole(backward.gradient(*selection->whole));
-      gradients.back() = gradients.back() + select(of_whole, Array(selection->mask), selection->axis);
+      gradients.back() =
+          gradients.back() + select(of_whole, Array(selection->mask), selection->axis);
     }
   }
   end_previous_step(targets);

@@ -23,7 +23,8 @@ int axes_named_by(const Index& index) {
     }
     return array->dtype() == DType::boolean ? array->ndim() : 1;
   }
-  return std::holds_alternative<std::int64_t>(index) || std::holds_alternative<Slice>(index) ? 1 : 0;
+  return std::holds_alternative<std::int64_t>(index) || std::holds_alternative<Slice>(index) ? 1
+                                                                                             : 0;
 }
 
 void check_mask(const Array& mask, const Shape& shape, int axis) {
@@ -39,11 +40,13 @@ Array offsets_of_mask(const Array& mask, int first, const Shape& strides) {
   const Shape dense = dense_strides(mask.shape());
   const std::int64_t step = strides[first + mask.ndim() - 1];
   bool is_even = true;
-  for (int axis = 0; axis < mask.ndim(); ++axis) is_even &= strides[first + axis] == dense[axis] * step;
+  for (int axis = 0; axis < mask.ndim(); ++axis)
+    is_even &= strides[first + axis] == dense[axis] * step;
   if (is_even || flat.size() == 0) return step == 1 ? flat : flat * step;
   Array offsets = flat % mask.shape()[mask.ndim() - 1] * step;
   for (int axis = 0; axis + 1 < mask.ndim(); ++axis) {
-    offsets = offsets + floor_divide(flat, dense[axis]) % mask.shape()[axis] * strides[first + axis];
+    offsets =
+        offsets + floor_divide(flat, dense[axis]) % mask.shape()[axis] * strides[first + axis];
   }
   return offsets;
 }
@@ -59,7 +62,8 @@ int unnamed_axes(const Shape& shape, std::span<const Index> indices) {
   }
   // Each axis can be dropped by an integer and each added by NewAxis, and there is one ellipsis.
   if (named > shape.rank() || indices.size() > 2 * kMaxRank + 1) {
-    fail<IndexError>("{} indices are too many for shape {}", indices.size() - ellipses, to_string(shape));
+    fail<IndexError>("{} indices are too many for shape {}", indices.size() - ellipses,
+                     to_string(shape));
   }
   if (ellipses > 1) fail<IndexError>("an index can have only one ellipsis");
   return shape.rank() - static_cast<int>(named);
@@ -96,9 +100,8 @@ SplitIndex::SplitIndex(const Shape& shape, std::span<const Index> indices) {
     axis += count;
     if (!is_integer) view_axis += std::holds_alternative<NewAxis>(index) ? 1 : count;
   }
-  if (std::ranges::none_of(others, [](const Index& index) {
-        return std::holds_alternative<Ellipsis>(index);
-      })) {
+  if (std::ranges::none_of(
+          others, [](const Index& index) { return std::holds_alternative<Ellipsis>(index); })) {
     keeping.emplace_back(Ellipsis{});  // so that a 0-d result is a view too
   }
 }

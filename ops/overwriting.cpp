@@ -146,7 +146,8 @@ NodeRef Destination::replace_planes(const NodeRef& base, const Array& values) co
   keep(0, start);
   pieces.push_back(planes.share_node());
   keep(end, base_shape_[axis]);
-  const auto operands = pieces | std::views::transform(&NodeRef::get) | std::ranges::to<std::vector>();
+  const auto operands =
+      pieces | std::views::transform(&NodeRef::get) | std::ranges::to<std::vector>();
   NodeRef joined = make_node(Op::concat, base->dtype, base_shape_, operands, sweep);
   joined->writes_in_row = 1;
   return joined;

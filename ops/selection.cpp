@@ -39,7 +39,8 @@ bool have_same_values(const NodeRef& first, const NodeRef& second) {
         (ones.empty() && !is_formula)) {
       return false;
     }
-    for (std::size_t slot = 0; slot < ones.size(); ++slot) pairs.emplace_back(ones[slot], others[slot]);
+    for (std::size_t slot = 0; slot < ones.size(); ++slot)
+      pairs.emplace_back(ones[slot], others[slot]);
   }
   return true;
 }
@@ -59,7 +60,8 @@ Array deferred(NodeRef mask, int axis, const Array& source, const Array& whole) 
 
 Array select(const Array& source, const Array& mask, int axis) {
   if (source.size() == 0) {
-    return Array(nodes::take(source.share_node(), set_positions(mask).share_node(), axis, mask.ndim()));
+    return Array(
+        nodes::take(source.share_node(), set_positions(mask).share_node(), axis, mask.ndim()));
   }
   return deferred(mask.share_node(), axis, source, gated(source, mask, axis, source.ndim()));
 }
@@ -74,7 +76,8 @@ std::optional<Array> at_every_position(const Operand& x, const Array& mask, int 
                                        const Shape& shape) {
   if (is_deferred(x)) {
     const Selection& own = *x.array().selection();
-    if (own.axis == axis && own.whole->shape == shape && have_same_values(own.mask, mask.share_node()))
+    if (own.axis == axis && own.whole->shape == shape &&
+        have_same_values(own.mask, mask.share_node()))
       return Array(own.whole);
   }
   if (x.ndim() > shape.rank() - axis - mask.ndim()) return std::nullopt;

@@ -76,8 +76,10 @@ NodeRef sliced(const Operand& x, std::span<const Index> indices) {
   int axis = 0;
   for (const Index& index : indices) {
     if (is_position(index)) {
-      const auto position = node->shape[axis] == source[axis] ? known_position(index) : std::nullopt;
-      if (position) node = nodes::slice(std::move(node), axis, resolve(*position, axis, source[axis]), 1, 1);
+      const auto position =
+          node->shape[axis] == source[axis] ? known_position(index) : std::nullopt;
+      if (position)
+        node = nodes::slice(std::move(node), axis, resolve(*position, axis, source[axis]), 1, 1);
       ++axis;
     } else if (const auto* range = std::get_if<Slice>(&index)) {
       const Run run = resolve(*range, source[axis]);

@@ -185,8 +185,10 @@ class PhaseWriter : SourceText {
     for (int id = 0; id < schedule.phase.size(); ++id) {
       const Instruction& load = schedule.phase[id];
       const std::optional<Size> row_stride = load.index.coefficient(rows.axis);
-      if (load.code != Code::load || !row_stride || !is_subset(load.axes, rows.bound | only(axis)) ||
-          lane_access(schedule.phase.space, load.index, axis).kind != LaneAccess::Kind::contiguous ||
+      if (load.code != Code::load || !row_stride ||
+          !is_subset(load.axes, rows.bound | only(axis)) ||
+          lane_access(schedule.phase.space, load.index, axis).kind !=
+              LaneAccess::Kind::contiguous ||
           !sources.insert(load.source).second) {
         continue;
       }

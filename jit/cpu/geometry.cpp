@@ -171,9 +171,11 @@ class Planner {
     if (axis == kNone || schedule_.task_axes.empty()) return false;
     Size largest = one_;
     for (const Instruction& value : phase_.instructions()) {
-      if (value.code == Code::load) largest = maximum(largest, value.array_size * item_size(value.dtype));
+      if (value.code == Code::load)
+        largest = maximum(largest, value.array_size * item_size(value.dtype));
     }
-    return !at_most(largest, target_.cache_bytes / 4) && at_most(extent(axis), kLongestPrefetchedRow);
+    return !at_most(largest, target_.cache_bytes / 4) &&
+           at_most(extent(axis), kLongestPrefetchedRow);
   }
 
   // Streaming saves reading the output's lines first. It pays if the phase would flush the cache

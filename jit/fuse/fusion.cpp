@@ -336,7 +336,8 @@ class Fuser {
     const int group = static_cast<int>(fusion_.groups.size());
     store_at(use_in_earlier_group(siblings.output, group - 1), siblings.output);
     store_at(use_along_first_axes(siblings.row_results, group), siblings.row_results);
-    if (!graph_[siblings.row_results].must_store) fusion_.refusals.push_back({siblings.row_results, kSibling});
+    if (!graph_[siblings.row_results].must_store)
+      fusion_.refusals.push_back({siblings.row_results, kSibling});
   }
 
   void store_pieces(int node) {

@@ -57,7 +57,10 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
     case Op::scalar:
       return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});
     case Op::iota:
-      return phase.add({.code = Code::position, .dtype = node.dtype, .index = coordinates[0], .bound = shapes[use.node][0]});
+      return phase.add({.code = Code::position,
+                        .dtype = node.dtype,
+                        .index = coordinates[0],
+                        .bound = shapes[use.node][0]});
     case Op::pad:
     case Op::concat:
       return select_piece(shapes, use, operands, phase);
@@ -115,7 +118,8 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
   for (std::size_t group = 0; group < groups.size(); ++group) {
     Phase& phase = groups[group].phase;
     for (const Output& output : fusion.groups[group].outputs) {
-      if (!std::ranges::contains(groups[group].nodes, output.node)) groups[group].nodes.push_back(output.node);
+      if (!std::ranges::contains(groups[group].nodes, output.node))
+        groups[group].nodes.push_back(output.node);
       phase.add({.code = Code::store,
                  .dtype = shapes.graph().node(output.node).dtype,
                  .operand_slots = {values[output.use], kNone, kNone},

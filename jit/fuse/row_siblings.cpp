@@ -32,8 +32,10 @@ std::vector<int> find_row_results(const Graph& graph) {
     const Node& node = graph.node(at);
     const bool is_reduction = family(graph.op(at)) == Family::reduce;
     for (const Node* operand : node.operands()) {
-      const bool passes_on = is_reduced[at] && operand->shape.element_count() == node.shape.element_count();
-      if (passes_on || (is_reduction && node.shape.element_count() == 1)) is_reduced[Graph::position(operand)] = true;
+      const bool passes_on =
+          is_reduced[at] && operand->shape.element_count() == node.shape.element_count();
+      if (passes_on || (is_reduction && node.shape.element_count() == 1))
+        is_reduced[Graph::position(operand)] = true;
       if (!is_reduction || !is_reduced[at]) continue;
       is_reduced[Graph::position(operand)] = true;
       if (node.attributes.axis + 1 == operand->shape.rank() && !node.no_fuse &&

@@ -91,7 +91,8 @@ BufferRef GpuKernels::sorted_runs(const PutLayout& layout) const {
   launch("list_runs", count, {runs->data(), layout.offsets});
   for (std::int64_t half = 1; half < count; half *= 2) {
     for (std::int64_t distance = half; distance > 0; distance /= 2) {
-      launch("sort_round", count, {runs->data(), count, distance == half ? 2 * half - 1 : distance});
+      launch("sort_round", count,
+             {runs->data(), count, distance == half ? 2 * half - 1 : distance});
     }
   }
   return runs;

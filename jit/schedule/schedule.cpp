@@ -30,8 +30,7 @@ std::optional<int> padded_atom(const IndexSpace& space, const Index& index, int 
   for (const Term& term : index.terms) {
     if (term.atom < kMaxAxes || !term.coefficient.is(1)) continue;
     const DerivedAtom& atom = space.derived(term.atom);
-    if (atom.stays_within_axis() &&
-        !contains(space.axes_of(index.without(term.atom)), axis) &&
+    if (atom.stays_within_axis() && !contains(space.axes_of(index.without(term.atom)), axis) &&
         lane_access(space, atom.operand, axis).kind == LaneAccess::Kind::contiguous) {
       return term.atom;
     }

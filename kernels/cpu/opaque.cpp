@@ -54,17 +54,18 @@ void put_runs(T* target, const T* values, const PutLayout& layout) {
         write(target[start + offsets[run]], values[run]);
     });
   }
-  for_each_strip(runs, length, threads, [=](std::int64_t run, std::int64_t first, std::int64_t end) {
-    T* const to = target + start + (offsets != nullptr ? offsets[run] : 0);
-    const T* const from = values + run * length;
-    if (step == 1 && !kAdds) {
-      std::copy(from + first, from + end, to + first);
-    } else if (step == 1) {
-      for (std::int64_t at = first; at < end; ++at) write(to[at], from[at]);
-    } else {
-      for (std::int64_t at = first; at < end; ++at) write(to[at * step], from[at]);
-    }
-  });
+  for_each_strip(runs, length, threads,
+                 [=](std::int64_t run, std::int64_t first, std::int64_t end) {
+                   T* const to = target + start + (offsets != nullptr ? offsets[run] : 0);
+                   const T* const from = values + run * length;
+                   if (step == 1 && !kAdds) {
+                     std::copy(from + first, from + end, to + first);
+                   } else if (step == 1) {
+                     for (std::int64_t at = first; at < end; ++at) write(to[at], from[at]);
+                   } else {
+                     for (std::int64_t at = first; at < end; ++at) write(to[at * step], from[at]);
+                   }
+                 });
 }
 
 template <class T, class Combine>

@@ -53,7 +53,8 @@ Index to_index(PyObject* key) {
   if (PyLong_CheckExact(key) == 0) {
     const bool is_text = PyUnicode_Check(key) || PyBytes_Check(key);
     const bool is_bool = PyBool_Check(key) || type_name(key) == "numpy.bool";
-    if (is_array(key) || is_bool || (PySequence_Check(key) != 0 && !is_text)) return to_indices(key);
+    if (is_array(key) || is_bool || (PySequence_Check(key) != 0 && !is_text))
+      return to_indices(key);
     if (PyIndex_Check(key) == 0) {
       fail<IndexError>("indexing: use integers, slices, None, ..., integer arrays or masks, not {}",
                        type_name(key));

@@ -100,8 +100,8 @@ void define_indexing_functions(PyObject* module) {
       {"roll", "x, shift, axis=None",
        "The elements moved on along the axes; those that leave one end come in at the other.",
        record_roll},
-      {"cumsum", "x, axis=None, dtype=None", "The running sum along the axis, or in row-major order.",
-       record_scan<cumulative_sum>},
+      {"cumsum", "x, axis=None, dtype=None",
+       "The running sum along the axis, or in row-major order.", record_scan<cumulative_sum>},
       {"cumprod", "x, axis=None, dtype=None",
        "The running product along the axis, or in row-major order.", record_scan<cumulative_prod>},
   };

@@ -12,10 +12,12 @@ namespace {
 PyObject* get_item(PyObject* self, PyObject* key) {
   return recording([&] {
     const Array result = slice(array_of(self), to_index_list(key));
-    // A 0-d brazen array may stand for NumPy's integer scalar, which gives a view. NumPy's does not.
-    const bool must_copy = result.is_view() && std::ranges::any_of(keys_in(key), [](PyObject* each) {
-      return PySequence_Check(each) != 0 && !is_array(each);
-    });
+    // A 0-d brazen array may stand for NumPy's integer scalar, which gives a view. NumPy's does
+    // not.
+    const bool must_copy =
+        result.is_view() && std::ranges::any_of(keys_in(key), [](PyObject* each) {
+          return PySequence_Check(each) != 0 && !is_array(each);
+        });
     return wrap(must_copy ? astype(result, result.dtype()) : result);
   });
 }

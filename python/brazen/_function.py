@@ -78,7 +78,9 @@ class Function:
         is_output = [isinstance(each, Array) for each in results]
         if not any(is_output):
             name = type(self).__name__
-            raise TypeError(f"{name}.execute must return brazen arrays, got {type(returned).__name__}")
+            raise TypeError(
+                f"{name}.execute must return brazen arrays, got {type(returned).__name__}"
+            )
         saved: list[Array] = []
 
         def save(x: Array) -> _Saved:

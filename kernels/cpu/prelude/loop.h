@@ -59,7 +59,8 @@ BRAZEN_INLINE Vec<T> each_lane(F value_of_lane) {
 template <class V>
 BRAZEN_INLINE Vec<i32> narrow_index(V index) {
   constexpr i64 kLimit = i64{1} << 31;
-  return each_lane<i32>([&](int lane) { return index[lane] < -kLimit ? -kLimit : lesser(index[lane], kLimit - 1); });
+  return each_lane<i32>(
+      [&](int lane) { return index[lane] < -kLimit ? -kLimit : lesser(index[lane], kLimit - 1); });
 }
 
 BRAZEN_INLINE bool is_inside(i64 first, i64 extent) {

@@ -16,7 +16,8 @@ BRAZEN_INLINE auto lesser(A a, B b) {
 }
 
 BRAZEN_INLINE i32 narrow_index(i64 index) {
-  return index < lowest<i32>() ? lowest<i32>() : i32(index < highest<i32>() ? index : highest<i32>());
+  return index < lowest<i32>() ? lowest<i32>()
+                               : i32(index < highest<i32>() ? index : highest<i32>());
 }
 
 template <class A, class B>
