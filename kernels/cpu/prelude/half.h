@@ -16,7 +16,11 @@ BRAZEN_INLINE Like<f32, H> from_float16(H bits) {
   } else {
 #if defined(BRAZEN_AVX2)
     Padded<V> wide;
+#if defined(__clang__)  // Given the choice, it would always go through memory.
     asm("vcvtph2ps %1, %0" : "=v"(wide) : "v"(pad(bits)));
+#else  // Converting as it loads is a fifth faster in a short chain.
+    asm("vcvtph2ps %1, %0" : "=v"(wide) : "vm"(pad(bits)));
+#endif
     return trim<V>(wide);
 #elif defined(BRAZEN_NEON)
     Padded<V> wide;
