@@ -11,7 +11,7 @@
 namespace brazen {
 
 struct KernelReport {
-  std::string schedule;            // "map", "row", "column", "split", "tile" or "opaque"
+  std::string schedule;            // "map", "row", "column", "split", "tile", "product", "pipeline" or "opaque"
   std::vector<std::string> ops;    // the primitives that it computes, in order
   std::vector<std::string> lines;  // the distinct "file:line" sites that recorded them
   std::int64_t bytes_read = 0;     // of stored arrays, and at most all of each

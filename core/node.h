@@ -76,6 +76,10 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   take         the operand's `axis` gives way to the axes of a second, int32 or int64 operand,
 //                which is in range and counts from the end where it is negative
 //   concat       any number of operands of the node's dtype, along `axis`
+//   matmul       of two operands of one dtype and batch shape, with `start` 1 if TF32 will do
+//   packed_matmul 2-d, of depth `step`; see Packing
+//   convolution  see ConvolutionSettings. These three may have a bias as their last operand, and
+//                kernels/product_layouts.h gives their dtypes
 //   put          its first operand, with the elements of the second written over it in runs of
 //                `bits`. Element k of a run goes to flat position `start + k * step`, plus the
 //                run's own in a third, int64 operand if there is one. All are in range

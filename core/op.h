@@ -10,7 +10,7 @@
 namespace brazen {
 
 // An opaque op is never fused: its operands are stored, and it has a kernel of its own.
-enum class Family : std::uint8_t { source, map, view, reduce, indexed, opaque };
+enum class Family : std::uint8_t { source, map, view, reduce, indexed, product, opaque };
 
 // How an element-wise op types its operands and its result, after promotion.
 enum class Typing : std::uint8_t {
@@ -116,6 +116,9 @@ enum class Typing : std::uint8_t {
   X(argmin,          reduce,  4)   \
   X(take,            indexed, 12)  \
   X(concat,          indexed, 4)   \
+  X(matmul,          product, 1)   \
+  X(packed_matmul,   product, 1)   \
+  X(convolution,     product, 1)   \
   X(put,             opaque,  1)   \
   X(cumulative_sum,  opaque,  1)   \
   X(cumulative_prod, opaque,  1)   \

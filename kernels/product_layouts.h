@@ -11,6 +11,7 @@
 
 #include "core/buffer.h"
 #include "core/dtype.h"
+#include "core/product_settings.h"
 #include "core/shape.h"
 
 namespace brazen {
@@ -74,14 +75,10 @@ struct ProductData {
 //     input[n, c, p * stride - padding + t * dilation] * weights[o, c within the group, t]
 // where the input is 0 outside its extents. All three are dense and have one plain dtype.
 struct ConvolutionLayout {
-  // Which is the result, and which are ProductData's left and right. The gradients are of floats.
-  enum class Kind : std::uint8_t {
-    output,           // input, weights
-    input_gradient,   // output, weights; this is also the transposed convolution
-    weight_gradient,  // input, output
-  } kind;
+  using Kind = ConvolutionKind;
   using Extents = std::array<std::int64_t, 3>;  // 1-D and 2-D ones start with axes of extent 1
 
+  Kind kind;  // the gradients are of floats
   DType dtype;
   DType result;
   bool has_channels_last;  // NDHWC and ODHWI, or else NCDHW and OIDHW

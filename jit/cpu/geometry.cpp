@@ -43,14 +43,18 @@ class Planner {
   Geometry plan() && {
     const Size work = phase_.work() / schedule_.lanes;
     geometry_.threads = minimum(maximum(work / kThreadWork, 1), target_.threads);
+    const AxisSet row_axes = phase_.space.row_axes();
+    for (const int axis : members(row_axes & phase_.used_axes())) geometry_.spans[axis] = one_;
     request_tiles();
     request_slots();
     request_accumulators();
     for (const int axis : members(nest_.strip_axes)) size_strips(axis);
     size_tasks(work);
     lay_out_scratch();
-    geometry_.streams = !at_most(should_stream(), 0);
-    geometry_.has_rows_in_memory = has_rows_in_memory();
+    if (row_axes == 0) {  // a pipeline's rows are in cache
+      geometry_.streams = !at_most(should_stream(), 0);
+      geometry_.has_rows_in_memory = has_rows_in_memory();
+    }
     return std::move(geometry_);
   }
 

@@ -26,6 +26,7 @@ constexpr std::string_view kUnfused = "no_fuse was set when it was recorded";
 constexpr std::string_view kConcat = "its pieces are too many or too costly to select among";
 constexpr std::string_view kChecked = "indices are checked whole";
 constexpr std::string_view kIndexed = "take reads it at positions that depend on data";
+constexpr std::string_view kFactor = "a product reads it";
 constexpr std::string_view kFull = "the kernel that reads it is full";
 constexpr std::string_view kTangled = "its readers' index arithmetic is too deep";
 constexpr std::string_view kShared = "it is read at several places and costs more than a store";
@@ -35,7 +36,7 @@ constexpr std::string_view kBroadcast = "a broadcast would compute it again for 
 class Fuser {
  public:
   explicit Fuser(const GraphShapes& shapes)
-      : shapes_(shapes), graph_(shapes.graph()), costs_(shapes), is_indexed_(graph_.size()) {
+      : shapes_(shapes), graph_(shapes.graph()), costs_(shapes), is_indexed_(graph_.size()), is_factor_(graph_.size()) {
     fusion_.uses_of_node.resize(graph_.size());
   }
 
@@ -58,6 +59,7 @@ class Fuser {
   void visit(int node) {
     if (graph_[node].is_input) return load_elsewhere(node, kNone);
     if (uses_of(node).empty() && !graph_[node].must_store) return;
+    if (family(graph_.op(node)) == Family::product) return store_product(node);
     const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
     if (!reason.empty()) fusion_.refusals.push_back({node, reason});
     if (graph_[node].must_store || !reason.empty()) {
@@ -69,6 +71,7 @@ class Fuser {
   std::string_view reason_to_store(int node) {
     const Op op = graph_.op(node);
     if (is_indexed_[node] && op != Op::reshape) return kIndexed;
+    if (is_factor_[node]) return kFactor;
     if (family(op) == Family::source) return "";
     const auto forwards = [&](int use) { return forwarded_slot(fusion_.uses[use]) != kNone; };
     if (op == Op::concat && std::ranges::all_of(uses_of(node), forwards)) return "";
@@ -262,7 +265,7 @@ class Fuser {
 
   // The use at which the node's first reader can store it in passing, or kNone.
   int find_passing_use(int node) {
-    if (graph_.node(node).no_fuse || is_indexed_[node]) return kNone;
+    if (graph_.node(node).no_fuse || is_indexed_[node] || is_factor_[node]) return kNone;
     const int reader = first_reader(node);
     int found = kNone;
     for (const int use : uses_of(node)) {
@@ -291,7 +294,7 @@ class Fuser {
       const bool matches = std::ranges::equal(group.domain, domain, [&](Size one, Size other) {
         return one == other || (guards_extents && proven_equal(one, other));
       });
-      if (matches && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
+      if (matches && group.product == kNone && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
           !graph_.node(group.outputs[0].node).no_fuse) {
         chosen = candidate;
       }
@@ -340,6 +343,19 @@ class Fuser {
       fusion_.refusals.push_back({siblings.row_results, kSibling});
   }
 
+  void store_product(int node) {
+    load_elsewhere(node, kNone);
+    const int number = static_cast<int>(fusion_.groups.size());
+    Group& group = fusion_.groups.emplace_back(IndexSpace(shapes_.sizes()), SymbolicShape());
+    group.product = node;
+    for (int slot = 0; slot < std::ssize(graph_.node(node).operands()); ++slot) {
+      group.operands.push_back(find_in_memory(shapes_, node, slot, graph_.device().is_cuda()));
+      const int source = group.operands.back().source;
+      is_factor_[source] = true;
+      add_use(source, number, Coordinates(shapes_[source].size(), group.space.constant(0)), 0);
+    }
+  }
+
   void store_pieces(int node) {
     load_elsewhere(node, kNone);
     const int reader = first_reader(node);
@@ -362,6 +378,7 @@ class Fuser {
   RecomputeCosts costs_;
   Fusion fusion_;
   std::vector<bool> is_indexed_;
+  std::vector<bool> is_factor_;
   std::map<std::pair<int, const Coordinates*>, int> use_ids_;
   std::set<std::pair<int, int>> counted_inputs_;
   std::map<std::pair<int, std::int64_t>, Size> offsets_;  // by node and hint

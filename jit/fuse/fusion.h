@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "jit/fuse/coordinates.h"
+#include "jit/fuse/factors.h"
 #include "jit/ir/loop_order.h"
 
 namespace brazen::jit {
@@ -43,6 +44,9 @@ struct Group {
   std::vector<Output> outputs{};
   int cost = 0;
   int array_count = 0;
+  // A product is a group of its own, with no outputs or loops.
+  int product = kNone;
+  std::vector<StridedOperand> operands{};
 };
 
 struct Refusal {

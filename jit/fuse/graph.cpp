@@ -52,7 +52,10 @@ void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
         stack_.pop_back();
         continue;
       }
-      Node* operand = visit.node->operands()[visit.next_operand++];
+      // A product's left factor comes last, so that the kernels of a pipeline are neighbours.
+      const std::uint32_t turn = visit.next_operand++;
+      const bool is_product = family(visit.node->op) == Family::product;
+      Node* operand = visit.node->operands()[is_product ? visit.node->operand_count - 1 - turn : turn];
       if (is_listed(operand)) continue;
       if (operand->operand_count == 0) {
         append(operand);  // Any device can load a stored value, or make a scalar or an iota.
@@ -75,7 +78,7 @@ void Graph::append(Node* node) {
   key_.push_back(static_cast<std::uint32_t>(op) | static_cast<std::uint32_t>(node->dtype) << 8 |
                  (node->no_fuse && !is_input ? kNoFuseBit : 0));
   if (op == Op::scalar) return;
-  if (op == Op::concat) key_.push_back(node->operand_count);
+  if (op == Op::concat || family(op) == Family::product) key_.push_back(node->operand_count);
   for (const Node* operand : node->operands()) {
     if (!needed_first_.empty()) break;
     ++entries_[operand->walk_position].uses;
@@ -112,6 +115,7 @@ std::vector<bool> Graph::find_expanding() const {
     if (node(at).operand_count == 0 || op(at) == Op::broadcast) {
       largest = entries_[at].is_input ? elements : std::min(elements, kLargestFormulaSource);
     }
+    if (family(op(at)) == Family::product) largest = elements;  // it is never cheap to repeat
     for (const Node* operand : node(at).operands()) {
       largest = std::max(largest, source_elements[position(operand)]);
     }

@@ -98,13 +98,17 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
 std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion) {
   std::vector<LoweredGroup> groups;
   groups.reserve(fusion.groups.size());
-  for (const Group& group : fusion.groups) groups.push_back({Phase(group.space), {}});
+  for (const Group& group : fusion.groups) {
+    groups.push_back({Phase(group.space), {}, group.product, group.operands});
+    if (group.product != kNone) groups.back().nodes.push_back(group.product);
+  }
 
   std::vector<int> values(fusion.uses.size());
   for (const std::vector<int>& uses : fusion.uses_of_node) {
     for (const int id : uses) {
       const Use& use = fusion.uses[id];
-      auto& [phase, nodes] = groups[use.group];
+      Phase& phase = groups[use.group].phase;
+      std::vector<int>& nodes = groups[use.group].nodes;
       if (use.is_loaded) {
         values[id] = phase.add(load(shapes, use, phase.space));
         continue;

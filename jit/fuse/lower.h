@@ -11,6 +11,8 @@ namespace brazen::jit {
 struct LoweredGroup {
   Phase phase;
   std::vector<int> nodes;  // those that it computes, in order
+  int product = kNone;     // as in its Group; the phase then means nothing
+  std::vector<StridedOperand> operands{};
 };
 
 // In launch order.

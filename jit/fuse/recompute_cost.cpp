@@ -24,6 +24,10 @@ RecomputeCosts::RecomputeCosts(const GraphShapes& shapes)
     const Op op = graph.op(at);
     std::int64_t cost = info(op).cost;
     own.largest_source = graph.node(at).operand_count == 0 ? at : kNone;
+    if (family(op) == Family::product) {
+      own = {.largest_source = at};  // to its readers it is a load
+      continue;
+    }
     for (const Node* node : graph.node(at).operands()) {
       const int operand = Graph::position(node);
       const Facts& below = facts_[operand];

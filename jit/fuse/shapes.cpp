@@ -52,6 +52,10 @@ int matching_axis(const Node& node, int slot, int axis) {
   const int rank = node.shape.rank();
   const int operand_rank = node.operands()[slot]->shape.rank();
   const int changed = node.attributes.axis;
+  if (family(node.op) == Family::product) {
+    const int depth_axis = slot == 0 ? rank - 1 : rank - 2;
+    return node.op == Op::matmul && slot < 2 && axis != depth_axis ? axis : kNone;
+  }
   if (node.op == Op::roll || node.op == Op::custom_result) return axis;
   if (family(node.op) == Family::map || node.op == Op::broadcast) return axis + rank - operand_rank;
   if (node.op == Op::take && slot == 1) return changed + axis;

@@ -152,6 +152,12 @@ Index IndexSpace::substitute(const IndexSpace& source, const Index& index,
   return rejoin_digits(result);
 }
 
+AxisSet IndexSpace::row_axes() const {
+  AxisSet set = 0;
+  for (int axis = 0; axis < std::ssize(axes); ++axis) set |= axes[axis].counts_rows ? only(axis) : 0;
+  return set;
+}
+
 AxisSet IndexSpace::axes_of(const Index& index) const {
   AxisSet set = non_affine_axes(index);
   for (const Term& term : index.terms) {

@@ -33,6 +33,9 @@ struct Axis {
   // Set if this axis runs within block `block_axis` of a longer run. The last block may be partial.
   int block_axis = kNone;
   Size run_length{};
+  // In a pipeline, these axes come first and each task has one position of them, so that a run of
+  // rows is a run of tasks.
+  bool counts_rows = false;
 };
 
 struct Term {
@@ -92,6 +95,7 @@ class IndexSpace {
   Index substitute(const IndexSpace& source, const Index& index,
                    std::span<const Index> replacements);
 
+  AxisSet row_axes() const;
   AxisSet axes_of(const Index& index) const;
   // The axes that the index reads through a derived atom.
   AxisSet non_affine_axes(const Index& index) const;

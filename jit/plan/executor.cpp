@@ -8,6 +8,7 @@
 #include "core/stats.h"
 #include "jit/compile/kernel_cache.h"
 #include "jit/cpu/emit.h"
+#include "jit/plan/pipeline_run.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
@@ -19,14 +20,15 @@ namespace {
 constexpr std::int64_t kScratchGap = 4096;
 
 void load(Plan& plan, DeviceId device) {
-  auto modules = load_modules(plan.sources, device);
-  for (std::size_t kernel = 0; kernel < plan.kernels.size(); ++kernel) {
-    for (Launch& launch : plan.kernels[kernel].launches) {
-      launch.function = modules[kernel]->symbol(launch.symbol.c_str());
+  auto modules = plan.sources.empty() ? std::vector<ModuleRef>() : load_modules(plan.sources, device);
+  for (PlannedKernel& kernel : plan.kernels) {
+    for (Launch& launch : kernel.launches) {
+      if (launch.product == kNone) launch.function = modules[launch.source]->symbol(launch.symbol.c_str());
     }
   }
   plan.modules = std::move(modules);
   plan.sources = {};
+  plan.has_run = true;
 }
 
 // A mirror lives as long as the value does.
@@ -57,6 +59,8 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
           address_on(graph.device(), graph.node(argument.id).value));
     case LaunchArgument::Kind::buffer:
       return reinterpret_cast<std::int64_t>(buffers_[argument.id]->data());
+    case LaunchArgument::Kind::block:
+      return 0;  // each thread has its own
     case LaunchArgument::Kind::scalar:
       return static_cast<std::int64_t>(graph.node(argument.id).attributes.bits);
     default:
@@ -66,18 +70,59 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
   }
 }
 
+char* Executor::reserve_scratch(std::int64_t bytes) {
+  if (!scratch_ || std::cmp_less(scratch_->bytes(), bytes)) {
+    scratch_.reset();
+    scratch_ = std::make_unique<Buffer>(*device_, bytes);
+  }
+  return static_cast<char*>(scratch_->data());
+}
+
+void Executor::fill_arguments(const Plan& plan, const Launch& launch, const Graph& graph) {
+  arguments_.clear();
+  for (const LaunchArgument& argument : launch.arguments) {
+    arguments_.push_back(word(plan, argument, graph));
+  }
+}
+
+ProductCall Executor::product_call(const Launch& launch, const Graph& graph) const {
+  const LaunchArgument& right = launch.arguments[ProductCall::kRightWord];
+  const bool is_kept = right.kind == LaunchArgument::Kind::input;
+  return {graph.node(launch.product), arguments_,
+          is_kept ? mirror(graph.node(right.id).value, graph.device()).get() : nullptr};
+}
+
+void Executor::run_pipeline(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
+  PipelineRun pipeline(plan, kernel);
+  for (const Launch& launch : kernel.launches) {
+    fill_arguments(plan, launch, graph);
+    launch.product == kNone ? pipeline.add_stage(launch, arguments_)
+                            : pipeline.add_stage(launch, arguments_, product_call(launch, graph));
+  }
+  const std::int64_t scratch_stride = pipeline.lay_out() + kScratchGap;
+  pipeline.run(reserve_scratch(scratch_stride * cpu::thread_count()), scratch_stride);
+}
+
+void Executor::run_launches(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
+  for (const Launch& launch : kernel.launches) {
+    fill_arguments(plan, launch, graph);
+    if (launch.product != kNone) {
+      product_call(launch, graph).run();
+    } else if (graph.device().is_cuda()) {
+      launch_on_gpu(plan, launch, graph.node(kernel.naming_node));
+    } else {
+      launch_on_cpu(plan, launch);
+    }
+  }
+}
+
 void Executor::launch_on_cpu(const Plan& plan, const Launch& launch) {
   const int threads = static_cast<int>(plan.sizes[launch.threads]);
   std::int64_t scratch_stride = plan.sizes[launch.scratch_bytes];
   char* scratch = nullptr;
   if (scratch_stride != 0) {
     scratch_stride += kScratchGap;
-    const auto bytes = static_cast<std::size_t>(scratch_stride * threads);
-    if (!scratch_ || scratch_->bytes() < bytes) {
-      scratch_.reset();
-      scratch_ = std::make_unique<Buffer>(*device_, bytes);
-    }
-    scratch = static_cast<char*>(scratch_->data());
+    scratch = reserve_scratch(scratch_stride * threads);
   }
   const auto function = reinterpret_cast<PhaseFunction>(launch.function);
   cpu::parallel_for(plan.sizes[launch.task_count], threads,
@@ -123,16 +168,8 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
       buffers_[buffer] = std::make_shared<Buffer>(*device_, plan.sizes[plan.buffers[buffer].bytes]);
     }
   }
-  const bool is_cuda = graph.device().is_cuda();
-  if (is_cuda) allocate_statuses(kernel);
-  for (const Launch& launch : kernel.launches) {
-    arguments_.clear();
-    for (const LaunchArgument& argument : launch.arguments) {
-      arguments_.push_back(word(plan, argument, graph));
-    }
-    is_cuda ? launch_on_gpu(plan, launch, graph.node(kernel.naming_node))
-            : launch_on_cpu(plan, launch);
-  }
+  if (graph.device().is_cuda()) allocate_statuses(kernel);
+  kernel.pipeline ? run_pipeline(plan, kernel, graph) : run_launches(plan, kernel, graph);
   counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
   if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {
@@ -142,7 +179,7 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
 
 void Executor::run(Plan& plan, Graph& graph) {
   device_ = &device(graph.device());
-  const bool is_new = plan.modules.empty();
+  const bool is_new = !plan.has_run;
   if (is_new) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
   try {

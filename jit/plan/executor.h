@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "jit/plan/plan.h"
+#include "jit/products/call.h"
 
 namespace brazen::jit {
 
@@ -18,6 +19,11 @@ class Executor {
 
  private:
   void run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
+  void run_launches(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
+  void run_pipeline(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
+  void fill_arguments(const Plan& plan, const Launch& launch, const Graph& graph);
+  ProductCall product_call(const Launch& launch, const Graph& graph) const;
+  char* reserve_scratch(std::int64_t bytes);
   void allocate_statuses(const PlannedKernel& kernel);
   void launch_on_cpu(const Plan& plan, const Launch& launch);
   void launch_on_gpu(const Plan& plan, const Launch& launch, const Node& origin);

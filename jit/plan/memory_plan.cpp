@@ -65,19 +65,47 @@ LaunchArgument MemoryPlanner::bind(const Argument& argument, int first_temporary
   return {Kind::buffer, buffer};
 }
 
-void MemoryPlanner::add(const Kernel& kernel, const EmittedKernel& emitted, int naming_node) {
-  plan_.kernels.emplace_back().naming_node = naming_node;
+void MemoryPlanner::begin_kernel(int naming_node, const Pipeline& pipeline) {
+  PlannedKernel& kernel = plan_.kernels.emplace_back();
+  kernel.naming_node = naming_node;
+  if (pipeline.length == 1) return;
+  kernel.pipeline = {keep(pipeline.rows), pipeline.has_images_as_rows};
+  for (const int node : pipeline.written_by_rows) {
+    pipeline_of_node_[node] = static_cast<int>(plan_.kernels.size()) - 1;
+  }
+}
+
+void MemoryPlanner::add_product(const LoweredGroup& group, Size elements) {
+  const int node = group.product;
+  buffer_of_node_[node] = add_buffer(node, elements, graph_.node(node).dtype);
+  Launch launch{.product = node};
+  const auto pass = [&](Argument::Kind kind, int id) {
+    launch.arguments.push_back(bind({kind, id}, kNone));
+  };
+  pass(Argument::Kind::array, node);
+  for (const StridedOperand& operand : group.operands) pass(Argument::Kind::array, operand.source);
+  for (const StridedOperand& operand : group.operands) {
+    if (!operand.strides.empty()) pass(Argument::Kind::size, operand.offset.id());
+    for (const Size stride : operand.strides) pass(Argument::Kind::size, stride.id());
+  }
+  plan_.kernels.back().launches.push_back(std::move(launch));
+}
+
+void MemoryPlanner::add_generated(const Kernel& kernel, const EmittedKernel& emitted) {
   plan_.sources.push_back(emitted.source);
   const int first_temporary = static_cast<int>(plan_.buffers.size());
   for (const Temporary& temporary : kernel.temporaries)
     add_buffer(kNone, temporary.count, temporary.dtype);
   for (const Schedule& schedule : kernel.phases) add_outputs(schedule.phase);
-  if (kernel.phases.size() == 1 && emitted.phases.front().may_overwrite_inputs) {
+  if (!plan_.kernels.back().pipeline && kernel.phases.size() == 1 && emitted.phases.front().may_overwrite_inputs) {
     find_overwrites(kernel.phases.front().phase);
   }
   for (const EmittedPhase& phase : emitted.phases) {
-    Launch launch{
-        phase.symbol, {}, keep(phase.task_count), keep(phase.threads), keep(phase.scratch_bytes)};
+    Launch launch{.source = static_cast<int>(plan_.sources.size()) - 1,
+                  .symbol = phase.symbol,
+                  .task_count = keep(phase.task_count),
+                  .threads = keep(phase.threads),
+                  .scratch_bytes = keep(phase.scratch_bytes)};
     for (const Argument& argument : phase.arguments) {
       launch.arguments.push_back(bind(argument, first_temporary));
     }
@@ -85,10 +113,37 @@ void MemoryPlanner::add(const Kernel& kernel, const EmittedKernel& emitted, int 
   }
 }
 
+bool MemoryPlanner::is_requested(int buffer) const {
+  return plan_.buffers[buffer].node != kNone && graph_[plan_.buffers[buffer].node].must_store;
+}
+
+void MemoryPlanner::make_block(int buffer) {
+  PlannedKernel& kernel = plan_.kernels[last_kernel_[buffer]];
+  std::vector<int>& blocks = kernel.pipeline.value().blocks;
+  for (Launch& launch : kernel.launches) {
+    for (LaunchArgument& argument : launch.arguments) {
+      if (argument.kind != LaunchArgument::Kind::buffer || argument.id != buffer) continue;
+      argument = {LaunchArgument::Kind::block, static_cast<int>(blocks.size())};
+    }
+  }
+  blocks.push_back(buffer);
+  std::erase(kernel.first_writes, buffer);
+}
+
+std::set<int> MemoryPlanner::unstored() const {
+  std::set<int> nodes;
+  for (const PlannedKernel& kernel : plan_.kernels) {
+    if (!kernel.pipeline) continue;
+    for (const int buffer : kernel.pipeline->blocks) nodes.insert(plan_.buffers[buffer].node);
+  }
+  return nodes;
+}
+
 void MemoryPlanner::finish(const Sizes& sizes) {
-  const auto is_requested = [&](int buffer) {
-    return plan_.buffers[buffer].node != kNone && graph_[plan_.buffers[buffer].node].must_store;
-  };
+  for (const auto& [node, kernel] : pipeline_of_node_) {
+    const int buffer = buffer_of_node_.at(node);
+    if (last_kernel_[buffer] == kernel && !is_requested(buffer)) make_block(buffer);
+  }
   for (int buffer = 0; buffer < std::ssize(last_kernel_); ++buffer) {
     if (!is_requested(buffer)) plan_.kernels[last_kernel_[buffer]].last_reads.push_back(buffer);
   }

@@ -3,8 +3,10 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
+#include "jit/plan/pipelines.h"
 #include "jit/plan/plan.h"
 
 namespace brazen::jit {
@@ -14,8 +16,13 @@ class MemoryPlanner {
   MemoryPlanner(const Graph& graph, Plan& plan) : graph_(graph), plan_(plan) {}
 
   // In launch order.
-  void add(const Kernel& kernel, const EmittedKernel& emitted, int naming_node);
+  void begin_kernel(int naming_node, const Pipeline& pipeline);
+  void add_generated(const Kernel& kernel, const EmittedKernel& emitted);
+  void add_product(const LoweredGroup& group, Size elements);
   void finish(const Sizes& sizes);
+
+  // Once it has finished: the nodes that only pass between the stages of a pipeline.
+  std::set<int> unstored() const;
 
  private:
   struct Overwrite {
@@ -28,6 +35,8 @@ class MemoryPlanner {
   int add_buffer(int node, Size count, DType dtype);
   void add_outputs(const Phase& phase);
   void find_overwrites(const Phase& phase);
+  bool is_requested(int buffer) const;
+  void make_block(int buffer);
   LaunchArgument bind(const Argument& argument, int first_temporary);
 
   const Graph& graph_;
@@ -35,6 +44,7 @@ class MemoryPlanner {
   std::map<int, int> buffer_of_node_;
   std::vector<int> last_kernel_;  // by buffer
   std::vector<Overwrite> overwrites_;
+  std::map<int, int> pipeline_of_node_;  // the kernel that writes it by rows
   std::vector<int> needed_sizes_;
 };
 

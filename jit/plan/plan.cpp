@@ -1,7 +1,6 @@
 #include "jit/plan/plan.h"
 
 #include <algorithm>
-#include <map>
 #include <ranges>
 
 #include "core/log.h"
@@ -9,6 +8,7 @@
 #include "jit/cuda/emit.h"
 #include "jit/fuse/lower.h"
 #include "jit/plan/memory_plan.h"
+#include "jit/plan/report.h"
 #include "jit/schedule/axes.h"
 #include "kernels/cpu/isa.h"
 #include "kernels/cpu/parallel.h"
@@ -29,33 +29,17 @@ int naming_node(const Graph& graph, const LoweredGroup& group) {
   return last != group.nodes.rend() ? *last : group.phase.instructions().back().source;
 }
 
-KernelReport report(const Graph& graph, const LoweredGroup& group, const Kernel& kernel,
-                    const EmittedKernel& emitted) {
-  KernelReport result;
-  result.schedule = schedule_name(kernel.phases);
-  result.source = emitted.source;
-  for (const int position : group.nodes) {
-    const Node& node = graph.node(position);
-    if (node.op != Op::scalar) result.ops.emplace_back(reported_name(node));
-    const std::string line = to_string(node.site);
-    if (std::ranges::count(result.lines, line) == 0) result.lines.push_back(line);
-  }
-  std::map<int, std::int64_t> read;
-  for (const Instruction& value : group.phase.instructions()) {
-    const int bytes = item_size(value.dtype);
-    if (value.is_store()) {
-      result.bytes_written += group.phase.space.volume(value.axes).hint() * bytes;
-    } else if (value.is_access()) {
-      const std::int64_t touched =
-          std::min(group.phase.space.volume(value.axes).hint(), value.array_size.hint()) * bytes;
-      read[value.source] = std::min(read[value.source] + touched, value.array_size.hint() * bytes);
-    }
-  }
-  for (const auto& [source, bytes] : read) result.bytes_read += bytes;
-  for (const Schedule& schedule : kernel.phases) {
-    result.ir += (schedule.is_unrolled ? "short axes unrolled\n" : "") + to_string(schedule.phase);
-  }
-  return result;
+// The passes of one generated kernel. Returns the work that counts towards a hot plan.
+Size add_generated(const LoweredGroup& group, const Target& target, bool is_hot,
+                   MemoryPlanner& memory, Reporter* reporter) {
+  const Phase phase = simplify_axes(group.phase);
+  const Kernel kernel = schedule_kernel(phase, target, is_hot);
+  const EmittedKernel emitted = (target.is_cuda ? emit_for_cuda : emit_for_cpu)(kernel, target);
+  memory.add_generated(kernel, emitted);
+  if (Logger::enabled(LogLevel::trace))
+    logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
+  if (reporter != nullptr) reporter->add_generated(group, kernel, emitted);
+  return kernel.depends_on_heat ? phase.work() + kLaunchWork : phase.space.sizes().constant(0);
 }
 
 }  // namespace
@@ -78,16 +62,21 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   const Fusion fusion = fuse(shapes);
   MemoryPlanner memory(graph, *plan);
   Size heat = sizes.constant(0);
-  for (const LoweredGroup& group : lower(shapes, fusion)) {
-    const Phase phase = simplify_axes(group.phase);
-    const Kernel kernel = schedule_kernel(phase, target, is_hot);
-    const EmittedKernel emitted = (target.is_cuda ? emit_for_cuda : emit_for_cpu)(kernel, target);
-    memory.add(kernel, emitted, naming_node(graph, group));
-    if (kernel.depends_on_heat) heat = heat + phase.work() + kLaunchWork;
-    if (Logger::enabled(LogLevel::trace))
-      logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
-    if (explanation != nullptr)
-      explanation->kernels.push_back(report(graph, group, kernel, emitted));
+  std::vector<LoweredGroup> groups = lower(shapes, fusion);
+  std::vector<Reporter> reporters;
+  for (std::span rest(groups); !rest.empty();) {
+    const Pipeline pipeline = find_pipeline(shapes, rest, target);
+    memory.begin_kernel(naming_node(graph, rest[0]), pipeline);
+    Reporter* reporter = explanation != nullptr ? &reporters.emplace_back(graph) : nullptr;
+    for (const LoweredGroup& group : rest.first(pipeline.length)) {
+      if (group.product == kNone) {
+        heat = heat + add_generated(group, target, is_hot, memory, reporter);
+        continue;
+      }
+      memory.add_product(group, shapes.element_count(group.product));
+      if (reporter != nullptr) reporter->add_product(group);
+    }
+    rest = rest.subspan(pipeline.length);
   }
   if (!heat.is(0)) plan->heat_per_run = heat.id();
   memory.finish(sizes);
@@ -95,7 +84,12 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
                  is_hot ? ", for their short extents" : "");
   if (explanation != nullptr) {
+    const std::set<int> unstored = memory.unstored();
+    for (Reporter& reporter : reporters) {
+      explanation->kernels.push_back(std::move(reporter).finish(unstored));
+    }
     for (const auto& refusal : std::views::reverse(fusion.refusals)) {
+      if (unstored.contains(refusal.node)) continue;
       const Node& node = graph.node(refusal.node);
       explanation->refused_merges.push_back(
           {std::string(reported_name(node)), to_string(node.site), std::string(refusal.reason)});

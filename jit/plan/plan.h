@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -24,17 +25,27 @@ struct PlannedBuffer {
 };
 
 struct LaunchArgument {
-  enum class Kind : std::uint8_t { size, input, buffer, scalar, status } kind;
-  int id;  // of a Size, a node or a PlannedBuffer
+  enum class Kind : std::uint8_t { size, input, buffer, block, scalar, status } kind;
+  int id;  // of a Size, a node or a PlannedBuffer, or a place among a pipeline's blocks
 };
 
+// Of a product, or of one phase of generated code.
 struct Launch {
-  std::string symbol;
-  std::vector<LaunchArgument> arguments;
-  int task_count;  // Size ids, as are the next two
-  int threads;
-  int scratch_bytes;
+  std::vector<LaunchArgument> arguments{};
+  int product = kNone;  // a node; see ProductCall for its arguments
+  int source = kNone;   // among the plan's
+  std::string symbol{};
+  int task_count = kNone;  // Size ids, as are the next two
+  int threads = kNone;
+  int scratch_bytes = kNone;
   void* function = nullptr;
+};
+
+// See jit/plan/pipelines.h.
+struct PlannedPipeline {
+  int rows;  // a Size id
+  bool has_images_as_rows;
+  std::vector<int> blocks{};  // buffers of which only a block for each thread exists
 };
 
 struct PlannedKernel {
@@ -43,6 +54,7 @@ struct PlannedKernel {
   std::vector<int> first_writes;  // buffers
   std::vector<int> last_reads;
   std::vector<int> checks;  // check_index nodes
+  std::optional<PlannedPipeline> pipeline;
 };
 
 struct Plan {
@@ -50,8 +62,9 @@ struct Plan {
   std::vector<PlannedBuffer> buffers;
   std::vector<int> commit_order;  // the buffers of nodes, operands first
   std::vector<PlannedKernel> kernels;
-  std::vector<std::string> sources;  // by kernel, until they are loaded
+  std::vector<std::string> sources;  // until they are loaded
   std::vector<ModuleRef> modules;
+  bool has_run = false;
 
   bool is_hot = false;  // made for particular short extents
   // Set if a plan for particular short extents could be faster: the Size id of one run's work.

@@ -24,7 +24,7 @@ void collect(const IndexSpace& space, const Index& index, std::vector<const Inde
 std::optional<Phase> split_one(const Phase& phase, const DerivedAtom& atom) {
   if (atom.stays_within_axis() || !atom.operand.offset.is(0)) return std::nullopt;
   for (const Term& term : atom.operand.terms) {
-    if (term.atom >= kMaxAxes || contains(phase.reduced_axes(), term.atom)) continue;
+    if (term.atom >= kMaxAxes || contains(phase.reduced_axes() | phase.space.row_axes(), term.atom)) continue;
     const Size extent = phase.space.axes[term.atom].extent;
     const Size inner_extent = atom.bound / term.coefficient;
     if (inner_extent.hint() < 2 || inner_extent.hint() >= extent.hint() ||
@@ -78,7 +78,7 @@ std::optional<Phase> simplify_once(const Phase& phase, bool may_split) {
   const std::vector<int> free_axes = members(phase.used_axes() & ~phase.reduced_axes());
   for (const int outer : free_axes) {
     for (const int inner : free_axes) {
-      if (outer == inner) continue;
+      if (outer == inner || phase.space.axes[outer].counts_rows != phase.space.axes[inner].counts_rows) continue;
       if (std::optional<Phase> merged = merge_two(phase, indices, outer, inner)) return merged;
     }
   }

@@ -22,6 +22,7 @@ Schedule complete(Phase phase, const Target& target, int lanes, AxisSet vector_a
 }
 
 bool can_vectorise(const Phase& phase, const Target& target, AxisSet chosen, int axis) {
+  if (phase.space.axes[axis].counts_rows) return false;
   for (const Axis& other : phase.space.axes) {
     if (other.block_axis == axis) return false;
   }

@@ -1,13 +1,14 @@
 #include "jit/schedule/schedule.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "jit/ir/loop_order.h"
 
 namespace brazen::jit {
 namespace {
 
-// The axes of the widest store by falling stride, then the others.
+// Any that count rows, the axes of the widest store by falling stride, then the others.
 std::vector<int> memory_order(const Phase& phase) {
   const Instruction* widest = nullptr;
   for (const Instruction& value : phase.instructions()) {
@@ -18,6 +19,7 @@ std::vector<int> memory_order(const Phase& phase) {
   }
   std::vector<int> axes = members(phase.used_axes());
   std::ranges::stable_sort(axes, std::greater{}, [&](int axis) -> std::int64_t {
+    if (phase.space.axes[axis].counts_rows) return std::numeric_limits<std::int64_t>::max();
     const std::optional<Size> stride = widest->index.coefficient(axis);
     return stride ? stride->hint() : 0;
   });

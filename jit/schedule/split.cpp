@@ -64,6 +64,7 @@ std::optional<Halves> separate_stores(const Phase& phase, const Schedule& schedu
 
 std::optional<Halves> divide(const Phase& phase, const Schedule& schedule, const Target& target,
                              std::vector<Temporary>& temporaries) {
+  if (phase.space.row_axes() != 0) return std::nullopt;
   const std::vector<int> outermost = first_outermost_reductions(phase);
   if (outermost.empty()) return separate_stores(phase, schedule, target);
   const Instruction& first = phase[outermost[0]];

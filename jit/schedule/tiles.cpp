@@ -41,7 +41,7 @@ std::optional<Placement> along_column_axis(const Schedule& schedule, Tile tile) 
     tile.columns = space.axes[axis].extent;
     tile.base = tile.base.without(axis);
     const bool is_bounded = schedule.is_task_axis(axis) || at_most(tile.columns, kMaxWholeColumns);
-    if (!is_bounded || space.axes[axis].block_axis != kNone) break;
+    if (!is_bounded || space.axes[axis].block_axis != kNone || space.axes[axis].counts_rows) break;
     return Placement{tile, space.variable(axis)};
   }
   return std::nullopt;

@@ -1,0 +1,42 @@
+// One run of a pipeline: each thread takes a block of rows through every stage.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "jit/plan/plan.h"
+#include "jit/products/call.h"
+
+namespace brazen::jit {
+
+class PipelineRun {
+ public:
+  PipelineRun(const Plan& plan, const PlannedKernel& kernel) : plan_(plan), kernel_(kernel) {}
+
+  // In order. The words that stand for blocks are filled in later.
+  void add_stage(const Launch& launch, std::vector<std::int64_t> words);
+  void add_stage(const Launch& launch, std::vector<std::int64_t> words, const ProductCall& call);
+
+  // Once the stages are there. Returns the scratch memory that each thread needs.
+  std::int64_t lay_out();
+  void run(char* scratch, std::int64_t scratch_stride) const;
+
+ private:
+  struct Stage {
+    const Launch* launch;
+    std::vector<std::int64_t> words;
+    std::unique_ptr<cpu::RowSource> product{};
+  };
+
+  void run_block(std::int64_t block, char* scratch, std::vector<std::int64_t>& words) const;
+
+  const Plan& plan_;
+  const PlannedKernel& kernel_;
+  std::vector<Stage> stages_;
+  std::int64_t rows_ = 0;
+  std::int64_t block_rows_ = 0;
+  std::vector<std::int64_t> block_offsets_;  // in a thread's scratch memory
+};
+
+}  // namespace brazen::jit
