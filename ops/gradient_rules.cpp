@@ -103,6 +103,7 @@ Array GradientRule::wide(int position) { return widened(Array(ancestry_.value(po
 
 std::optional<Array> GradientRule::apply(int slot) {
   if (family(node_.op) == Family::reduce) return of_reduction(widened(gradient_));
+  if (family(node_.op) == Family::product) return of_product(slot);
   if (family(node_.op) != Family::map) return of_rearrangement(slot);
   const Array g = widened(gradient_);
   const std::optional<Array> broadcast =

@@ -37,6 +37,10 @@ class GradientRule {
   Array of_reduction(const Array& g);
   Array of_rearrangement(int slot);
   Array of_put(int slot);
+  Array of_product(int slot);
+  Array of_matmul(int slot);
+  Array of_scaled_matmul(int slot);
+  Array of_convolution(int slot);
 
   Ancestry& ancestry_;
   int position_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "ops/elementwise.h"
+#include "ops/extremes.h"
 #include "ops/host.h"
 #include "ops/index_arrays.h"
 #include "ops/nodes.h"
@@ -17,25 +18,6 @@ void check_index(const Scalar& index, std::int64_t extent) {
   if (index.integer() < -extent || index.integer() >= extent) {
     fail<IndexError>("index {} is out of range for an axis of extent {}", to_string(index), extent);
   }
-}
-
-// Finds the extremes in a loop that has no branch, and checks only those.
-template <class T>
-void check_all(const Buffer& indices, std::int64_t extent) {
-  const std::span values(static_cast<const T*>(indices.data()), indices.bytes() / sizeof(T));
-  T lowest = values.front();
-  T highest = values.front();
-  for (const T value : values) {
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
-  }
-  check_index(highest, extent);
-  check_index(lowest, extent);
-}
-
-template <class... Types>
-void check_stored(const Buffer& indices, DType dtype, std::int64_t extent) {
-  ((dtype == dtype_of<Types> ? check_all<Types>(indices, extent) : void()), ...);
 }
 
 bool is_known_to_fit(Node& indices, std::int64_t extent) {
@@ -52,8 +34,9 @@ bool check_now(Node& indices, std::int64_t extent) {
     const BufferRef values =
         is_on_host ? indices.value : indices.value->find_mirror(DeviceId::cpu());
     if (!values) return is_known_to_fit(indices, extent);
-    check_stored<std::int8_t, std::int16_t, std::int32_t, std::int64_t, std::uint8_t, std::uint16_t,
-                 std::uint32_t, std::uint64_t>(*values, indices.dtype, extent);
+    const auto [lowest, highest] = extremes(*values, indices.dtype);
+    check_index(highest, extent);
+    check_index(lowest, extent);
     return true;
   }
   if (indices.op == Op::scalar) {

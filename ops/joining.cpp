@@ -18,18 +18,6 @@ void lengthen(std::int64_t& extent, std::int64_t more) {
   }
 }
 
-// Pairwise promotion depends on the order once floats win over integers: int64 and uint64 meet in
-// float64, though a float32 wins over each. So the floats, if there are any, decide alone.
-DType common_type(std::span<const Array> arrays) {
-  DType floats = DType::boolean;
-  DType others = DType::boolean;
-  for (const Array& array : arrays) {
-    DType& common = is_float(array.dtype()) ? floats : others;
-    common = promote_types(common, array.dtype());
-  }
-  return is_float(floats) ? floats : others;
-}
-
 bool agree_except_along(Shape first, const Shape& second, int axis) {
   if (first.rank() != second.rank()) return false;
   first[axis] = second[axis];

@@ -42,7 +42,8 @@ NodeRef below_reshapes(NodeRef node) {
 
 bool awaits_kernel(const NodeRef& node) {
   const NodeRef source = below_reshapes(node);
-  return !source->is_stored() && family(source->op) != Family::opaque;
+  const Family kind = family(source->op);
+  return !source->is_stored() && kind != Family::opaque && kind != Family::product;
 }
 
 NodeRef cast(NodeRef node, DType dtype) {

@@ -51,6 +51,18 @@ DType promote_types(DType dtype, const Scalar& scalar) {
   return dtype == DType::boolean && !scalar.is_bool() ? DType::int64 : dtype;
 }
 
+// Pairwise promotion depends on the order once floats win over integers: int64 and uint64 meet in
+// float64, though a float32 wins over each. So the floats, if there are any, decide alone.
+DType common_type(std::span<const Array> arrays) {
+  DType floats = DType::boolean;
+  DType others = DType::boolean;
+  for (const Array& array : arrays) {
+    DType& common = is_float(array.dtype()) ? floats : others;
+    common = promote_types(common, array.dtype());
+  }
+  return is_float(floats) ? floats : others;
+}
+
 bool can_cast_same_kind(DType from, DType to) { return casting_rank(from) <= casting_rank(to); }
 
 }  // namespace brazen

@@ -1,6 +1,8 @@
 // Which dtype two operands meet in.
 #pragma once
 
+#include <span>
+
 #include "core/dtype.h"
 #include "ops/operand.h"
 
@@ -20,6 +22,8 @@ inline DType result_type(const Operand& first, const Operand& second) {
   if (first.is_scalar()) return promote_types(second.dtype(), first.scalar());
   return promote_types(first.dtype(), second.dtype());
 }
+
+DType common_type(std::span<const Array> arrays);
 
 // NumPy's "same_kind" rule: bool, unsigned, signed and float may each be cast to those after it.
 bool can_cast_same_kind(DType from, DType to);

@@ -69,6 +69,7 @@ class Recording {
     return finish(Array::view_of(base.array(), std::move(node)));
   }
 
+  bool is_outermost() const { return outermost == this; }
   // Whether the op that the user called must compute half types in float32, which no cast of its
   // result could make up for.
   static bool widens_half() {

@@ -37,6 +37,7 @@ void define_elementwise_functions(PyObject* module);
 void define_reduction_functions(PyObject* module);
 void define_shape_functions(PyObject* module);
 void define_indexing_functions(PyObject* module);
+void define_product_functions(PyObject* module);
 void define_custom_gradients(PyObject* module);
 void define_creation_functions(PyObject* module);
 void define_random_functions(PyObject* module);

@@ -102,6 +102,7 @@ void set_flags(const py::dict& values, bool for_thread) {
       .history_budget = values["history_budget"].is_none()
                             ? std::nullopt
                             : std::optional(values["history_budget"].cast<std::int64_t>()),
+      .allow_tf32 = values["allow_tf32"].cast<bool>(),
       .amp_reg = values["amp_reg"].cast<int>(),
       .check_nan = values["check_nan"].cast<bool>(),
   };
@@ -167,6 +168,7 @@ void define_module(py::module_& module) {
   define_reduction_functions(module.ptr());
   define_shape_functions(module.ptr());
   define_indexing_functions(module.ptr());
+  define_product_functions(module.ptr());
   define_custom_gradients(module.ptr());
   define_creation_functions(module.ptr());
   define_random_functions(module.ptr());

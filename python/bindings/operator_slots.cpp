@@ -1,6 +1,8 @@
 // The arithmetic, bitwise and comparison operators of brazen.Array.
+#include "ops/matmul.h"
 #include "ops/operators.h"
 #include "ops/recording.h"
+#include "ops/writing.h"
 #include "python/bindings/conversions.h"
 
 namespace brazen::python {
@@ -28,6 +30,25 @@ PyObject* record_in_place(Op op, PyObject* self, PyObject* other) {
     if (!x.is_supported()) return Py_NewRef(Py_NotImplemented);
     if (stands_for_scalar(self)) return wrap(new_scalar(op, array_of(self), x.assigned()));
     assign_elementwise(op, array_of(self), x.assigned());
+    return Py_NewRef(self);
+  });
+}
+
+PyObject* matrix_product(PyObject* left, PyObject* right) {
+  return recording([&] {
+    const HeldOperand x(left, {&right, 1});
+    const HeldOperand y(right, {&left, 1});
+    if (!x.is_supported() || !y.is_supported()) return Py_NewRef(Py_NotImplemented);
+    return wrap(matmul(x, y));
+  });
+}
+
+PyObject* matrix_product_in_place(PyObject* self, PyObject* other) {
+  return recording([&] {
+    const HeldOperand x(other, {&self, 1});
+    if (!x.is_supported()) return Py_NewRef(Py_NotImplemented);
+    const Recording recording("matmul", Site());
+    write_result(recording, array_of(self), matmul(array_of(self), x));
     return Py_NewRef(self);
   });
 }
@@ -91,6 +112,8 @@ void add_operator_slots(std::vector<PyType_Slot>& slots) {
   add_binary<Op::bitwise_right_shift>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
   slots.push_back(slot(Py_nb_power, &without_modulus<binary<Op::pow>>));
   slots.push_back(slot(Py_nb_inplace_power, &without_modulus<in_place<Op::pow>>));
+  slots.push_back(slot(Py_nb_matrix_multiply, matrix_product));
+  slots.push_back(slot(Py_nb_inplace_matrix_multiply, matrix_product_in_place));
   slots.push_back(slot(Py_nb_positive, &unary<positive>));
   slots.push_back(slot(Py_nb_negative, &unary<negative>));
   slots.push_back(slot(Py_nb_absolute, &unary<abs>));

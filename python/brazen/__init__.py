@@ -11,6 +11,7 @@ from math import pi as pi
 from brazen import _core, _devices, _dtypes, _methods, _numpy
 from brazen import compiler as compiler
 from brazen import nn as nn
+from brazen import quant as quant
 from brazen._core import *  # noqa: F403 - the op table decides these names
 from brazen._core import __version__ as __version__
 from brazen._devices import device_name as device_name
@@ -31,6 +32,7 @@ from brazen._indexing import nonzero as nonzero
 from brazen._indexing import put_along_axis as put_along_axis
 from brazen._manipulation import broadcast_arrays as broadcast_arrays
 from brazen._manipulation import broadcast_shapes as broadcast_shapes
+from brazen._manipulation import einsum as einsum
 from brazen._manipulation import pad as pad
 from brazen._numpy import array as array
 from brazen._numpy import asarray as asarray

@@ -70,6 +70,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "use_cuda": _switch,
     "device_id": _index,
     "no_grad": _switch,
+    "allow_tf32": _switch,
     "history_budget": _bytes,
     "amp_reg": _amp_bits,
     "amp_level": _amp_level,
@@ -85,6 +86,7 @@ _process_values: dict[str, Any] = {
     "use_cuda": False,
     "device_id": 0,
     "no_grad": False,
+    "allow_tf32": False,
     "history_budget": None,
     "amp_reg": 0,
     "amp_level": 0,
@@ -149,6 +151,7 @@ class Flags:
     use_cuda: bool
     device_id: int
     no_grad: bool
+    allow_tf32: bool
     history_budget: int | None
     amp_reg: int
     amp_level: int

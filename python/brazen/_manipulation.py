@@ -1,4 +1,4 @@
-"""The shape functions whose arguments are easier to sort out in Python."""
+"""The functions whose arguments are easier to sort out in Python."""
 
 from __future__ import annotations
 
@@ -22,6 +22,13 @@ def broadcast_arrays(*arrays: Any) -> tuple[Array, ...]:
     converted = [asarray(x) for x in arrays]
     shape = broadcast_shapes(*(x.shape for x in converted))
     return tuple(x.broadcast_to(shape) for x in converted)
+
+
+def einsum(subscripts: str, *operands: Any, optimize: object = True) -> Array:
+    """Sums of products in Einstein's notation. Pairs are always taken smallest result first."""
+    if not isinstance(subscripts, str):
+        raise TypeError(f"einsum: the subscripts must be a string, got {type(subscripts).__name__}")
+    return _core._einsum(subscripts, operands)
 
 
 def pad(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:

@@ -22,6 +22,7 @@ _OPERATOR_UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
     np.divide: _core.divide,
     np.floor_divide: _core.floor_divide,
     np.remainder: _core.remainder,
+    np.matmul: _core.matmul,
     np.power: _core.pow,
     np.bitwise_and: _core.bitwise_and,
     np.bitwise_or: _core.bitwise_or,
