@@ -66,8 +66,10 @@ NodeRef Ancestry::value(int position) {
       if (wanted.size() != count) continue;
       if (operands.empty() && !entry.node->value && entry.node->op != Op::scalar &&
           entry.node->op != Op::iota) {
-        throw ValueError("grad: the array made at " + to_string(entry.node->site) +
-                         " has been written since, and its old values did not fit history_budget");
+        throw ValueError(
+            "grad: the " + std::string(name(entry.node->dtype)) + " array of shape " +
+            to_string(entry.node->shape) +
+            " has been written since it was read, and its old values did not fit history_budget");
       }
       entry.holder = record_again(*entry.node, operands);
       entry.holder->is_cut = entry.is_cut;

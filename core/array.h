@@ -21,6 +21,7 @@ struct Selection {
   NodeRef source;
   NodeRef whole;  // the source where the mask is set, and passing no gradient elsewhere
   Flags flags;
+  std::shared_ptr<std::atomic<bool>> is_counted;  // shared with those that are made from it
   NodeRef (*resolve)(const Selection&);
 };
 

@@ -41,6 +41,7 @@ inline bool is_cast_by_amp(const Node& node) {
 }
 
 inline std::string_view reported_name(const Node& node) {
+  if (node.op == Op::custom_call || node.op == Op::custom_result) return "Function";
   return is_cast_by_amp(node) ? "amp_cast" : name(node.op);
 }
 

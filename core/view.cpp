@@ -42,6 +42,28 @@ bool has_strides(const ViewSteps& steps, const Shape& base) {
   return strides.has_value();
 }
 
+// Two steps of one kind make one, or a loop such as `x = x[1:]` would cost more on each turn.
+ViewSteps followed_by(ViewSteps steps, const Node& view) {
+  const auto step = std::make_shared<ViewStep>(view, steps);
+  if (!steps || steps->op != view.op || steps->no_grad != view.no_grad) return step;
+  const Attributes& first = steps->attributes;
+  Attributes& both = step->attributes;
+  if (view.op == Op::permute) {
+    both.bits = 0;
+    for (int axis = 0; axis < view.shape.rank(); ++axis) {
+      both.bits |= permutation_entry(
+          axis, permuted_axis(first.bits, permuted_axis(view.attributes.bits, axis)));
+    }
+  } else if (view.op == Op::slice && first.axis == both.axis) {
+    both.start = first.start + both.start * first.step;
+    both.step = view.shape[both.axis] == 1 ? 1 : both.step * first.step;
+  } else if (view.op != Op::reshape) {
+    return step;
+  }
+  step->previous = steps->previous;
+  return step;
+}
+
 }  // namespace
 
 ViewStep::ViewStep(const Node& node, std::shared_ptr<const ViewStep> previous)
@@ -53,7 +75,7 @@ ViewStep::ViewStep(const Node& node, std::shared_ptr<const ViewStep> previous)
       position(node.op == Op::take ? node.operands()[1] : nullptr),
       previous(std::move(previous)) {}
 
-// A loop such as `x = x[1:]` makes a chain that is too long to free by recursion.
+// A loop such as `x = x.T[::-1]` makes a chain that is too long to free by recursion.
 ViewStep::~ViewStep() {
   while (previous.use_count() == 1) previous = std::exchange(previous->previous, nullptr);
 }
@@ -77,7 +99,7 @@ std::optional<ViewSteps> extend(ViewSteps steps, const Shape& base, const Node& 
   if (!earlier) return std::nullopt;
   const bool may_copy =
       view.op == Op::reshape && *earlier && !only_changes_unit_axes(operand.shape, view.shape);
-  ViewSteps all = std::make_shared<const ViewStep>(view, std::move(*earlier));
+  ViewSteps all = followed_by(std::move(*earlier), view);
   if (may_copy && !has_strides(all, base)) return std::nullopt;
   return all;
 }

@@ -103,6 +103,7 @@ class Evaluator {
   struct Step {
     std::vector<NodeRef> roots;
     bool has_begun = false;
+    bool has_just_kept_parts = false;
   };
 
   void run() {
@@ -145,11 +146,10 @@ class Evaluator {
     }
     const bool is_ready = std::ranges::all_of(operands, &Node::is_stored);
     if (old_readers != nullptr && node.op == Op::put && operands[0]->is_stored()) {
-      const bool is_for_history = !is_ready && !std::exchange(steps.back().has_begun, true) &&
-                                  history_would_want_copy(node);
-      std::vector<NodeRef> readers;
-      if (is_ready || is_for_history) readers = old_readers->of(node, steps.size());
-      if (is_for_history) keep_for_history(node, readers);
+      const std::size_t depth = steps.size();
+      std::vector<NodeRef> readers = is_ready
+                                         ? old_readers->of(node, depth)
+                                         : parts_for_history(steps.back(), *old_readers, depth);
       if (!readers.empty()) {
         steps.push_back({std::move(readers)});
         return true;
@@ -159,18 +159,27 @@ class Evaluator {
     return !is_ready;
   }
 
-  // With the values of the parts that were read, history can do without the old version.
-  static void keep_for_history(Node& put, std::span<const NodeRef> readers) {
+  // Before a put's values are computed. If every part that is read keeps its value, history can do
+  // without the old version.
+  static std::vector<NodeRef> parts_for_history(Step& step, OldReaders& old_readers,
+                                                std::size_t depth) {
+    Node& put = *step.roots[0];
+    const Node& old = *put.operands()[0];
+    const int times = old.times_parts_kept + 1;
+    if (std::exchange(step.has_just_kept_parts, false) && old.references.holders() == 1) {
+      put.keeps_value = true;
+      put.times_parts_kept = times;
+    }
+    if (std::exchange(step.has_begun, true) || !history_would_want_copy(put)) return {};
+    std::vector<NodeRef> readers = old_readers.of(put, depth);
     std::int64_t elements = 0;
     for (const NodeRef& reader : readers) elements += reader->shape.element_count();
-    const int times = put.operands()[0]->times_parts_kept + 1;
-    if (readers.empty() || times > std::numeric_limits<std::uint8_t>::max() ||
-        elements * times > put.shape.element_count() / kSavedFraction) {
-      return;
-    }
-    for (const NodeRef& reader : readers) reader->keeps_value = true;
-    put.keeps_value = true;
-    put.times_parts_kept = times;
+    // Asking for the readers may have let go of some, which history then remembers.
+    step.has_just_kept_parts = !readers.empty() && history_would_want_copy(put) &&
+                               times <= std::numeric_limits<std::uint8_t>::max() &&
+                               elements * times <= put.shape.element_count() / kSavedFraction;
+    for (const NodeRef& reader : readers) reader->keeps_value |= step.has_just_kept_parts;
+    return readers;
   }
 
   std::vector<Node*> pending_;

@@ -147,9 +147,11 @@ void add_at(const Array& target, std::span<const Index> indices, const Operand& 
   put_at(recording, target, SplitIndex(target.shape(), indices), values, Put::add, Check::now);
 }
 
-void put_along_axis(const Array& target, const Array& indices, const Operand& values,
+void put_along_axis(const Array& target, const Array& indices, const Operand& given,
                     std::int64_t axis) {
-  const Recording recording("put_along_axis", values.site());
+  const Recording recording("put_along_axis", given.site());
+  std::optional<Array> storage;
+  const Operand values = amp::unrounded(given, storage);
   check_same_rank(target.shape(), indices);
   put_at(recording, target, SplitIndex(target.shape(), along_axis(target.shape(), indices, axis)),
          values, Put::indexed, Check::now);

@@ -52,6 +52,13 @@ void end_previous_step(std::span<const Array> targets) {
   trim_history_up_to(birth);
 }
 
+// This is no write, so what has read a selection's whole source has still read `x`.
+void change_stop(const Array& x, NodeRef node, NodeRef before_stop) {
+  auto selection = x.selection();
+  x.rebind(std::move(node), std::move(before_stop));
+  x.defer(std::move(selection));
+}
+
 // One pass from the output to the targets.
 class Backward {
  public:
@@ -195,11 +202,11 @@ Array detach(const Operand& x) {
 }
 
 void stop_grad(const Array& x) {
-  if (!x.node_before_stop()) x.rebind(detached(x.share_node()), x.share_node());
+  if (!x.node_before_stop()) change_stop(x, detached(x.share_node()), x.share_node());
 }
 
 void start_grad(const Array& x) {
-  if (NodeRef node = x.node_before_stop()) x.rebind(std::move(node));
+  if (NodeRef node = x.node_before_stop()) change_stop(x, std::move(node), {});
 }
 
 void update(const Array& target, const Operand& given) {

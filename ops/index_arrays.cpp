@@ -35,7 +35,7 @@ void check_mask(const Array& mask, const Shape& shape, int axis) {
 }
 
 Array offsets_of_mask(const Array& mask, int first, const Shape& strides) {
-  const Array flat = set_positions(mask);
+  Array flat = set_positions(mask);
   if (mask.ndim() == 0) return flat;
   const Shape dense = dense_strides(mask.shape());
   const std::int64_t step = strides[first + mask.ndim() - 1];

@@ -18,6 +18,7 @@ constexpr int kMaxComparedNodes = 256;
 NodeRef resolve(const Selection& selection) {
   const FlagScope flag_scope(selection.flags);
   const Recording recording("indexing", selection.whole->site);
+  *selection.is_counted = true;
   const Array positions = set_positions(Array(selection.mask));
   return nodes::take(selection.source, positions.share_node(), selection.axis,
                      selection.mask->shape.rank());
@@ -50,10 +51,11 @@ Array gated(const Array& x, const Array& mask, int axis, int rank) {
   return is_float(x.dtype()) ? where(broadcastable_mask(mask, axis, rank), x, 1) : x;
 }
 
-Array deferred(NodeRef mask, int axis, const Array& source, const Array& whole) {
+Array deferred(NodeRef mask, int axis, const Array& source, const Array& whole,
+               std::shared_ptr<std::atomic<bool>> is_counted) {
   return Array(std::make_shared<const Selection>(std::move(mask), axis, source.share_node(),
                                                  nodes::identity(whole.share_node()), flags(),
-                                                 resolve));
+                                                 std::move(is_counted), resolve));
 }
 
 }  // namespace
@@ -63,7 +65,8 @@ Array select(const Array& source, const Array& mask, int axis) {
     return Array(
         nodes::take(source.share_node(), set_positions(mask).share_node(), axis, mask.ndim()));
   }
-  return deferred(mask.share_node(), axis, source, gated(source, mask, axis, source.ndim()));
+  return deferred(mask.share_node(), axis, source, gated(source, mask, axis, source.ndim()),
+                  std::make_shared<std::atomic<bool>>());
 }
 
 Array broadcastable_mask(const Array& mask, int axis, int rank) {
@@ -92,6 +95,8 @@ std::optional<Array> map_deferred(std::initializer_list<Operand> operands,
                                   const std::function<Array(Operands)>& op) {
   if (!flags().can_defer()) return std::nullopt;
   const auto selection = std::ranges::find_if(operands, is_deferred)->array().selection();
+  // The wait is over then, and there may be far fewer elements than positions.
+  if (*selection->is_counted) return std::nullopt;
   const Array mask(selection->mask);
   const Shape& shape = selection->whole->shape;
   std::vector<Array> arrays;
@@ -107,7 +112,7 @@ std::optional<Array> map_deferred(std::initializer_list<Operand> operands,
     operand = Operand(arrays.back(), operand.site());
   }
   const Array result = op(wholes);
-  return deferred(selection->mask, selection->axis, result, result);
+  return deferred(selection->mask, selection->axis, result, result, selection->is_counted);
 }
 
 }  // namespace brazen

@@ -41,10 +41,10 @@ void write(const Recording& recording, const Array& target, Array values,
            const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
   if (values.size() == 0) return;
   const Array base = target.base();
-  NodeRef node = record_version(base, std::move(values), next_version);
+  NodeRef node = record_version(base, recording.finish(std::move(values)), next_version);
   rebind(base, node);
-  if (node->op == Op::put && node->writes_in_row == kMaxPendingPuts) flush({std::move(node)});
-  recording.finish(base);
+  if (node->op == Op::put && node->writes_in_row == kMaxPendingPuts) flush({node});
+  if (!flags().lazy_execution) sync(base);
 }
 
 void overwrite(const Recording& recording, const Array& target, Array values) {

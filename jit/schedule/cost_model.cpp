@@ -101,7 +101,8 @@ double CostModel::cost_on_cpu(const Schedule& schedule) const {
     const Instruction& value = phase[id];
     AxisSet loops = value.loop_axes();
     // A reduction runs again for each loop of its readers that it cannot be moved out of.
-    if (value.is_reduce() || value.cost() > 1) loops |= enclosing(schedule, loops, readers[id]);
+    if (value.is_reduce() || value.cost() > 1)
+      loops |= enclosing(schedule, value.axes, readers[id]);
     total += iterations(schedule, loops) * step_cost(schedule, id);
     if (value.is_reduce() && contains(schedule.vector_axes, value.axis)) {
       const bool is_serial = value.has_fixed_order() && is_short(value.axis);
@@ -160,7 +161,7 @@ double CostModel::cost_on_gpu(const Schedule& schedule) const {
   double total = 0;
   for (int id = 0; id < phase.size(); ++id) {
     AxisSet loops = phase[id].loop_axes() | tasks;  // tasks share nothing
-    loops |= enclosing(schedule, loops, readers[id]);
+    loops |= enclosing(schedule, phase[id].axes | tasks, readers[id]);
     total += iterations(schedule, loops) * warp_step_cost(schedule, id) *
              ((loops & schedule.vector_axes) != 0 ? 1 : warps_per_row);
   }

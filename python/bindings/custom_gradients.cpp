@@ -70,7 +70,9 @@ py::list record_with_gradient(const py::list& outputs, const py::list& inputs,
 }  // namespace
 
 void define_custom_gradients(PyObject* module) {
-  py::reinterpret_borrow<py::module_>(module).def("_with_gradient", record_with_gradient);
+  py::reinterpret_borrow<py::module_>(module)
+      .def("_with_gradient", record_with_gradient)
+      .def("_version", [](py::handle x) { return own_array("Function", x.ptr()).node()->birth; });
 }
 
 }  // namespace brazen::python

@@ -73,16 +73,27 @@ py::tuple record_nonzero(py::handle x) {
   return coordinates;
 }
 
-void record_add_at(py::handle x, py::handle indices, py::handle values) {
-  const SiteScope scope(caller_site());
-  add_at(own_array("add_at", x.ptr()), to_index_list(indices.ptr()),
-         to_operand(values.ptr(), {&x.ptr(), 1}).assigned());
+// These two have no Python wrapper, whose parameter would give a temporary a name.
+PyObject* add_at_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
+                          PyObject* keyword_names) {
+  return recording([&] {
+    static const Signature kSignature("add_at", "x, indices, values");
+    const Arguments given(kSignature, nullptr, {values, values + count}, keyword_names);
+    add_at(own_array("add_at", given[0].object()), to_index_list(given[1].object()),
+           given[2].operand().assigned());
+    return Py_NewRef(Py_None);
+  });
 }
 
-void record_put_along_axis(py::handle x, py::handle indices, py::handle values, py::handle axis) {
-  const SiteScope scope(caller_site());
-  put_along_axis(own_array("put_along_axis", x.ptr()), to_indices(indices.ptr()),
-                 to_operand(values.ptr(), {&x.ptr(), 1}), to_integer(axis.ptr()));
+PyObject* put_along_axis_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
+                                  PyObject* keyword_names) {
+  return recording([&] {
+    static const Signature kSignature("put_along_axis", "x, indices, values, axis");
+    const Arguments given(kSignature, nullptr, {values, values + count}, keyword_names);
+    put_along_axis(own_array("put_along_axis", given[0].object()), to_indices(given[1].object()),
+                   given[2].operand().assigned(), given[3].integer());
+    return Py_NewRef(Py_None);
+  });
 }
 
 }  // namespace
@@ -115,10 +126,17 @@ void define_indexing_functions(PyObject* module) {
   };
   for (const Definition& definition : both) define(module, Placement::both, definition);
   for (const Definition& definition : functions) define(module, Placement::function, definition);
-  py::reinterpret_borrow<py::module_>(module)
-      .def("_nonzero", record_nonzero)
-      .def("_add_at", record_add_at)
-      .def("_put_along_axis", record_put_along_axis);
+  static PyMethodDef add_entry =
+      fast_entry("add_at", add_at_function,
+                 "add_at(x, indices, values)\n--\n\nAs x[indices] += values, but an index that "
+                 "repeats adds each of its values, in order.");
+  static PyMethodDef put_entry =
+      fast_entry("put_along_axis", put_along_axis_function,
+                 "put_along_axis(x, indices, values, axis)\n--\n\nAssign the values to x where "
+                 "take_along_axis would read.");
+  add_function(module, add_entry);
+  add_function(module, put_entry);
+  py::reinterpret_borrow<py::module_>(module).def("_nonzero", record_nonzero);
 }
 
 }  // namespace brazen::python

@@ -26,11 +26,9 @@ from brazen._flags import flags as flags
 from brazen._function import Function as Function
 from brazen._gradients import grad as grad
 from brazen._gradients import no_grad as no_grad
-from brazen._indexing import add_at as add_at
-from brazen._indexing import nonzero as nonzero
-from brazen._indexing import put_along_axis as put_along_axis
 from brazen._manipulation import broadcast_arrays as broadcast_arrays
 from brazen._manipulation import broadcast_shapes as broadcast_shapes
+from brazen._manipulation import nonzero as nonzero
 from brazen._manipulation import pad as pad
 from brazen._numpy import array as array
 from brazen._numpy import asarray as asarray

@@ -23,6 +23,8 @@ def _replace(value: Any, kind: type, replacement: Callable[[Any], Any]) -> Any:
     """A copy of nested lists, tuples and dicts, with each thing of one kind replaced."""
     if isinstance(value, kind):
         return replacement(value)
+    if isinstance(value, tuple) and hasattr(value, "_make"):  # a named tuple
+        return value._make(_replace(item, kind, replacement) for item in value)
     if type(value) in (list, tuple):
         return type(value)(_replace(item, kind, replacement) for item in value)
     if type(value) is dict:
@@ -49,6 +51,18 @@ def _as_sequence(values: Any) -> list[Any]:
     return list(values) if isinstance(values, list | tuple) else [values]
 
 
+def _execute_on_copies(call: Function, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """Wherever execute keeps an argument, the caller's later writes do not reach it."""
+    copies = {id(x): (x, x.copy()) for x in arguments if isinstance(x, Array)}
+    versions = [_core._version(own) for _, own in copies.values()]
+    given = [copies[id(each)][1] if isinstance(each, Array) else each for each in arguments]
+    returned = call.execute(*given, **keywords)
+    for (original, own), version in zip(copies.values(), versions, strict=True):
+        if _core._version(own) != version:
+            original[...] = own
+    return returned
+
+
 class Function:
     """An op with its own gradient: subclass it, write execute and grad, and call apply."""
 
@@ -70,10 +84,9 @@ class Function:
         is_input = [isinstance(each, Array) for each in arguments]
         others = [each for each in arguments if not isinstance(each, Array)]
         _replace([others, keywords], Array, _refuse_float)
-        # Copies, since execute may write to its arguments.
         inputs = [each.copy() for each in arguments if isinstance(each, Array)]
         call = _copy_with(self, Array, lambda x: x)
-        returned = call.execute(*arguments, **keywords)
+        returned = _execute_on_copies(call, arguments, keywords)
         results = _as_sequence(returned)
         is_output = [isinstance(each, Array) for each in results]
         if not any(is_output):

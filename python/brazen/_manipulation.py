@@ -24,6 +24,11 @@ def broadcast_arrays(*arrays: Any) -> tuple[Array, ...]:
     return tuple(x.broadcast_to(shape) for x in converted)
 
 
+def nonzero(x: Any, /) -> tuple[Array, ...]:
+    """For each axis, the coordinates of the elements that are not zero. It evaluates x."""
+    return _core._nonzero(x)
+
+
 def pad(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
     """x inside a border of one value.
 

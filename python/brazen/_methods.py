@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from brazen import _core
 from brazen._core import Array
 from brazen._gradients import start_grad, stop_grad
-from brazen._indexing import add_at, nonzero
+from brazen._manipulation import nonzero
 from brazen._numpy import snapshot
 
 # NumPy turns `ndarray + x` into a call of one of these.
@@ -81,7 +81,7 @@ def _array_ufunc(x: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keyword
     if method == "at" and isinstance(inputs[0], Array):  # it would write even to a read-only array
         if ufunc is not np.add:
             raise NotImplementedError(f"{ufunc.__name__}.at cannot write to an array; add.at can")
-        return add_at(*inputs)
+        return _core.add_at(*inputs)
     return _on_values(getattr(ufunc, method), inputs, keywords)
 
 

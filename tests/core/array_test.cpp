@@ -34,7 +34,7 @@ TEST(Array, ShowsAWriteToTheRootThroughAViewOfAView) {
   const NodeRef old_node = root.share_node();
   root.rebind(leaf());
   EXPECT_EQ(old_node->references.holders(), 1U);
-  EXPECT_EQ(view.node()->operands()[0]->operands()[0], root.node());
+  EXPECT_EQ(view.node()->operands()[0], root.node());
 }
 
 TEST(Array, LivesAsLongAsItsViews) {
@@ -48,7 +48,10 @@ TEST(Array, LivesAsLongAsItsViews) {
 TEST(Array, FreesALongChainOfViewsWithoutRecursion) {
   const std::int64_t before = live_node_count();
   std::optional<Array> view = Array(leaf());
-  for (int step = 0; step < 200'000; ++step) view = reshaped(*view, view->shape());
+  for (int step = 0; step < 200'000; ++step) {
+    const Op op = step % 2 == 0 ? Op::reshape : Op::broadcast;  // two alike would merge
+    view = Array::view_of(*view, make_node(op, view->dtype(), view->shape(), {view->node()}));
+  }
   view.reset();
   EXPECT_EQ(live_node_count(), before);
 }

@@ -165,3 +165,12 @@ def test_gradients_pass_through_an_unrounded_assignment():
     with bz.flag_scope(amp_level=5):
         total += bz.no_grad()(lambda: x * 2)() + x * 1e-9
     assert_matches(bz.grad(total, x), np.full(5, 1e-9, F32))
+
+
+def test_writes_at_indices_lose_nothing():
+    g, indices = bz.asarray([1e-4, 2e-4]), bz.asarray([1, 0])
+    added, put = bz.zeros(2), bz.zeros(2)
+    with bz.flag_scope(amp_level=5):
+        bz.add_at(added, indices, 1e-4 * g)
+        bz.put_along_axis(put, indices, 1e-4 * g, 0)
+    assert added.tolist() == put.tolist() == (1e-4 * g).tolist()[::-1]

@@ -259,3 +259,33 @@ def test_pending_writes_are_bounded():
             x[position] = position
     assert grown["live_nodes"] < 200
     assert_matches(x, np.arange(5000))
+
+
+def test_a_view_that_is_rebound_in_a_loop_records_no_more_on_each_turn():
+    def run(x, after_each):
+        rest, turned = x[:, 0], x
+        for step in range(60):
+            rest[0] = step
+            rest = rest[::-1][1:]
+            turned = turned.T
+            turned[2, 1] += 1
+            after_each(x)
+        return x
+
+    values = np.zeros((64, 64), np.int32)
+    nodes = []
+
+    def count_nodes(x):
+        nodes.append(bz.stats()["live_nodes"])
+        x.sync()
+
+    assert_matches(run(bz.asarray(values), count_nodes), run(values.copy(), id))
+    assert max(nodes[40:]) <= max(nodes[:10])
+
+
+def test_ops_on_a_counted_selection_read_only_its_elements():
+    x = bz.arange(100_000).float32().sync()
+    few = x[x > 99_989]
+    assert bz.exp(few * 0).sum().item() == 10
+    few.sync()
+    assert bz.explain(few * 2).kernels[0].bytes_read == 40

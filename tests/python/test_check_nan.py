@@ -64,3 +64,10 @@ def test_a_gradient_names_the_forward_op():
     assert f"the gradient of the sqrt at {site(root)}" in str(caught.value)
     # The same infinity is harmless once it is masked.
     assert bz.grad(root(bz.where(x > 0, x, 0)), x).tolist() == [0, 0.25]
+
+
+def test_a_write_through_a_view_is_judged_by_what_it_writes_and_does_not_land():
+    x = bz.asarray([1, 0, np.inf])
+    with bz.flag_scope(check_nan=True), pytest.raises(FloatingPointError, match="an infinity"):
+        x[:1] /= 0
+    assert x.tolist() == [1, 0, np.inf]

@@ -1,6 +1,7 @@
 """Ops whose gradient the user writes."""
 
 import gc
+import types
 import weakref
 
 import numpy as np
@@ -213,3 +214,20 @@ assert bz.stats()["live_nodes"] == bz.stats()["bytes_in_use"] == 0, bz.stats()
 assert not any(isinstance(each, Exp) for each in gc.get_objects())
 """
     output_of("-c", script)
+
+
+def test_a_later_write_reaches_no_saved_argument_and_one_by_execute_reaches_the_caller():
+    class Square(bz.Function):
+        def execute(self, x, calls):
+            self.context = types.SimpleNamespace(x=x)
+            calls += 1
+            return x * x
+
+        def grad(self, g):
+            return 2 * g * self.context.x, None
+
+    w, calls = bz.asarray([1.0, 2.0]), bz.zeros(1, int)
+    x = w * 1
+    y = Square.apply(x, calls)
+    x += 10
+    assert (bz.grad(y, w).tolist(), calls.tolist()) == ([2, 4], [1])

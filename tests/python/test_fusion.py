@@ -182,3 +182,17 @@ def test_a_row_holds_its_minimum_whatever_is_synced_first(rows: int, features: i
         assert (distances == nearest).any(1).all().item(), order
         first_seen = distances.data if first_seen is None else first_seen
         assert_matches(distances, first_seen, label=order)
+
+
+def test_a_mean_of_some_rows_is_subtracted_from_all_along_their_columns():
+    x = bz.ones((5000, 40)).sync()
+    (kernel,) = bz.explain(x - x[:1000].mean(axis=0)).kernels
+    assert "strided" not in kernel.source
+
+
+def test_a_loss_and_its_gradient_read_their_input_once():
+    logits, labels = bz.rand(300, 500).sync(), bz.randint(0, 500, (300,)).sync()
+    loss = -bz.log_softmax(logits)[bz.arange(300), labels].mean()
+    for outputs in itertools.permutations([loss, bz.grad(loss, logits)]):
+        kernels = bz.explain(*outputs).kernels
+        assert sum(kernel.bytes_read for kernel in kernels) < 1.1 * logits.size * 4

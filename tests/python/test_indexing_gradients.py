@@ -185,3 +185,25 @@ def test_a_recurrence_down_the_rows(period):
     of_start, of_scale = bz.grad(x[-1], [start, scale])
     np.testing.assert_allclose(of_start, 1.01**39, rtol=1e-12)
     np.testing.assert_allclose(of_scale, 200 * 39 * 1.01**38, rtol=1e-12)
+
+
+@pytest.mark.parametrize("steps", [3, 40])
+def test_two_arrays_from_outside_are_written_in_turn(steps):
+    def loss(xp, k):
+        x, v = (xp.asarray(np.ones((1000, 100), np.asarray(k).dtype)) for _ in range(2))
+        for i in range(steps):
+            v[i + 1] = v[i] - k * x[i]
+            x[i + 1] = x[i] + k * v[i + 1]
+        return (x * v).sum()
+
+    k = bz.asarray(0.1, "float64")
+    expected = loss(np, 0.1 + 1e-30j).imag / 1e-30
+    assert bz.grad(loss(bz, k).sync(), k).item() == pytest.approx(expected, rel=1e-10)
+
+
+def test_a_selection_that_was_stopped_for_a_while_keeps_its_gradient():
+    x = bz.asarray([1.0, -2, 3, -4])
+    y = x[x > 0]
+    z = y * 2
+    y.stop_grad().start_grad()
+    assert bz.grad(z, y).tolist() == [2, 2]
