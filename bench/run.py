@@ -16,6 +16,7 @@ from pathlib import Path
 import amp
 import bandwidth
 import comparison
+import dropout
 import gradients
 import overheads
 import simulations
@@ -27,12 +28,13 @@ SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
     "gradients": ["gradients"],
+    "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
     "native": ["native"],
     "bandwidth": ["bandwidth"],
 }
-ONLY_ON = {"overheads": "cpu", "simulations": "cpu", "bandwidth": "cuda"}
+ONLY_ON = {"overheads": "cpu", "dropout": "cpu", "simulations": "cpu", "bandwidth": "cuda"}
 COMPILERS = ["brazen", "torch.compile", "jax.jit"]
 REHEARSED_PROGRAMS = ["rms_norm_small", "column_statistics_small"]
 
@@ -118,6 +120,8 @@ def main() -> int:
         print(flush=True)
     if options.chosen.get("gradients"):
         succeeded &= gradients.report(pythons(COMPILERS), placement)
+    if options.chosen.get("dropout"):
+        succeeded &= dropout.report(options.peer_python)
     if options.chosen.get("amp"):
         succeeded &= amp.report(placement)
     if options.chosen.get("simulations"):

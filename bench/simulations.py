@@ -1,4 +1,4 @@
-"""Time loops that write in place, as NumPy's users write them, beside NumPy."""
+"""Time loops that never sync and mostly write in place, as NumPy's users write them, beside NumPy."""
 
 import statistics
 from collections.abc import Callable
@@ -37,6 +37,18 @@ def rows(xp: Any, count: int) -> Callable[[], Array]:
         for i in range(1, count):
             a[i] = a[i - 1] * 0.9999
         return a
+
+    return run
+
+
+def recurrence(xp: Any) -> Callable[[], Array]:
+    a = xp.asarray(noise(256).astype(np.float32))
+
+    def run() -> Array:
+        x = a
+        for _ in range(500_000):
+            x = x * a + 1
+        return x
 
     return run
 
@@ -137,6 +149,7 @@ def wave_by_slices(xp: Any, size: int) -> Callable[[], Array]:
 
 # With the least ratio of NumPy's time to brazen's that each should reach.
 SIMULATIONS: dict[str, tuple[Simulation, float]] = {
+    "x = x * a + 1, 500,000 times": (recurrence, 1),
     "rows, 10,000": (partial(rows, count=10_000), 1 / 3),
     "rows, 100,000": (partial(rows, count=100_000), 1 / 3),
     "Boltzmann, directions last": (partial(boltzmann_directions_last, height=103, width=401), 5),

@@ -28,7 +28,7 @@ void Flusher::consider(std::string_view op_name, Site site) {
   // It waits a while for the same op of a loop, so that the graph is the same and its plan hits.
   const bool is_same_op = op_name == op_name_ && site.line == site_.line && site.file == site_.file;
   const bool has_room = counters.bytes_in_use <= byte_limit_;
-  if (has_room && !is_same_op && ops_left_ > -kOpsBetweenLooks / 4) return;
+  if (has_room && !is_same_op && ops_left_ > -kOpsBetweenLooks) return;
   op_name_ = op_name;
   site_ = site;
   ops_left_ = kOpsBetweenLooks;

@@ -26,8 +26,8 @@ class Flusher {
   }
 
  private:
-  static constexpr std::int64_t kOpsBetweenLooks = 1 << 13;
-  static constexpr std::int64_t kNodeBudget = 1 << 15;
+  static constexpr std::int64_t kOpsBetweenLooks = 1 << 11;
+  static constexpr std::int64_t kNodeBudget = 1 << 13;
   static constexpr std::int64_t kByteBudget = 256 << 20;
 
   void consider(std::string_view op_name, Site site);
