@@ -11,7 +11,8 @@
 namespace brazen {
 
 struct KernelReport {
-  std::string schedule;            // "map", "row", "column", "split", "tile", "product", "pipeline" or "opaque"
+  std::string
+      schedule;  // "map", "row", "column", "split", "tile", "product", "pipeline" or "opaque"
   std::vector<std::string> ops;    // the primitives that it computes, in order
   std::vector<std::string> lines;  // the distinct "file:line" sites that recorded them
   std::int64_t bytes_read = 0;     // of stored arrays, and at most all of each
@@ -41,6 +42,7 @@ inline bool is_cast_by_amp(const Node& node) {
 }
 
 inline std::string_view reported_name(const Node& node) {
+  if (node.op == Op::custom_call || node.op == Op::custom_result) return "Function";
   return is_cast_by_amp(node) ? "amp_cast" : name(node.op);
 }
 

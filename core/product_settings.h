@@ -16,7 +16,7 @@ enum class ConvolutionKind : std::uint8_t {
 };
 
 struct ConvolutionSettings {
-  using Extents = std::array<std::int64_t, 3>;  // 1-D and 2-D ones use the last
+  using Extents = std::array<std::int64_t, 3>;     // 1-D and 2-D ones use the last
   static constexpr std::int64_t kLimit = 1 << 21;  // every number here is below it
 
   ConvolutionKind kind = ConvolutionKind::output;

@@ -38,7 +38,8 @@ Array tap_by_tap(Array x, Array weight, const Convolution& convolution, DType ac
   x = moveaxis(x, convolution.channel_axis(), 1);
   weight = moveaxis(weight, convolution.channel_axis(), 1);
   const std::int64_t channels = weight.shape()[1];
-  const Array taps = reshape(weight, {settings.groups, weight.shape()[0] / settings.groups, channels, -1});
+  const Array taps =
+      reshape(weight, {settings.groups, weight.shape()[0] / settings.groups, channels, -1});
   std::optional<Array> total;
   for (std::int64_t tap = 0; tap < taps.shape()[3]; ++tap) {
     std::vector<Index> window(rank + 2, Slice{});
@@ -46,7 +47,8 @@ Array tap_by_tap(Array x, Array weight, const Convolution& convolution, DType ac
       const int axis = static_cast<int>(spatial) + 2;
       const int at = convolution.setting_of(axis - 2);
       const std::int64_t start = rest % weight.shape()[axis] * settings.dilation[at];
-      window[axis] = Slice{start, start + (outputs[axis - 2] - 1) * settings.stride[at] + 1, settings.stride[at]};
+      window[axis] = Slice{start, start + (outputs[axis - 2] - 1) * settings.stride[at] + 1,
+                           settings.stride[at]};
       rest /= weight.shape()[axis];
     }
     const Array pixels = reshape(slice(x, window), {x.shape()[0], settings.groups, channels, -1});
@@ -71,7 +73,8 @@ void untranspose(Array& x, Array& weight, Convolution& convolution) {
     Shape spread = x.shape();
     spread[axis] = (spread[axis] - 1) * stride + 1;
     x = among_zeros(undo_view(Op::slice, {.axis = axis, .step = stride}, spread, x), axis,
-                    std::exchange(settings.padding[at], 0) - overhang, convolution.result[axis] + overhang);
+                    std::exchange(settings.padding[at], 0) - overhang,
+                    convolution.result[axis] + overhang);
     weight = flip(weight, axis);
   }
   Shape grouped = {settings.groups, weight.shape()[0] / settings.groups};
@@ -91,10 +94,11 @@ Array convolve(Array x, Array weight, Convolution convolution, const ProductType
   const auto by_kernel = [&](DType type, const NodeRef& added) {
     const std::array operands = {x.node(), weight.node(), added.get()};
     return Array(make_node(Op::convolution, type, convolution.result,
-                           std::span(operands).first(added ? 3 : 2), convolution.settings.attributes()));
+                           std::span(operands).first(added ? 3 : 2),
+                           convolution.settings.attributes()));
   };
   if (!is_empty && types.has_kernel() && !(is_transposed && bias)) return by_kernel(dtype, bias);
-  Array total = is_empty             ? Array(nodes::filled(convolution.result, 0, types.accumulator))
+  Array total = is_empty ? Array(nodes::filled(convolution.result, 0, types.accumulator))
                 : types.has_kernel() ? by_kernel(types.accumulator, {})
                                      : tap_by_tap(x, weight, convolution, types.accumulator);
   if (bias) {
@@ -109,8 +113,10 @@ Array record(const Operand& x, const Operand& weight, const std::optional<Array>
   const Recording recording(is_transposed ? "conv_transpose" : "conv", x.site());
   const int rank = weight.ndim();
   if (rank < 3 || rank > 5 || (x.ndim() != rank && x.ndim() != rank - 1)) {
-    fail<ValueError>("the weights must have 3 to 5 axes, and the input as many or one fewer; got shapes {} and {}",
-                     to_string(weight.shape()), to_string(x.shape()));
+    fail<ValueError>(
+        "the weights must have 3 to 5 axes, and the input as many or one fewer; got shapes {} and "
+        "{}",
+        to_string(weight.shape()), to_string(x.shape()));
   }
   const ProductTypes types(recording, x.dtype(), weight.dtype(), given_bias, options.out_dtype,
                            NarrowIntegers::give_int32);
@@ -123,11 +129,13 @@ Array record(const Operand& x, const Operand& weight, const std::optional<Array>
   }
   // One that is wider than the accumulator is added afterwards, and must find its axis then.
   if (bias && !types.can_add_in_kernel(bias->dtype())) {
-    for (int axis = convolution.channel_axis() + 1; axis < rank; ++axis) bias = expand_dims(*bias, -1);
+    for (int axis = convolution.channel_axis() + 1; axis < rank; ++axis)
+      bias = expand_dims(*bias, -1);
   }
-  const Array total = with_bias_and_cast(types, bias, channels, [&](DType dtype, const NodeRef& added) {
-    return convolve(input, astype(weight, types.factors), convolution, types, dtype, added);
-  });
+  const Array total =
+      with_bias_and_cast(types, bias, channels, [&](DType dtype, const NodeRef& added) {
+        return convolve(input, astype(weight, types.factors), convolution, types, dtype, added);
+      });
   return recording.finish((x.ndim() == rank ? total : squeeze(total, 0)).share_node());
 }
 

@@ -30,8 +30,9 @@ std::int64_t along(int spatial, int rank, std::string_view what, const Shape& gi
 std::int64_t result_channels(std::int64_t given, const Shape& weights, int channel_axis,
                              std::int64_t groups, bool is_transposed) {
   if (given % groups != 0 || weights[0] % groups != 0) {
-    fail<ValueError>("{} groups must divide the input's {} channels and the weights' first extent, {}",
-                     groups, given, weights[0]);
+    fail<ValueError>(
+        "{} groups must divide the input's {} channels and the weights' first extent, {}", groups,
+        given, weights[0]);
   }
   const std::int64_t in_all_groups = std::min(weights[channel_axis], kLongestAxis) * groups;
   if (const std::int64_t wanted = is_transposed ? weights[0] : in_all_groups; given != wanted) {
@@ -56,7 +57,8 @@ Convolution::Convolution(const Shape& x, const Shape& weights, const nn::ConvOpt
   for (int spatial = 0; spatial < rank; ++spatial) {
     const int axis = axis_of(spatial);
     const int at = setting_of(spatial);
-    const std::int64_t stride = settings.stride[at] = along(spatial, rank, "stride", options.stride, 1);
+    const std::int64_t stride = settings.stride[at] =
+        along(spatial, rank, "stride", options.stride, 1);
     settings.dilation[at] = along(spatial, rank, "dilation", options.dilation, 1);
     if (weights[axis] == 0 || std::max(weights[axis], x[axis]) > kLongestAxis) {
       fail<ValueError>("shapes {} and {} have an empty kernel or too long an axis", to_string(x),
@@ -71,13 +73,18 @@ Convolution::Convolution(const Shape& x, const Shape& weights, const nn::ConvOpt
     settings.padding[at] = checked("padding", padding / 2, 0);
     const std::int64_t extra = along(spatial, rank, "output_padding", options.output_padding, 0);
     if (extra >= (is_transposed ? std::max(stride, settings.dilation[at]) : 1)) {
-      fail<ValueError>("output_padding {} needs a transposed convolution of a greater stride or dilation", extra);
+      fail<ValueError>(
+          "output_padding {} needs a transposed convolution of a greater stride or dilation",
+          extra);
     }
     const std::int64_t room = x[axis] + padding - reach;
-    result[axis] = is_transposed ? (x[axis] - 1) * stride + reach - padding + extra : room / stride + 1;
+    result[axis] =
+        is_transposed ? (x[axis] - 1) * stride + reach - padding + extra : room / stride + 1;
     if (is_transposed ? result[axis] < 1 : room < 0) {
-      fail<ValueError>("along axis {}, a kernel that reaches {} leaves no output of an input of {} with {} of padding",
-                       axis, reach, x[axis], padding);
+      fail<ValueError>(
+          "along axis {}, a kernel that reaches {} leaves no output of an input of {} with {} of "
+          "padding",
+          axis, reach, x[axis], padding);
     }
   }
 }

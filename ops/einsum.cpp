@@ -64,8 +64,9 @@ class Contraction {
       std::int64_t& known = extents_.try_emplace(labels[axis], extent).first->second;
       const bool fits = known == extent || known == 1 || extent == 1;
       if (!fits || shape[static_cast<int>(labels.find(labels[axis]))] != extent) {
-        fail<ValueError>("axis {} of shape {} does not have the extent of the others of its label, {}",
-                         axis, to_string(shape), known);
+        fail<ValueError>(
+            "axis {} of shape {} does not have the extent of the others of its label, {}", axis,
+            to_string(shape), known);
       }
       if (extent != 1) known = extent;
     }
@@ -84,7 +85,8 @@ class Contraction {
     std::vector<Index> indices;
     for (int axis = 0; axis < values.ndim(); ++axis) {
       const auto place = static_cast<int>(distinct.find(labels[axis]));
-      indices.emplace_back(coordinates(values.shape()[axis], place, static_cast<int>(distinct.size())));
+      indices.emplace_back(
+          coordinates(values.shape()[axis], place, static_cast<int>(distinct.size())));
     }
     return {slice(values, indices), distinct};
   }
@@ -105,13 +107,15 @@ class Contraction {
 
   static Array arranged(const Term& term, const std::string& labels, const Shape& shape) {
     Shape order;
-    for (const char label : labels) order.push_back(static_cast<std::int64_t>(term.labels.find(label)));
+    for (const char label : labels)
+      order.push_back(static_cast<std::int64_t>(term.labels.find(label)));
     return Array(nodes::reshape(nodes::permute(term.values.share_node(), order), shape));
   }
 
   void sum_lone_axes(std::size_t number) {
     Term& term = terms_[number];
-    const std::string kept = those(term.labels, [&](char label) { return is_needed(label, number, number); });
+    const std::string kept =
+        those(term.labels, [&](char label) { return is_needed(label, number, number); });
     Shape axes;
     for (int axis = 0; axis < term.values.ndim(); ++axis) {
       if (!kept.contains(term.labels[axis])) axes.push_back(axis);
@@ -126,7 +130,8 @@ class Contraction {
       for (std::size_t first = 0; first < second; ++first) {
         double elements = 1;
         for (const auto& [label, extent] : extents_) {
-          const bool is_there = terms_[first].labels.contains(label) || terms_[second].labels.contains(label);
+          const bool is_there =
+              terms_[first].labels.contains(label) || terms_[second].labels.contains(label);
           if (is_there && is_needed(label, first, second)) elements *= static_cast<double>(extent);
         }
         if (elements < std::exchange(least, std::min(least, elements))) best = {first, second};
@@ -138,13 +143,16 @@ class Contraction {
   Term contract(std::size_t first, std::size_t second) const {
     const Term& left = terms_[first];
     const Term& right = terms_[second];
-    const std::string shared = those(left.labels, [&](char label) { return right.labels.contains(label); });
+    const std::string shared =
+        those(left.labels, [&](char label) { return right.labels.contains(label); });
     const auto is_own = [&](char label) { return !shared.contains(label); };
-    const std::string batch = those(shared, [&](char label) { return is_needed(label, first, second); });
+    const std::string batch =
+        those(shared, [&](char label) { return is_needed(label, first, second); });
     const std::string summed = those(shared, [&](char label) { return !batch.contains(label); });
     const std::string rows = those(left.labels, is_own);
     const std::string columns = those(right.labels, is_own);
-    const auto matrices = [&](const Term& term, const std::string& down, const std::string& across) {
+    const auto matrices = [&](const Term& term, const std::string& down,
+                              const std::string& across) {
       Shape shape = shape_of(batch);
       shape.push_back(shape_of(down).element_count());
       shape.push_back(shape_of(across).element_count());
@@ -172,9 +180,10 @@ Array einsum(std::string_view subscripts, std::span<const Array> operands, Site 
   }
   const Subscripts labels(subscripts, operands);
   const DType common = common_type(operands);
-  const DType dtype = operands.size() == 1
-                          ? common
-                          : ProductTypes(recording, common, common, {}, {}, NarrowIntegers::wrap).factors;
+  const DType dtype =
+      operands.size() == 1
+          ? common
+          : ProductTypes(recording, common, common, {}, {}, NarrowIntegers::wrap).factors;
   return recording.finish(nodes::convert(Contraction(labels, operands, dtype).run(), dtype));
 }
 

@@ -46,8 +46,9 @@ Array dense_int4(const Operand& a, const Operand& w_packed, const std::optional<
   const Recording recording("dense_int4", a.site());
   check_packed(w_packed);
   if (w_packed.ndim() != 2 || a.ndim() == 0) {
-    fail<ValueError>("the weights must have two axes and the activations one or more, got shapes {} and {}",
-                     to_string(w_packed.shape()), to_string(a.shape()));
+    fail<ValueError>(
+        "the weights must have two axes and the activations one or more, got shapes {} and {}",
+        to_string(w_packed.shape()), to_string(a.shape()));
   }
   const std::int64_t depth = w_packed.shape()[1] * kPerWord;
   Array left = a.dtype() == DType::int8 ? a.array() : unpack_int4(a);
@@ -55,9 +56,12 @@ Array dense_int4(const Operand& a, const Operand& w_packed, const std::optional<
   const std::int64_t missing = depth - left.shape()[last];
   if (missing < 0 || missing >= kPerWord) check_inner_sizes(left.shape()[last], depth);
   left = pad_axis(left, last, 0, missing);
-  const ProductTypes types(recording, DType::int8, DType::int8, bias, DType::int32, NarrowIntegers::give_int32);
-  if (bias && is_float(bias->dtype())) fail<TypeError>("the bias must be integers, got {}", name(bias->dtype()));
-  return recording.finish(PackedProduct{Packing::int4, left, 1, w_packed.array(), depth}.record(types, bias));
+  const ProductTypes types(recording, DType::int8, DType::int8, bias, DType::int32,
+                           NarrowIntegers::give_int32);
+  if (bias && is_float(bias->dtype()))
+    fail<TypeError>("the bias must be integers, got {}", name(bias->dtype()));
+  return recording.finish(
+      PackedProduct{Packing::int4, left, 1, w_packed.array(), depth}.record(types, bias));
 }
 
 }  // namespace brazen::quant

@@ -81,7 +81,8 @@ NodeRef as_matrix(const Operand& x, DType dtype, bool is_transposed, bool is_lef
 
 Array multiply(const Recording& recording, const Operand& a, const Operand& b,
                const MatmulOptions& options, NarrowIntegers narrow) {
-  const ProductTypes types(recording, a.dtype(), b.dtype(), options.bias, options.out_dtype, narrow);
+  const ProductTypes types(recording, a.dtype(), b.dtype(), options.bias, options.out_dtype,
+                           narrow);
   const NodeRef left = as_matrix(a, types.factors, options.transpose_a, /*is_left=*/true);
   const NodeRef right = as_matrix(b, types.factors, options.transpose_b, /*is_left=*/false);
   const std::int64_t depth = left->shape[left->shape.rank() - 1];
@@ -96,9 +97,11 @@ Array multiply(const Recording& recording, const Operand& a, const Operand& b,
   if (b.ndim() > 1) shape.push_back(columns);
   checked_byte_count(shape, 1);
   const auto record = [&](DType dtype, const NodeRef& bias) {
-    return Array(nodes::reshape(product(left, right, batch, types, dtype, bias).share_node(), shape));
+    return Array(
+        nodes::reshape(product(left, right, batch, types, dtype, bias).share_node(), shape));
   };
-  return recording.finish(with_bias_and_cast(types, options.bias, b.ndim() > 1 ? columns : -1, record));
+  return recording.finish(
+      with_bias_and_cast(types, options.bias, b.ndim() > 1 ? columns : -1, record));
 }
 
 // As a matrix: the other axes and then the summed ones on the left, and the reverse on the right.
@@ -150,7 +153,8 @@ Array tensordot(const Operand& a, const Operand& b, const Axes& of_a, const Axes
         return a.shape()[static_cast<int>(one)] == b.shape()[static_cast<int>(other)];
       })) {
     fail<ValueError>("axes {} of shape {} must have the extents of axes {} of shape {}",
-                     to_string(first), to_string(a.shape()), to_string(second), to_string(b.shape()));
+                     to_string(first), to_string(a.shape()), to_string(second),
+                     to_string(b.shape()));
   }
   Shape shape;
   const Array left = summed_together(a, first, /*is_left=*/true, shape);
@@ -164,7 +168,8 @@ Array nn::linear(const Operand& x, const Operand& weight, const std::optional<Ar
                  std::optional<DType> out_dtype) {
   const Recording recording("linear", x.site());
   if (weight.ndim() != 2) {
-    fail<ValueError>("the weight must have shape (outputs, inputs), got {}", to_string(weight.shape()));
+    fail<ValueError>("the weight must have shape (outputs, inputs), got {}",
+                     to_string(weight.shape()));
   }
   return multiply(recording, x, weight, {.transpose_b = true, .bias = bias, .out_dtype = out_dtype},
                   NarrowIntegers::give_int32);

@@ -27,7 +27,8 @@ Array tensordot(const Operand& a, const Operand& b, std::int64_t count = 2);
 Array tensordot(const Operand& a, const Operand& b, const Axes& of_a, const Axes& of_b);
 
 // NumPy's, as products of pairs with the smallest result first.
-Array einsum(std::string_view subscripts, std::span<const Array> operands, Site site = Site::here());
+Array einsum(std::string_view subscripts, std::span<const Array> operands,
+             Site site = Site::here());
 inline Array einsum(std::string_view subscripts, std::initializer_list<Array> operands,
                     Site site = Site::here()) {
   return einsum(subscripts, std::span(operands), site);

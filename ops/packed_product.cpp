@@ -22,7 +22,8 @@ void check_range(const Operand& values, std::int64_t lowest, std::int64_t highes
 
 Array in_words(const Array& values, std::int64_t per_word, std::int64_t multiple) {
   const int last = values.ndim() - 1;
-  const Array padded = pad_axis(values, last, 0, (multiple - values.shape()[last] % multiple) % multiple);
+  const Array padded =
+      pad_axis(values, last, 0, (multiple - values.shape()[last] % multiple) % multiple);
   Shape shape = padded.shape();
   shape[last] /= per_word;
   shape.push_back(per_word);
@@ -45,7 +46,8 @@ Array PackedProduct::record(const ProductTypes& types, const std::optional<Array
   const NodeRef rows = nodes::reshape(left.share_node(), matrix);
   return with_bias_and_cast(types, bias, columns, [&](DType dtype, const NodeRef& added) {
     if (depth == 0) {
-      return Array(added ? nodes::broadcast(nodes::cast(added, dtype), shape) : nodes::filled(shape, 0, dtype));
+      return Array(added ? nodes::broadcast(nodes::cast(added, dtype), shape)
+                         : nodes::filled(shape, 0, dtype));
     }
     std::vector<Node*> operands = {rows.get(), right.node()};
     if (scales) operands.push_back(scales->node());

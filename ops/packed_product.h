@@ -10,7 +10,8 @@
 
 namespace brazen {
 
-// Throws unless the values are integers with an axis, from `lowest` to `highest`. It evaluates them.
+// Throws unless the values are integers with an axis, from `lowest` to `highest`. It evaluates
+// them.
 void check_range(const Operand& values, std::int64_t lowest, std::int64_t highest);
 
 // The last axis as (words, per_word), with zeros after it up to a multiple of `multiple`.

@@ -14,9 +14,12 @@ namespace brazen {
 Array GradientRule::of_product(int slot) {
   const bool is_scaled = node_.op == Op::packed_matmul;  // the only packing that gives floats
   if (slot < (is_scaled ? 3 : 2)) {
-    return is_scaled ? of_scaled_matmul(slot) : node_.op == Op::matmul ? of_matmul(slot) : of_convolution(slot);
+    return is_scaled                ? of_scaled_matmul(slot)
+           : node_.op == Op::matmul ? of_matmul(slot)
+                                    : of_convolution(slot);
   }
-  const bool is_first = node_.op == Op::convolution && !ConvolutionSettings::of(node_.attributes).has_channels_last;
+  const bool is_first =
+      node_.op == Op::convolution && !ConvolutionSettings::of(node_.attributes).has_channels_last;
   Shape axes;
   for (int axis = 0; axis < gradient_.ndim(); ++axis) {
     if (axis != (is_first ? 1 : gradient_.ndim() - 1)) axes.push_back(axis);
@@ -34,17 +37,20 @@ Array GradientRule::of_matmul(int slot) {
   // Half types stay wide if a broadcast is still to be summed.
   const DType result = operand(slot).op == Op::broadcast ? widen_half(dtype) : dtype;
   if (operand(slot).op != Op::permute) {
-    return matmul(left, right, {.transpose_a = slot == 1, .transpose_b = slot == 0, .out_dtype = result});
+    return matmul(left, right,
+                  {.transpose_a = slot == 1, .transpose_b = slot == 0, .out_dtype = result});
   }
   // The transpose of `x @ w.T` then cancels, and w's gradient is written as w lies in memory.
-  return matrix_transpose(matmul(right, left, {.transpose_a = slot == 1, .transpose_b = slot == 0, .out_dtype = result}));
+  return matrix_transpose(matmul(
+      right, left, {.transpose_a = slot == 1, .transpose_b = slot == 0, .out_dtype = result}));
 }
 
 Array GradientRule::of_scaled_matmul(int slot) {
   const quant::Weights weights{input(1), input(2)};
   if (slot == 0) return matmul(gradient_, quant::dequantize(weights));
   const Shape& scales = weights.scales.shape();
-  const Array values = quant::dequantize({weights.values, Array(nodes::filled(scales, 1, DType::float32))});
+  const Array values =
+      quant::dequantize({weights.values, Array(nodes::filled(scales, 1, DType::float32))});
   const Array of_weights = matmul(gradient_, input(0), {.transpose_a = true});
   return sum(reshape(of_weights * values, {scales[0], scales[1], -1}), -1);
 }
@@ -64,8 +70,8 @@ Array GradientRule::of_convolution(int slot) {
   const auto side = [&](int which) {
     return nodes::convert(sides(settings.kind)[which] == own ? gradient_ : other, dtype);
   };
-  return Array(make_node(Op::convolution, dtype, operand(slot).shape, {side(0).get(), side(1).get()},
-                         settings.attributes()));
+  return Array(make_node(Op::convolution, dtype, operand(slot).shape,
+                         {side(0).get(), side(1).get()}, settings.attributes()));
 }
 
 }  // namespace brazen

@@ -12,8 +12,9 @@ enum class NarrowIntegers : bool { wrap, give_int32 };
 
 struct ProductTypes {
   // Under AMP, the factors are cast too: that is what makes a GPU's product fast.
-  ProductTypes(const Recording& recording, DType left, DType right, const std::optional<Array>& bias,
-               std::optional<DType> out_dtype, NarrowIntegers narrow);
+  ProductTypes(const Recording& recording, DType left, DType right,
+               const std::optional<Array>& bias, std::optional<DType> out_dtype,
+               NarrowIntegers narrow);
 
   // Whether kernels/product_layouts.h has these dtypes.
   bool has_kernel() const {

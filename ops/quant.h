@@ -1,5 +1,6 @@
-// Dense layers on integers narrower than a byte, and on weights that have been made so. Weights have
-// shape (outputs, inputs). What packs or quantises values evaluates them, to check that they fit.
+// Dense layers on integers narrower than a byte, and on weights that have been made so. Weights
+// have shape (outputs, inputs). What packs or quantises values evaluates them, to check that they
+// fit.
 #pragma once
 
 #include <cstdint>

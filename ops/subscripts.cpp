@@ -22,7 +22,8 @@ std::string unnamed_labels(std::int64_t count) {
 }
 
 std::string without_ellipsis(std::string term) {
-  if (const std::size_t at = term.find(kEllipsis); at != std::string::npos) term.erase(at, kEllipsis.size());
+  if (const std::size_t at = term.find(kEllipsis); at != std::string::npos)
+    term.erase(at, kEllipsis.size());
   if (!std::ranges::all_of(term, is_letter)) {
     fail<ValueError>("a term can have only letters and one '...', but one has '{}'", term);
   }
@@ -31,7 +32,8 @@ std::string without_ellipsis(std::string term) {
 
 std::string expanded(std::string term, std::int64_t unnamed) {
   const std::size_t at = term.find(kEllipsis);
-  return at == std::string::npos ? term : term.replace(at, kEllipsis.size(), unnamed_labels(unnamed));
+  return at == std::string::npos ? term
+                                 : term.replace(at, kEllipsis.size(), unnamed_labels(unnamed));
 }
 
 }  // namespace
@@ -47,7 +49,8 @@ Subscripts::Subscripts(std::string_view text, std::span<const Array> operands) {
                std::ranges::to<std::vector<std::string>>();
   terms.pop_back();
   if (terms.size() != operands.size()) {
-    fail<ValueError>("'{}' names {} operands, but there are {}", text, terms.size(), operands.size());
+    fail<ValueError>("'{}' names {} operands, but there are {}", text, terms.size(),
+                     operands.size());
   }
   for (const auto& [term, operand] : std::views::zip(terms, operands)) {
     const std::string named = without_ellipsis(term);

@@ -36,7 +36,11 @@ constexpr std::string_view kBroadcast = "a broadcast would compute it again for 
 class Fuser {
  public:
   explicit Fuser(const GraphShapes& shapes)
-      : shapes_(shapes), graph_(shapes.graph()), costs_(shapes), is_indexed_(graph_.size()), is_factor_(graph_.size()) {
+      : shapes_(shapes),
+        graph_(shapes.graph()),
+        costs_(shapes),
+        is_indexed_(graph_.size()),
+        is_factor_(graph_.size()) {
     fusion_.uses_of_node.resize(graph_.size());
   }
 
@@ -294,7 +298,8 @@ class Fuser {
       const bool matches = std::ranges::equal(group.domain, domain, [&](Size one, Size other) {
         return one == other || (guards_extents && proven_equal(one, other));
       });
-      if (matches && group.product == kNone && !is_full(group) && group.space.axes.size() <= kMaxSiblingAxes &&
+      if (matches && group.product == kNone && !is_full(group) &&
+          group.space.axes.size() <= kMaxSiblingAxes &&
           !graph_.node(group.outputs[0].node).no_fuse) {
         chosen = candidate;
       }

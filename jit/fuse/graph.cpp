@@ -55,7 +55,8 @@ void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
       // A product's left factor comes last, so that the kernels of a pipeline are neighbours.
       const std::uint32_t turn = visit.next_operand++;
       const bool is_product = family(visit.node->op) == Family::product;
-      Node* operand = visit.node->operands()[is_product ? visit.node->operand_count - 1 - turn : turn];
+      Node* operand =
+          visit.node->operands()[is_product ? visit.node->operand_count - 1 - turn : turn];
       if (is_listed(operand)) continue;
       if (operand->operand_count == 0) {
         append(operand);  // Any device can load a stored value, or make a scalar or an iota.

@@ -154,7 +154,8 @@ Index IndexSpace::substitute(const IndexSpace& source, const Index& index,
 
 AxisSet IndexSpace::row_axes() const {
   AxisSet set = 0;
-  for (int axis = 0; axis < std::ssize(axes); ++axis) set |= axes[axis].counts_rows ? only(axis) : 0;
+  for (int axis = 0; axis < std::ssize(axes); ++axis)
+    set |= axes[axis].counts_rows ? only(axis) : 0;
   return set;
 }
 

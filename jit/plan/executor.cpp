@@ -20,10 +20,12 @@ namespace {
 constexpr std::int64_t kScratchGap = 4096;
 
 void load(Plan& plan, DeviceId device) {
-  auto modules = plan.sources.empty() ? std::vector<ModuleRef>() : load_modules(plan.sources, device);
+  auto modules =
+      plan.sources.empty() ? std::vector<ModuleRef>() : load_modules(plan.sources, device);
   for (PlannedKernel& kernel : plan.kernels) {
     for (Launch& launch : kernel.launches) {
-      if (launch.product == kNone) launch.function = modules[launch.source]->symbol(launch.symbol.c_str());
+      if (launch.product == kNone)
+        launch.function = modules[launch.source]->symbol(launch.symbol.c_str());
     }
   }
   plan.modules = std::move(modules);

@@ -97,7 +97,8 @@ void MemoryPlanner::add_generated(const Kernel& kernel, const EmittedKernel& emi
   for (const Temporary& temporary : kernel.temporaries)
     add_buffer(kNone, temporary.count, temporary.dtype);
   for (const Schedule& schedule : kernel.phases) add_outputs(schedule.phase);
-  if (!plan_.kernels.back().pipeline && kernel.phases.size() == 1 && emitted.phases.front().may_overwrite_inputs) {
+  if (!plan_.kernels.back().pipeline && kernel.phases.size() == 1 &&
+      emitted.phases.front().may_overwrite_inputs) {
     find_overwrites(kernel.phases.front().phase);
   }
   for (const EmittedPhase& phase : emitted.phases) {

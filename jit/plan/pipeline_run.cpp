@@ -18,7 +18,9 @@ constexpr std::int64_t kRowMultiple = 12;
 constexpr std::int64_t kCacheLine = 64;
 
 std::int64_t divide_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
-std::int64_t round_up(std::int64_t count, std::int64_t unit) { return divide_up(count, unit) * unit; }
+std::int64_t round_up(std::int64_t count, std::int64_t unit) {
+  return divide_up(count, unit) * unit;
+}
 
 }  // namespace
 
@@ -45,15 +47,19 @@ std::int64_t PipelineRun::lay_out() {
     }
   }
   std::int64_t row_bytes = 0;
-  for (const int buffer : kernel_.first_writes) row_bytes += plan_.sizes[plan_.buffers[buffer].bytes] / rows_;
-  for (const int buffer : pipeline.blocks) row_bytes += plan_.sizes[plan_.buffers[buffer].bytes] / rows_;
+  for (const int buffer : kernel_.first_writes)
+    row_bytes += plan_.sizes[plan_.buffers[buffer].bytes] / rows_;
+  for (const int buffer : pipeline.blocks)
+    row_bytes += plan_.sizes[plan_.buffers[buffer].bytes] / rows_;
   const bool is_images = pipeline.has_images_as_rows;
-  const std::int64_t most = std::clamp(kBlockBytes / row_bytes, is_images ? 1 : kFewestRows, kMostRows);
+  const std::int64_t most =
+      std::clamp(kBlockBytes / row_bytes, is_images ? 1 : kFewestRows, kMostRows);
   block_rows_ = divide_up(rows_, round_up(divide_up(rows_, most), cpu::thread_count()));
   block_rows_ = round_up(block_rows_, quantum > 1 || is_images ? quantum : kRowMultiple);
   for (const int buffer : pipeline.blocks) {
     block_offsets_.push_back(round_up(bytes, kCacheLine));
-    bytes = block_offsets_.back() + block_rows_ * (plan_.sizes[plan_.buffers[buffer].bytes] / rows_);
+    bytes =
+        block_offsets_.back() + block_rows_ * (plan_.sizes[plan_.buffers[buffer].bytes] / rows_);
   }
   return round_up(bytes, kCacheLine);
 }

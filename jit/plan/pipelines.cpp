@@ -91,7 +91,8 @@ class Finder {
 
   // The rest of the index is then within the row, or the first or the last would leave the array.
   bool stays_in_row(const Phase& phase, const Instruction& access, int axes) const {
-    if (access.code == Code::gather || (phase.space.non_affine_axes(access.index) & (only(axes) - 1)) != 0 ||
+    if (access.code == Code::gather ||
+        (phase.space.non_affine_axes(access.index) & (only(axes) - 1)) != 0 ||
         !proven_multiple(access.array_size, pipeline_.rows)) {
       return false;
     }

@@ -48,7 +48,8 @@ void Reporter::add_product(const LoweredGroup& group) {
 
 KernelReport Reporter::finish(const std::set<int>& unstored) && {
   for (const auto& [node, elements] : read_) {
-    if (!written_.contains(node)) report_.bytes_read += elements * item_size(graph_.node(node).dtype);
+    if (!written_.contains(node))
+      report_.bytes_read += elements * item_size(graph_.node(node).dtype);
   }
   for (const auto& [node, elements] : written_) {
     if (!unstored.contains(node))

@@ -102,7 +102,8 @@ ProductCall::ProductCall(const Node& node, std::span<const std::int64_t> words,
            .right = address(kRightWord),
            .right_owner = right_owner};
   std::size_t next = kRightWord + 1;
-  if (node.op == Op::packed_matmul && static_cast<Packing>(node.attributes.axis) == Packing::scaled) {
+  if (node.op == Op::packed_matmul &&
+      static_cast<Packing>(node.attributes.axis) == Packing::scaled) {
     data_.scales = static_cast<const float*>(address(next++));
   }
   if (next <= node.operand_count) data_.bias = address(next);

@@ -34,7 +34,8 @@ Array record_matmul(const Arguments& given) {
 Array record_tensordot(const Arguments& given) {
   PyObject* const axes = given[2].object();
   if (axes == nullptr || !has_length(axes)) {
-    return tensordot(given[0].operand(), given[1].operand(), axes == nullptr ? 2 : given[2].integer());
+    return tensordot(given[0].operand(), given[1].operand(),
+                     axes == nullptr ? 2 : given[2].integer());
   }
   const Reference pair = own(PySequence_Tuple(axes));
   if (PyTuple_GET_SIZE(pair.get()) != 2) {
@@ -56,19 +57,21 @@ Array record_linear(const Arguments& given) {
 template <auto kConvolve>
 Array record_conv(const Arguments& given) {
   const bool is_same = given[4].is_none();
-  return kConvolve(given[0].operand(), given[1].operand(), optional_array(given[2]),
-                   {.stride = given[3].shape(),
-                    .padding = is_same ? Shape{0} : given[4].shape(),
-                    .dilation = given[5].shape(),
-                    .groups = given[6].integer(),
-                    .layout = given[7].flag() ? nn::Layout::channels_last : nn::Layout::channels_first,
-                    .out_dtype = given[8].optional_dtype(),
-                    .pads_to_same = is_same,
-                    .output_padding = given[9].shape()});
+  return kConvolve(
+      given[0].operand(), given[1].operand(), optional_array(given[2]),
+      {.stride = given[3].shape(),
+       .padding = is_same ? Shape{0} : given[4].shape(),
+       .dilation = given[5].shape(),
+       .groups = given[6].integer(),
+       .layout = given[7].flag() ? nn::Layout::channels_last : nn::Layout::channels_first,
+       .out_dtype = given[8].optional_dtype(),
+       .pads_to_same = is_same,
+       .output_padding = given[9].shape()});
 }
 
 // Plain values, or planes with their inner size.
-quant::BitPlanes to_planes(const Argument& values, const Argument& bits, const Argument& inner_size) {
+quant::BitPlanes to_planes(const Argument& values, const Argument& bits,
+                           const Argument& inner_size) {
   if (inner_size.is_none()) return quant::pack_bits(values.operand(), bits.integer());
   return {to_array(values), static_cast<int>(std::clamp<std::int64_t>(bits.integer(), -1, 64)),
           inner_size.integer()};
@@ -91,10 +94,12 @@ py::tuple record_quantize(py::handle weights, py::handle bits, py::handle group_
 }  // namespace
 
 void define_product_functions(PyObject* module) {
-  constexpr std::string_view kConv = "x, weight, bias, stride, padding, dilation, groups, is_last, out_dtype, output_padding";
+  constexpr std::string_view kConv =
+      "x, weight, bias, stride, padding, dilation, groups, is_last, out_dtype, output_padding";
   const std::initializer_list<Definition> functions = {
       {"tensordot", "x1, x2, axes=2",
-       "Sums of products over the last axes of x1 and the first of x2, or over a pair of lists of axes.",
+       "Sums of products over the last axes of x1 and the first of x2, or over a pair of lists of "
+       "axes.",
        record_tensordot},
       {"_einsum", "subscripts, operands", "brazen.einsum.", record_einsum},
       {"_linear", "x, weight, bias=None, *, out_dtype=None",
@@ -111,20 +116,26 @@ void define_product_functions(PyObject* module) {
          return quant::dense_int4(given[0].operand(), given[1].operand(), optional_array(given[2]));
        }},
       {"_pack_bits", "a, bits", "The words of brazen.quant.pack_bits.",
-       [](const Arguments& given) { return quant::pack_bits(given[0].operand(), given[1].integer()).words; }},
+       [](const Arguments& given) {
+         return quant::pack_bits(given[0].operand(), given[1].integer()).words;
+       }},
       {"_bitserial_dense", "a, a_bits, a_size, w, w_bits, w_size, unipolar, out_dtype",
        "brazen.quant.bitserial_dense.", record_bitserial_dense},
       {"_dequantize", "values, scales", "brazen.quant.dequantize.",
-       [](const Arguments& given) { return quant::dequantize({to_array(given[0]), to_array(given[1])}); }},
+       [](const Arguments& given) {
+         return quant::dequantize({to_array(given[0]), to_array(given[1])});
+       }},
       {"_quantized_linear", "x, values, scales, bias", "brazen.quant.linear.",
        [](const Arguments& given) {
-         return quant::linear(given[0].operand(), {to_array(given[1]), to_array(given[2])}, optional_array(given[3]));
+         return quant::linear(given[0].operand(), {to_array(given[1]), to_array(given[2])},
+                              optional_array(given[3]));
        }},
   };
   for (const Definition& definition : functions) define(module, Placement::function, definition);
   define(module, Placement::both,
          {"matmul", "x1, x2, *, transpose_a=False, transpose_b=False, bias=None, out_dtype=None",
-          "x1 @ x2 + bias, after swapping the last two axes of either. out_dtype casts the accumulator.",
+          "x1 @ x2 + bias, after swapping the last two axes of either. out_dtype casts the "
+          "accumulator.",
           record_matmul});
   py::reinterpret_borrow<py::module_>(module).def("_quantize", record_quantize);
 }

@@ -23,7 +23,9 @@ _HAS_CHANNELS_LAST = {f"NC{axes}": False for axes in _SPATIAL_AXES} | {
 
 def _has_channels_last(layout: str) -> bool:
     if layout not in _HAS_CHANNELS_LAST:
-        raise ValueError(f"conv: layout cannot be {layout!r}; use one of {', '.join(_HAS_CHANNELS_LAST)}")
+        raise ValueError(
+            f"conv: layout cannot be {layout!r}; use one of {', '.join(_HAS_CHANNELS_LAST)}"
+        )
     return _HAS_CHANNELS_LAST[layout]
 
 
@@ -48,7 +50,9 @@ def conv(
 ) -> Array:
     """The convolution of NCHW with OIHW, or NHWC with OHWI. Narrow integers give int32."""
     is_last = _has_channels_last(layout)
-    return _core._conv(x, w, bias, stride, _padding(padding), dilation, groups, is_last, out_dtype, 0)
+    return _core._conv(
+        x, w, bias, stride, _padding(padding), dilation, groups, is_last, out_dtype, 0
+    )
 
 
 def conv_transpose(
@@ -78,7 +82,9 @@ def of_rank(
     name = f"{function.__name__}{rank}d"
 
     @wraps(function)
-    def checked(x: ArrayLike, w: ArrayLike, *arguments: _Rest.args, **keywords: _Rest.kwargs) -> Array:
+    def checked(
+        x: ArrayLike, w: ArrayLike, *arguments: _Rest.args, **keywords: _Rest.kwargs
+    ) -> Array:
         if len(shape := getattr(w, "shape", None) or asarray(w).shape) != rank + 2:
             raise ValueError(f"{name}: the weights must have {rank + 2} axes, got shape {shape}")
         return function(x, w, *arguments, **keywords)

@@ -31,6 +31,11 @@ def einsum(subscripts: str, *operands: Any, optimize: object = True) -> Array:
     return _core._einsum(subscripts, operands)
 
 
+def nonzero(x: Any, /) -> tuple[Array, ...]:
+    """For each axis, the coordinates of the elements that are not zero. It evaluates x."""
+    return _core._nonzero(x)
+
+
 def pad(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
     """x inside a border of one value.
 

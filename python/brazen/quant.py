@@ -35,7 +35,9 @@ def _planes(operand: ArrayLike | BitPlanes, bits: int) -> tuple[Any, int, int | 
     if not isinstance(operand, BitPlanes):
         return operand, bits, None
     if operand.bits != bits:
-        raise ValueError(f"bitserial_dense: an operand was packed with {operand.bits} bits, not {bits}")
+        raise ValueError(
+            f"bitserial_dense: an operand was packed with {operand.bits} bits, not {bits}"
+        )
     return operand.words, bits, operand.inner_size
 
 
