@@ -9,6 +9,7 @@ set(BRAZEN_EXTENSION_DIR "${PROJECT_SOURCE_DIR}/python/brazen"
 
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/openblas.cmake)
 include(cmake/targets.cmake)
 
 # Each layer links only the one below it; scripts/check_layers.py holds includes to the same order.
@@ -21,6 +22,7 @@ target_link_libraries(brazen_core PUBLIC brazen_fmt Threads::Threads PRIVATE bra
 brazen_add_layer(kernels)
 target_link_libraries(brazen_kernels PUBLIC brazen_core PRIVATE ${CMAKE_DL_LIBS})
 brazen_embed_prelude(brazen_kernels)
+brazen_add_openblas()
 
 brazen_add_layer(jit)
 target_link_libraries(brazen_jit PUBLIC brazen_kernels PRIVATE brazen_xxhash)

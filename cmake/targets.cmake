@@ -3,14 +3,22 @@
 # Keeps tests away from the user's kernel cache.
 set(BRAZEN_TEST_ENVIRONMENT "BRAZEN_CACHE_DIR=${PROJECT_BINARY_DIR}/kernel-cache")
 
-# A file named *_avx2.cpp or *_avx512.cpp is built for that instruction set, on x86-64 only.
+# A file named *_avx2.cpp, or after another of these sets, is built for it, on its architecture only.
 function(brazen_set_isa_flags)
-  set(avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2)
-  set(avx512 ${avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  set(x86_64_avx2 -mavx2 -mfma -mf16c -mbmi -mbmi2)
+  set(x86_64_avxvnni ${x86_64_avx2} -mavxvnni)
+  set(x86_64_avx512
+      ${x86_64_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl -mprefer-vector-width=512)
+  set(x86_64_avx512vnni ${x86_64_avx512} -mavx512vnni)
+  set(x86_64_avx512bf16 ${x86_64_avx512} -mavx512bf16)
+  set(x86_64_avx512popcnt ${x86_64_avx512} -mavx512vpopcntdq)
+  set(aarch64_dotprod -march=armv8.2-a+dotprod)
   foreach(source IN LISTS ARGN)
-    if(source MATCHES "_(avx2|avx512)\\.cpp$")
-      set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${${CMAKE_MATCH_1}}")
-      if(NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+    if(source MATCHES "_(avx[a-z0-9]+|dotprod)\\.cpp$")
+      set(options ${${CMAKE_SYSTEM_PROCESSOR}_${CMAKE_MATCH_1}})
+      if(options)
+        set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${options}")
+      else()
         set_source_files_properties("${source}" PROPERTIES HEADER_FILE_ONLY ON)
       endif()
     endif()

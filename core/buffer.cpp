@@ -1,10 +1,38 @@
 #include "core/buffer.h"
 
+#include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "core/stats.h"
 
 namespace brazen {
+namespace {
+
+// Bounds for a buffer whose slices are used in many ways. Padding can make a form the larger.
+constexpr int kMostPackedForms = 64;
+constexpr std::size_t kMostPackedCopies = 4;
+
+template <class Entry>
+void push(std::atomic<Entry*>& list, Entry* entry) {
+  while (!list.compare_exchange_weak(entry->next, entry)) {
+  }
+}
+
+template <class Entry>
+void clear(std::atomic<Entry*>& list) {
+  for (Entry* entry = list; entry != nullptr;) delete std::exchange(entry, entry->next);
+  list.store(nullptr, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+// Entries never change. One without values records a first use, and a later one hides it.
+struct Buffer::PackedForm {
+  std::vector<std::int64_t> key;
+  BufferRef values;
+  PackedForm* next = nullptr;
+};
 
 Buffer::Buffer(Device& device, std::size_t bytes)
     : device_(&device), device_id_(device.id()), bytes_(bytes) {
@@ -24,8 +52,8 @@ Buffer::~Buffer() {
 }
 
 void Buffer::drop_mirrors() noexcept {
-  for (Mirror* mirror = mirrors_; mirror != nullptr;) delete std::exchange(mirror, mirror->next);
-  mirrors_.store(nullptr, std::memory_order_relaxed);
+  clear(mirrors_);
+  clear(packed_forms_);
 }
 
 BufferRef Buffer::find_mirror(DeviceId device) const {
@@ -36,9 +64,34 @@ BufferRef Buffer::find_mirror(DeviceId device) const {
 }
 
 void Buffer::add_mirror(BufferRef copy) const {
-  auto* mirror = new Mirror{std::move(copy), mirrors_};
-  while (!mirrors_.compare_exchange_weak(mirror->next, mirror)) {
+  push(mirrors_, new Mirror{std::move(copy), mirrors_});
+}
+
+BufferRef Buffer::packed_form(std::span<const std::int64_t> key, std::size_t bytes,
+                              const std::function<void(void*)>& pack) const {
+  bool was_used = false;
+  int keys = 0;
+  std::size_t kept_bytes = 0;
+  for (const PackedForm* form = packed_forms_; form != nullptr; form = form->next) {
+    const bool matches = std::ranges::equal(form->key, key);
+    if (form->values == nullptr) {
+      was_used |= matches;
+      ++keys;
+    } else if (matches) {
+      return form->values;
+    } else {
+      kept_bytes += form->values->bytes();
+    }
   }
+  if (kept_bytes + bytes > kMostPackedCopies * bytes_) return nullptr;
+  if (!was_used && keys >= kMostPackedForms) return nullptr;
+  BufferRef values;
+  if (was_used) {
+    values = std::make_shared<Buffer>(*device_, bytes);
+    pack(values->data());
+  }
+  push(packed_forms_, new PackedForm{{key.begin(), key.end()}, values});
+  return values;
 }
 
 void Buffer::change_owners(std::int64_t change) {

@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <span>
 
 #include "core/device.h"
 
@@ -33,7 +35,14 @@ class Buffer {
   // made once. Any thread may call these. Null if there is none.
   BufferRef find_mirror(DeviceId device) const;
   void add_mirror(BufferRef copy) const;
-  // For a sole owner that is about to write.
+
+  // A kernel's rearrangement of some of the values, which `key` tells from others. The first call
+  // with a key gives null, since most arrays are used once. The second keeps what `pack` writes to
+  // a new buffer of `bytes`, unless too much is kept already. Any thread may call this.
+  BufferRef packed_form(std::span<const std::int64_t> key, std::size_t bytes,
+                        const std::function<void(void*)>& pack) const;
+
+  // For a sole owner that is about to write. It drops the packed forms too.
   void drop_mirrors() noexcept;
 
   // Nodes say how they own it, so that history is charged only for what no array shares.
@@ -53,6 +62,7 @@ class Buffer {
     BufferRef copy;
     Mirror* next;
   };
+  struct PackedForm;
 
   Device* device_ = nullptr;
   DeviceId device_id_;
@@ -60,6 +70,7 @@ class Buffer {
   std::size_t bytes_ = 0;
   std::atomic<std::int64_t> owners_{0};  // the sum of their weights
   mutable std::atomic<Mirror*> mirrors_{nullptr};
+  mutable std::atomic<PackedForm*> packed_forms_{nullptr};
 };
 
 }  // namespace brazen

@@ -56,13 +56,14 @@ def gather(arguments: list[str]) -> None:
         shutil.copytree(source, PACKAGES / package, ignore=ignored)
 
     build = ROOT / "build/gpu-bundle-objects"
-    static_runtime = "-static-libstdc++ -static-libgcc"
+    static_runtime = "-static-libstdc++ -static-libgcc -Wl,--strip-debug"
     run(
         *("cmake", "--fresh", "-G", "Ninja", "-S", ROOT, "-B", build, "--log-level=WARNING"),
         "-DBRAZEN_BUILD_TESTS=OFF",
         f"-DBRAZEN_EXTENSION_DIR={PACKAGES / 'brazen'}",
         f"-DPython_EXECUTABLE={shutil.which(python) or python}",
         f"-Dpybind11_DIR={installed_folder('pybind11') / 'share/cmake/pybind11'}",
+        f"-DBRAZEN_OPENBLAS_PACKAGE={installed_folder('scipy_openblas32')}",
         f"-DCMAKE_EXE_LINKER_FLAGS={static_runtime}",
         f"-DCMAKE_MODULE_LINKER_FLAGS={static_runtime}",
     )

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/auxv.h>
 
 #include <algorithm>
 #include <array>
@@ -68,6 +69,26 @@ Isa choose_isa(std::string_view requested, std::span<const Isa> supported) {
 Isa active_isa() {
   static const Isa isa = choose_isa(environment_variable("BRAZEN_ISA"), supported_isas());
   return isa;
+}
+
+bool has(Extension extension) {
+#ifdef __x86_64__
+  __builtin_cpu_init();
+  switch (extension) {
+    case Extension::avx_vnni:
+      return __builtin_cpu_supports("avxvnni");
+    case Extension::avx512_vnni:
+      return __builtin_cpu_supports("avx512vnni");
+    case Extension::avx512_bfloat16:
+      return __builtin_cpu_supports("avx512bf16");
+    case Extension::avx512_popcount:
+      return __builtin_cpu_supports("avx512vpopcntdq");
+    default:
+      return false;
+  }
+#else
+  return extension == Extension::dot_product && (getauxval(AT_HWCAP) & HWCAP_ASIMDDP) != 0;
+#endif
 }
 
 std::string_view name(Isa isa) {

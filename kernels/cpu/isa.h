@@ -21,6 +21,11 @@ Isa active_isa();
 // The member of `supported` called `requested`, or the last one if `requested` is empty.
 Isa choose_isa(std::string_view requested, std::span<const Isa> supported);
 
+// Instructions that only products use. They do not change the code of generated kernels.
+enum class Extension { avx_vnni, avx512_vnni, avx512_bfloat16, avx512_popcount, dot_product };
+
+bool has(Extension extension);
+
 std::string_view name(Isa isa);
 
 int vector_bytes(Isa isa);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "kernels/cpu/transpose.h"
+#include "kernels/cpu/transpose_registers.h"
 
 namespace brazen::cpu {
 
@@ -15,12 +16,8 @@ TransposeFunction* transpose_avx512();
 
 namespace {
 
-// x86 shuffles are cheapest within the 16-byte lanes of a register, or on whole lanes.
-constexpr int kLaneBytes = 16;
 constexpr int kCacheLineBytes = 64;
 constexpr int kPrefetchBytes = 4 * kCacheLineBytes;
-
-constexpr int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 
 template <class T>
 struct Tile {
@@ -47,63 +44,6 @@ template <int Size, class Body>
   for (int64_t start = 0; start < count; start += Size) body(smaller(start, count - Size));
 }
 
-template <class T, int Size>
-struct Vector {
-  typedef T Elements __attribute__((vector_size(Size * sizeof(T))));
-  Elements elements;
-
-  void load(const T* address) { __builtin_memcpy(&elements, address, sizeof(elements)); }
-  void store(T* address) const { __builtin_memcpy(address, &elements, sizeof(elements)); }
-
-  // Element i of the result is element Pick{}(i) of this vector followed by `other`.
-  template <class Pick>
-  Vector shuffle(const Vector& other, Pick /*pick*/) const {
-    return [&]<int... Index>(std::integer_sequence<int, Index...>) {
-      return shuffle<Pick{}(Index)...>(other);
-    }(std::make_integer_sequence<int, Size>{});
-  }
-
-  template <int... Picked>
-  Vector shuffle(const Vector& other) const {
-    return {__builtin_shufflevector(elements, other.elements, Picked...)};
-  }
-};
-
-// Transposes Size x Size elements: first the small squares that each lane spans, by zipping their
-// rows together, and then the lanes, by separating the even ones from the odd.
-template <class T, int Size>
-void transpose_registers(Vector<T, Size> (&rows)[Size]) {
-  constexpr int kLane = smaller(Size, kLaneBytes / sizeof(T));  // In elements.
-  constexpr auto kZipLow = [](int i) { return i % 2 * Size + i / kLane * kLane + i % kLane / 2; };
-  constexpr auto kZipHigh = [](int i) { return decltype(kZipLow){}(i) + kLane / 2; };
-  constexpr auto kEvenLanes = [](int i) { return i / kLane * 2 * kLane + i % kLane; };
-  constexpr auto kOddLanes = [](int i) { return decltype(kEvenLanes){}(i) + kLane; };
-
-  Vector<T, Size> next[Size];
-#pragma GCC unroll 16
-  for (int step = 1; step < kLane; step *= 2) {
-#pragma GCC unroll 16
-    for (int row = 0; row < Size; row += 2) {
-      const int first = row / kLane * kLane + row % kLane / 2;
-      next[row] = rows[first].shuffle(rows[first + kLane / 2], kZipLow);
-      next[row + 1] = rows[first].shuffle(rows[first + kLane / 2], kZipHigh);
-    }
-#pragma GCC unroll 16
-    for (int row = 0; row < Size; ++row) rows[row] = next[row];
-  }
-#pragma GCC unroll 16
-  for (int step = kLane; step < Size; step *= 2) {
-#pragma GCC unroll 16
-    for (int row = 0; row < Size / 2; ++row) {
-      const int first = row / kLane * 2 * kLane + row % kLane;
-      next[row] = rows[first].shuffle(rows[first + kLane], kEvenLanes);
-      next[row + Size / 2] = rows[first].shuffle(rows[first + kLane], kOddLanes);
-    }
-#pragma GCC unroll 16
-    for (int row = 0; row < Size; ++row) rows[row] = next[row];
-  }
-}
-
 // For tiles too thin for any vector. The inner loop takes the long side.
 template <class T>
 void transpose_elements(const Tile<T> tile) {
@@ -126,7 +66,7 @@ template <class T, int Size>
 void transpose_square(const Tile<T>& tile, int64_t row, int64_t column) {
   const T* source = tile.source + row * tile.source_stride + column;
   T* destination = tile.destination + column * tile.destination_stride + row;
-  Vector<T, Size> square[Size];
+  Line<T, Size> square[Size];
   unroll<Size>([&](auto index) {
     const T* address = source + index * tile.source_stride;
     square[index].load(address);
@@ -160,7 +100,7 @@ template <class T, int Size>
 
 // Element i of the result is element Pick{}(i) of all the inputs laid end to end.
 template <class T, int Size, int Count, class Pick>
-Vector<T, Size> select(const Vector<T, Size> (&inputs)[Count], Pick /*pick*/) {
+Line<T, Size> select(const Line<T, Size> (&inputs)[Count], Pick /*pick*/) {
   auto result = inputs[0].shuffle(inputs[1], [](int i) { return Pick{}(i) % (2 * Size); });
   unroll<Count - 2>([&]<class Step>(Step) {
     result = result.shuffle(inputs[Step::value + 2], [](int i) {
@@ -174,7 +114,7 @@ Vector<T, Size> select(const Vector<T, Size> (&inputs)[Count], Pick /*pick*/) {
 template <class T, int Size, int Channels>
 [[gnu::flatten]] void deinterleave(const Tile<T> tile) {
   for_each_block<Size>(tile.rows, [&](int64_t row) {
-    Vector<T, Size> packed[Channels];
+    Line<T, Size> packed[Channels];
     unroll<Channels>(
         [&](auto part) { packed[part].load(tile.source + row * Channels + part * Size); });
     unroll<Channels>([&]<class Channel>(Channel) {
@@ -188,7 +128,7 @@ template <class T, int Size, int Channels>
 template <class T, int Size, int Channels>
 [[gnu::flatten]] void interleave(const Tile<T> tile) {
   for_each_block<Size>(tile.columns, [&](int64_t column) {
-    Vector<T, Size> planes[Channels];
+    Line<T, Size> planes[Channels];
     unroll<Channels>([&](auto channel) {
       planes[channel].load(tile.source + channel * tile.source_stride + column);
     });
@@ -212,7 +152,7 @@ bool transpose_channels(const Tile<T>& tile) {
     interleave<T, Size, Channels>(tile);
     return true;
   }
-  if constexpr (Size * sizeof(T) > kLaneBytes)
+  if constexpr (Size * sizeof(T) > kShuffleLaneBytes)
     return transpose_channels<T, Size / 2, Channels>(tile);
   return false;
 }

@@ -1,0 +1,91 @@
+// The ways of computing a convolution. The rows of a weight gradient are its output channels.
+#pragma once
+
+#include <cstring>
+
+#include "kernels/cpu/products/product.h"
+
+namespace brazen::cpu {
+
+using Extents = ConvolutionLayout::Extents;
+
+inline int64_t volume(const Extents& extents) { return extents[0] * extents[1] * extents[2]; }
+
+// The coordinates of a row-major index. The part of it beyond the extents is ignored.
+inline Extents coordinates_of(int64_t index, const Extents& extents) {
+  const int64_t line = index / extents[2];
+  return {line / extents[1] % extents[0], line % extents[1], index % extents[2]};
+}
+
+inline int64_t index_of(const Extents& coordinates, const Extents& extents) {
+  return (coordinates[0] * extents[1] + coordinates[1]) * extents[2] + coordinates[2];
+}
+
+// The positions p for which p * step + start is in [0, extent). It may be empty, or inverted.
+inline Range positions_inside(int64_t start, int64_t step, int64_t extent) {
+  return {start < 0 ? pieces_in(-start, step) : 0,
+          start < extent ? pieces_in(extent - start, step) : 0};
+}
+
+inline Extents operator+(const Extents& a, const Extents& b) {
+  return {a[0] + b[0], a[1] + b[1], a[2] + b[2]};
+}
+
+inline bool is_inside(const Extents& position, const Extents& extents) {
+  const auto fits = [&](int axis) {
+    return static_cast<uint64_t>(position[axis]) < static_cast<uint64_t>(extents[axis]);
+  };
+  return fits(0) && fits(1) && fits(2);
+}
+
+// Calls body(image, pixel, length) for each part of `pixels` that is within one line.
+template <class Body>
+void for_each_line(Range pixels, const Extents& extents, Body body) {
+  int64_t image = pixels.begin / volume(extents);
+  Extents pixel = coordinates_of(pixels.begin, extents);
+  for (int64_t left = pixels.size(); left > 0;) {
+    const int64_t length = std::min(left, extents[2] - pixel[2]);
+    body(image, pixel, length);
+    left -= length;
+    pixel[2] = 0;
+    if (++pixel[1] < extents[1]) continue;
+    pixel[1] = 0;
+    if (++pixel[0] < extents[0]) continue;
+    pixel[0] = 0;
+    ++image;
+  }
+}
+
+// Where the first tap of an output pixel falls.
+inline Extents origin_of(const ConvolutionLayout& layout, const Extents& pixel) {
+  const auto along = [&](int axis) {
+    return pixel[axis] * layout.stride[axis] - layout.padding[axis];
+  };
+  return {along(0), along(1), along(2)};
+}
+
+// How far from the first a tap falls.
+inline Extents reach_of(const ConvolutionLayout& layout, int64_t tap) {
+  Extents reach = coordinates_of(tap, layout.taps);
+  for (int axis = 0; axis < 3; ++axis) reach[axis] *= layout.dilation[axis];
+  return reach;
+}
+
+template <class Item>
+void copy_line(Item* __restrict to, const Item* __restrict from, int64_t step, int64_t length) {
+  if (step == 1) {
+    std::memcpy(to, from, length * sizeof(Item));
+  } else if (step == 2) {  // As a constant, it can be vectorised.
+    for (int64_t i = 0; i < length; ++i) to[i] = from[2 * i];
+  } else {
+    for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
+  }
+}
+
+// The output or the weight gradient. Padding may be negative here.
+std::unique_ptr<Product> make_convolution(const ConvolutionLayout&, const ProductData&, Use);
+// The same, or null if it is not depthwise.
+std::unique_ptr<Product> make_depthwise(const ConvolutionLayout&, const ProductData&);
+std::unique_ptr<Product> make_input_gradient(const ConvolutionLayout&, const ProductData&, Use);
+
+}  // namespace brazen::cpu

@@ -1,0 +1,152 @@
+#include "kernels/cpu/products/patches.h"
+
+#include <cstring>
+#include <span>
+
+#include "kernels/cpu/products/routines.h"
+
+namespace brazen::cpu {
+namespace {
+
+// No side of a block is longer: it is that of four int8 values a step.
+constexpr int64_t kLongestSide = 4 * kBlockSteps;
+
+// Values that lie together both in the input and in the block.
+struct Piece {
+  Extents position;
+  int64_t from;
+  int64_t to;
+  int64_t length;
+};
+
+}  // namespace
+
+Patches::Patches(const ConvolutionLayout& layout, Outer outer)
+    : Operand(item_size(layout.dtype)),
+      layout_(layout),
+      outer_(outer),
+      channels_(layout.input_channels / layout.groups),
+      is_pointwise_(volume(layout.taps) == 1 && volume(layout.stride) == 1 &&
+                    layout.padding == Extents{} && layout.input == layout.output) {
+  if (is_pointwise_) layout_.input = layout_.output = {1, 1, volume(layout.input)};
+}
+
+Block Patches::block(const void* data, int64_t batch, Range outer, Range depth,
+                     void* staging) const {
+  Range pixels = outer_ == Outer::pixels ? outer : depth;
+  const Range features = outer_ == Outer::pixels ? depth : outer;
+  const int64_t pixels_before = batch / layout_.groups * volume(layout_.output);
+  pixels = {pixels_before + pixels.begin, pixels_before + pixels.end};
+  const int64_t group = batch % layout_.groups;
+  Block block{};
+  if (layout_.has_channels_last) {
+    block = with_channels_last(data, group, pixels, features, staging);
+  } else {
+    with_item_of(item_bytes(), [&]<class Item>(Item) {
+      block = with_channels_first(static_cast<const Item*>(data), group, pixels, features,
+                                  static_cast<Item*>(staging));
+    });
+  }
+  if (outer_ == Outer::features) std::swap(block.outer_stride, block.depth_stride);
+  return block;
+}
+
+Block Patches::with_channels_last(const void* input, int64_t group, Range pixels, Range features,
+                                  void* staging) const {
+  const int64_t bytes = item_bytes();
+  const int64_t pixel_bytes = layout_.input_channels * bytes;
+  if (is_pointwise_) {
+    const int64_t first = pixels.begin * pixel_bytes + (group * channels_ + features.begin) * bytes;
+    return {advanced(input, first), layout_.input_channels, 1};
+  }
+
+  // One piece for each tap, in bytes. Away from the edges, those that touch are copied as one.
+  Piece by_tap[kLongestSide];
+  Piece joined[kLongestSide];
+  int64_t taps = 0;
+  int64_t joined_count = 0;
+  for (int64_t tap = features.begin / channels_; tap * channels_ < features.end; ++tap) {
+    const int64_t first = std::max(features.begin, tap * channels_);
+    const Extents reach = reach_of(layout_, tap);
+    const Piece piece{
+        reach,
+        index_of(reach, layout_.input) * pixel_bytes + (first + (group - tap) * channels_) * bytes,
+        (first - features.begin) * bytes,
+        (std::min(features.end, (tap + 1) * channels_) - first) * bytes};
+    by_tap[taps++] = piece;
+    if (joined_count > 0 &&
+        joined[joined_count - 1].from + joined[joined_count - 1].length == piece.from) {
+      joined[joined_count - 1].length += piece.length;
+    } else {
+      joined[joined_count++] = piece;
+    }
+  }
+
+  const Extents last_reach = reach_of(layout_, volume(layout_.taps) - 1);
+  auto* row = static_cast<std::byte*>(staging);
+  for_each_line(pixels, layout_.output, [&](int64_t image, const Extents& pixel, int64_t length) {
+    Extents origin = origin_of(layout_, pixel);
+    for (; length > 0; --length, origin[2] += layout_.stride[2], row += features.size() * bytes) {
+      const int64_t start =
+          (image * volume(layout_.input) + index_of(origin, layout_.input)) * pixel_bytes;
+      const bool is_interior =
+          is_inside(origin, layout_.input) && is_inside(origin + last_reach, layout_.input);
+      for (const Piece& piece :
+           is_interior ? std::span(joined, joined_count) : std::span(by_tap, taps)) {
+        if (is_interior || is_inside(origin + piece.position, layout_.input)) {
+          std::memcpy(row + piece.to, advanced(input, start + piece.from), piece.length);
+        } else {
+          std::memset(row + piece.to, 0, piece.length);
+        }
+      }
+    }
+  });
+  return {staging, features.size(), 1};
+}
+
+template <class Item>
+Block Patches::with_channels_first(const Item* input, int64_t group, Range pixels, Range features,
+                                   Item* staging) const {
+  const int64_t plane = volume(layout_.input);
+  const auto start_of = [&](int64_t image) {
+    return (image * layout_.input_channels + group * channels_) * plane;
+  };
+  if (is_pointwise_ && pixels.begin % plane + pixels.size() <= plane) {
+    return {input + start_of(pixels.begin / plane) + features.begin * plane + pixels.begin % plane,
+            1, plane};
+  }
+
+  // The pieces of a tap, one for each line that it finds in the input, serve all its channels.
+  const int64_t taps = volume(layout_.taps);
+  const int64_t step = layout_.stride[2];
+  for (int64_t first = features.begin; first < std::min(features.end, features.begin + taps);
+       ++first) {
+    const Extents reach = reach_of(layout_, first % taps);
+    const Range inside = positions_inside(reach[2] - layout_.padding[2], step, layout_.input[2]);
+    Piece pieces[kLongestSide];
+    int64_t count = 0;
+    int64_t done = 0;
+    int64_t found = 0;
+    for_each_line(pixels, layout_.output, [&](int64_t image, Extents pixel, int64_t length) {
+      const Range kept{std::max(pixel[2], inside.begin), std::min(pixel[2] + length, inside.end)};
+      const Extents position = origin_of(layout_, {pixel[0], pixel[1], kept.begin}) + reach;
+      if (kept.size() > 0 && is_inside(position, layout_.input)) {
+        pieces[count++] = {position, start_of(image) + index_of(position, layout_.input),
+                           done + kept.begin - pixel[2], kept.size()};
+        found += kept.size();
+      }
+      done += length;
+    });
+    const Item* channel = input + first / taps * plane;
+    for (int64_t feature = first; feature < features.end; feature += taps, channel += plane) {
+      Item* row = staging + (feature - features.begin) * pixels.size();
+      if (found < pixels.size()) std::memset(row, 0, pixels.size() * sizeof(Item));
+      for (const Piece& piece : std::span(pieces, count)) {
+        copy_line(row + piece.to, channel + piece.from, step, piece.length);
+      }
+    }
+  }
+  return {staging, 1, pixels.size()};
+}
+
+}  // namespace brazen::cpu

@@ -1,0 +1,8 @@
+#include "kernels/cpu/products/vector/builds.h"
+#include "kernels/cpu/products/vector/vnni.h"
+
+namespace brazen::cpu {
+
+void use_avxvnni(Routines& routines) { use_vnni(routines); }
+
+}  // namespace brazen::cpu

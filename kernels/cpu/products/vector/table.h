@@ -1,0 +1,40 @@
+// The whole table of routines, for the instruction set of the file that includes this.
+#pragma once
+
+#include "kernels/cpu/products/vector/panels.h"
+#include "kernels/cpu/products/vector/planes.h"
+#include "kernels/cpu/products/vector/tiles.h"
+#include "kernels/cpu/products/vector/windows.h"
+
+namespace brazen::cpu {
+namespace {
+
+inline void fill_table(Routines& routines) {
+  routines.float16 = method_of<Floats<f32>, Float16>();
+  routines.bfloat16 = method_of<Floats<f32>, Bfloat16>();
+  routines.float32 = method_of<Floats<f32>, Undecoded<f32>>();
+  routines.float64 = method_of<Floats<f64>, Undecoded<f64>>();
+  routines.int8 = method_of<Pairs, Int8AsPairs>();
+  routines.int4 = method_of<Pairs, Int4As<i16>>();
+  routines.scaled_int8 = method_of<Floats<f32>, Scaled<8>>();
+  routines.scaled_int4 = method_of<Floats<f32>, Scaled<4>>();
+  routines.widen_float16 = widen<f16>;
+  routines.widen_bfloat16 = widen<bf16>;
+  routines.narrow_to_float16 = narrow<f16>;
+  routines.narrow_to_bfloat16 = narrow<bf16>;
+  routines.pack_across[0] = pack_across<u8>;
+  routines.pack_across[1] = pack_across<u16>;
+  routines.pack_across[2] = pack_across<u32>;
+  routines.pack_across[3] = pack_across<u64>;
+  routines.pack_along[0] = pack_along<u32>;
+  routines.pack_along[1] = pack_along<u64>;
+  routines.multiply_planes = multiply_planes;
+  routines.windows[0] = windows_of<f16>();
+  routines.windows[1] = windows_of<bf16>();
+  routines.windows[2] = windows_of<f32>();
+  routines.windows[3] = windows_of<f64>();
+  routines.windows[4] = windows_of<i8>();
+}
+
+}  // namespace
+}  // namespace brazen::cpu
