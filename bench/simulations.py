@@ -1,4 +1,4 @@
-"""Time loops that never sync and mostly write in place, as NumPy's users write them, beside NumPy."""
+"""Time loops as NumPy's users write them, beside NumPy. They mostly write in place."""
 
 import statistics
 from collections.abc import Callable
