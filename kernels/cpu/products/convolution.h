@@ -1,8 +1,6 @@
 // The ways of computing a convolution. The rows of a weight gradient are its output channels.
 #pragma once
 
-#include <cstring>
-
 #include "kernels/cpu/products/product.h"
 
 namespace brazen::cpu {
@@ -71,15 +69,26 @@ inline Extents reach_of(const ConvolutionLayout& layout, int64_t tap) {
   return reach;
 }
 
-template <class Item>
-void copy_line(Item* __restrict to, const Item* __restrict from, int64_t step, int64_t length) {
-  if (step == 1) {
-    std::memcpy(to, from, length * sizeof(Item));
-  } else if (step == 2) {  // As a constant, it can be vectorised.
-    for (int64_t i = 0; i < length; ++i) to[i] = from[2 * i];
-  } else {
-    for (int64_t i = 0; i < length; ++i) to[i] = from[i * step];
-  }
+// The output positions along a line for which no tap is beyond either end of the input's line.
+inline Range interior_of(const ConvolutionLayout& layout) {
+  const auto inside = [&](int64_t reach) {
+    return positions_inside(reach - layout.padding[2], layout.stride[2], layout.input[2]);
+  };
+  return {inside(0).begin, inside((layout.taps[2] - 1) * layout.dilation[2]).end};
+}
+
+// Calls body(image, pixel, length) for runs of output pixels within which each tap is always inside
+// the input or always outside.
+template <class Body>
+void for_each_uniform_run(const ConvolutionLayout& layout, Range pixels, Body body) {
+  const Range interior = interior_of(layout);
+  for_each_line(pixels, layout.output, [&](int64_t image, Extents pixel, int64_t length) {
+    for (const int64_t end = pixel[2] + length; pixel[2] < end; pixel[2] += length) {
+      const bool is_interior = pixel[2] >= interior.begin && pixel[2] < interior.end;
+      length = is_interior ? std::min(end, interior.end) - pixel[2] : 1;
+      body(image, pixel, length);
+    }
+  });
 }
 
 // The output or the weight gradient. Padding may be negative here.

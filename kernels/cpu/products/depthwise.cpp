@@ -63,22 +63,31 @@ class DepthwiseOutput final : public Depthwise {
   }
 
   void run(Range rows, const void* input, void* output, int max_threads) const override {
-    const WindowVisitor sum = [&](WindowJob& job, int64_t place) {
-      const int64_t first = pieces_ ? place / volume(layout_.output) % channels_ * sum_bytes_ : 0;
+    const WindowVisitor sum = [&](WindowJob& job, int64_t place, int64_t channel) {
+      const int64_t first = channel * sum_bytes_;
       job.weights = weights_.data() + first;
       job.bias = data_.bias != nullptr ? advanced(data_.bias, first) : nullptr;
       job.output = advanced(output, place * item_size(layout_.result));
       job.has_half_output = is_half(layout_.result);
       windows_.sum(job);
     };
-    const int64_t row_tasks = pieces_ ? channels_ * pieces_->count() : 1;
-    const int64_t outputs = rows.size() * channels_ * (pieces_ ? volume(layout_.output) : 1);
-    parallel_for(rows.size() * row_tasks, threads_for_outputs(outputs, max_threads),
-                 [&](int64_t begin, int64_t end, int /*thread*/) {
-                   const Range tasks{rows.begin * row_tasks + begin, rows.begin * row_tasks + end};
-                   if (pieces_) return pieces_->visit(input, tasks, sum);
-                   visit_pixels(layout_, input, tasks, {0, channels_}, sum);
-                 });
+    const int64_t planes = rows.size() * channels_;
+    if (!pieces_) {
+      const auto run_pixels = [&](int64_t begin, int64_t end, int /*thread*/) {
+        visit_pixels(layout_, input, {rows.begin + begin, rows.begin + end}, {0, channels_}, sum);
+      };
+      return parallel_for(rows.size(), threads_for_outputs(planes, max_threads), run_pixels);
+    }
+    const auto run_pieces = [&](int64_t begin, int64_t end, int /*thread*/) {
+      for_each_rectangle({begin, end}, planes, [&](Range pieces, Range part) {
+        const int64_t first = rows.begin * channels_;
+        for (int64_t piece = pieces.begin; piece < pieces.end; ++piece) {
+          pieces_->visit(input, {first + part.begin, first + part.end}, piece, sum);
+        }
+      });
+    };
+    const int threads = threads_for_outputs(planes * volume(layout_.output), max_threads);
+    parallel_for(pieces_->count() * planes, threads, run_pieces);
   }
 
  private:
@@ -108,15 +117,15 @@ class DepthwiseWeightGradient final : public Depthwise {
  private:
   void run_channels(Range channels, const void* input, void* result) const {
     std::vector<double> totals(taps_ * channels_);
-    const WindowVisitor correlate = [&](WindowJob& job, int64_t place) {
+    const WindowVisitor correlate = [&](WindowJob& job, int64_t place, int64_t channel) {
       job.output = const_cast<std::byte*>(advanced(data_.right, place * item_size(layout_.dtype)));
-      windows_.correlate(job, &totals[pieces_ ? place / volume(layout_.output) % channels_ : 0]);
+      windows_.correlate(job, &totals[channel]);
     };
     if (pieces_) {
       for (int64_t first = 0; first < layout_.batch * channels_; first += channels_) {
-        const int64_t count = pieces_->count();
-        pieces_->visit(input, {(first + channels.begin) * count, (first + channels.end) * count},
-                       correlate);
+        for (int64_t piece = 0; piece < pieces_->count(); ++piece) {
+          pieces_->visit(input, {first + channels.begin, first + channels.end}, piece, correlate);
+        }
       }
     } else {
       visit_pixels(layout_, input, {0, layout_.batch * volume(layout_.output)}, channels,

@@ -137,7 +137,7 @@ class InputGradient final : public Product {
                                            use);
     }
     if (data.bias != nullptr && is_half(layout.result)) {
-      active_routines().narrow_to(layout.result)(
+      routines_.narrow_to(layout.result)(
           {unreached_.data(), 0, data.bias, 0, 1, layout.input_channels});
     } else if (data.bias != nullptr) {
       std::memcpy(unreached_.data(), data.bias, unreached_.size());
@@ -201,23 +201,15 @@ class InputGradient final : public Product {
               pixel[axis] = pixel[axis] * layout_.stride[axis] + phase.first_pixel[axis];
             }
             const int64_t place = image * volume(layout_.input) + index_of(pixel, layout_.input);
-            copy_runs({advanced(result, place * pixel_bytes), layout_.stride[2] * pixel_bytes, from,
-                       dense != nullptr ? pixel_bytes : 0, length, pixel_bytes});
+            routines_.items[0].copy_every(
+                {advanced(result, place * pixel_bytes), layout_.stride[2] * pixel_bytes, from,
+                 dense != nullptr ? pixel_bytes : 0, length, pixel_bytes},
+                1);
           });
     });
   }
 
-  static void copy_runs(const Runs runs) {
-    const auto copy = [&](std::size_t bytes) {
-      for (int64_t run = 0; run < runs.count; ++run) {
-        std::memcpy(advanced(runs.to, run * runs.to_stride),
-                    advanced(runs.from, run * runs.from_stride), bytes);
-      }
-    };
-    if (runs.length == 4) return copy(4);  // A constant size needs no call.
-    return runs.length == 2 ? copy(2) : copy(runs.length);
-  }
-
+  const Routines& routines_ = active_routines();
   ConvolutionLayout layout_;
   int64_t bytes_;
   std::vector<std::byte> unreached_;  // the channels of a pixel that meets no tap

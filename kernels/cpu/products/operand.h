@@ -22,7 +22,7 @@ class Operand {
   // An item is one value, or an int32 of eight.
   int item_bytes() const { return item_bytes_; }
 
-  // The items where they lie in `data`, or else in `staging`, which has room for them.
+  // The items where they lie in `data`, or else in `staging`, which is the workspace's.
   virtual Block block(const void* data, int64_t batch, Range outer, Range depth,
                       void* staging) const = 0;
 

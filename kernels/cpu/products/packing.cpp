@@ -69,9 +69,9 @@ void pack_right(void* panels, const Routines& routines, const Method& method, Bl
   const int64_t words = pieces_in(size.depth * size.item_bytes, method.word_bytes);
   const int64_t panel_bytes = words * method.lanes * method.word_bytes;
   if (block.outer_stride == 1) {
-    routines.pack_across[std::countr_zero<unsigned>(size.item_bytes)](
-        {panels, panel_bytes, block.data, block.depth_stride * size.item_bytes, size.depth,
-         size.outer});
+    routines.for_items_of(size.item_bytes)
+        .pack_across({panels, panel_bytes, block.data, block.depth_stride * size.item_bytes,
+                      size.depth, size.outer});
     return;
   }
   if (!has_rows_of_words(block, size, method.word_bytes)) {

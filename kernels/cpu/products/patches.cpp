@@ -3,7 +3,7 @@
 #include <cstring>
 #include <span>
 
-#include "kernels/cpu/products/routines.h"
+#include "kernels/cpu/products/workspace.h"
 
 namespace brazen::cpu {
 namespace {
@@ -38,15 +38,9 @@ Block Patches::block(const void* data, int64_t batch, Range outer, Range depth,
   const int64_t pixels_before = batch / layout_.groups * volume(layout_.output);
   pixels = {pixels_before + pixels.begin, pixels_before + pixels.end};
   const int64_t group = batch % layout_.groups;
-  Block block{};
-  if (layout_.has_channels_last) {
-    block = with_channels_last(data, group, pixels, features, staging);
-  } else {
-    with_item_of(item_bytes(), [&]<class Item>(Item) {
-      block = with_channels_first(static_cast<const Item*>(data), group, pixels, features,
-                                  static_cast<Item*>(staging));
-    });
-  }
+  Block block = layout_.has_channels_last
+                    ? with_channels_last(data, group, pixels, features, staging)
+                    : with_channels_first(data, group, pixels, features, staging);
   if (outer_ == Outer::features) std::swap(block.outer_stride, block.depth_stride);
   return block;
 }
@@ -83,70 +77,68 @@ Block Patches::with_channels_last(const void* input, int64_t group, Range pixels
   }
 
   const Extents last_reach = reach_of(layout_, volume(layout_.taps) - 1);
-  auto* row = static_cast<std::byte*>(staging);
-  for_each_line(pixels, layout_.output, [&](int64_t image, const Extents& pixel, int64_t length) {
-    Extents origin = origin_of(layout_, pixel);
-    for (; length > 0; --length, origin[2] += layout_.stride[2], row += features.size() * bytes) {
-      const int64_t start =
-          (image * volume(layout_.input) + index_of(origin, layout_.input)) * pixel_bytes;
-      const bool is_interior =
-          is_inside(origin, layout_.input) && is_inside(origin + last_reach, layout_.input);
-      for (const Piece& piece :
-           is_interior ? std::span(joined, joined_count) : std::span(by_tap, taps)) {
-        if (is_interior || is_inside(origin + piece.position, layout_.input)) {
-          std::memcpy(row + piece.to, advanced(input, start + piece.from), piece.length);
-        } else {
-          std::memset(row + piece.to, 0, piece.length);
-        }
-      }
+  const int64_t row_bytes = features.size() * bytes;
+  auto* rows = static_cast<std::byte*>(staging);
+  for_each_uniform_run(layout_, pixels, [&](int64_t image, const Extents& pixel, int64_t length) {
+    const Extents origin = origin_of(layout_, pixel);
+    const int64_t start =
+        (image * volume(layout_.input) + index_of(origin, layout_.input)) * pixel_bytes;
+    const bool is_interior =
+        is_inside(origin, layout_.input) && is_inside(origin + last_reach, layout_.input);
+    if (!is_interior) std::memset(rows, 0, length * row_bytes);
+    for (const Piece& piece :
+         is_interior ? std::span(joined, joined_count) : std::span(by_tap, taps)) {
+      if (!is_inside(origin + piece.position, layout_.input)) continue;
+      routines_.items[0].copy_every(
+          {rows + piece.to, row_bytes, advanced(input, start + piece.from),
+           layout_.stride[2] * pixel_bytes, length, piece.length},
+          1);
     }
+    rows += length * row_bytes;
   });
   return {staging, features.size(), 1};
 }
 
-template <class Item>
-Block Patches::with_channels_first(const Item* input, int64_t group, Range pixels, Range features,
-                                   Item* staging) const {
+Block Patches::with_channels_first(const void* input, int64_t group, Range pixels, Range features,
+                                   void* staging) const {
+  const int64_t bytes = item_bytes();
   const int64_t plane = volume(layout_.input);
-  const auto start_of = [&](int64_t image) {
-    return (image * layout_.input_channels + group * channels_) * plane;
+  const auto address_of = [&](int64_t image, int64_t channel, int64_t place) {
+    return advanced(
+        input,
+        ((image * layout_.input_channels + group * channels_ + channel) * plane + place) * bytes);
   };
   if (is_pointwise_ && pixels.begin % plane + pixels.size() <= plane) {
-    return {input + start_of(pixels.begin / plane) + features.begin * plane + pixels.begin % plane,
-            1, plane};
+    return {address_of(pixels.begin / plane, features.begin, pixels.begin % plane), 1, plane};
   }
 
-  // The pieces of a tap, one for each line that it finds in the input, serve all its channels.
   const int64_t taps = volume(layout_.taps);
   const int64_t step = layout_.stride[2];
+  // An odd number of cache lines, so that the rows spread over the sets of the cache.
+  const int64_t row_bytes = (pieces_in(pixels.size() * bytes, kCacheLine) | 1) * kCacheLine;
+  const auto copy_every = routines_.for_items_of(item_bytes()).copy_every;
+  if (!is_pointwise_) std::memset(staging, 0, features.size() * row_bytes);
+  // Each line of each tap is copied for all its channels at once.
   for (int64_t first = features.begin; first < std::min(features.end, features.begin + taps);
        ++first) {
     const Extents reach = reach_of(layout_, first % taps);
     const Range inside = positions_inside(reach[2] - layout_.padding[2], step, layout_.input[2]);
-    Piece pieces[kLongestSide];
-    int64_t count = 0;
-    int64_t done = 0;
-    int64_t found = 0;
-    for_each_line(pixels, layout_.output, [&](int64_t image, Extents pixel, int64_t length) {
+    const int64_t channel = first / taps;
+    const int64_t channels = pieces_in(features.end - first, taps);
+    std::byte* to = advanced(staging, (first - features.begin) * row_bytes);
+    for_each_line(pixels, layout_.output, [&](int64_t image, const Extents& pixel, int64_t length) {
       const Range kept{std::max(pixel[2], inside.begin), std::min(pixel[2] + length, inside.end)};
       const Extents position = origin_of(layout_, {pixel[0], pixel[1], kept.begin}) + reach;
       if (kept.size() > 0 && is_inside(position, layout_.input)) {
-        pieces[count++] = {position, start_of(image) + index_of(position, layout_.input),
-                           done + kept.begin - pixel[2], kept.size()};
-        found += kept.size();
+        copy_every({to + (kept.begin - pixel[2]) * bytes, taps * row_bytes,
+                    address_of(image, channel, index_of(position, layout_.input)), plane * bytes,
+                    channels, kept.size()},
+                   step);
       }
-      done += length;
+      to += length * bytes;
     });
-    const Item* channel = input + first / taps * plane;
-    for (int64_t feature = first; feature < features.end; feature += taps, channel += plane) {
-      Item* row = staging + (feature - features.begin) * pixels.size();
-      if (found < pixels.size()) std::memset(row, 0, pixels.size() * sizeof(Item));
-      for (const Piece& piece : std::span(pieces, count)) {
-        copy_line(row + piece.to, channel + piece.from, step, piece.length);
-      }
-    }
   }
-  return {staging, 1, pixels.size()};
+  return {staging, 1, row_bytes / bytes};
 }
 
 }  // namespace brazen::cpu

@@ -4,6 +4,7 @@
 
 #include "kernels/cpu/products/convolution.h"
 #include "kernels/cpu/products/operand.h"
+#include "kernels/cpu/products/routines.h"
 
 namespace brazen::cpu {
 
@@ -22,10 +23,10 @@ class Patches final : public Operand {
   // Each returns a block whose outer axis is the pixels.
   Block with_channels_last(const void* input, int64_t group, Range pixels, Range features,
                            void* staging) const;
-  template <class Item>
-  Block with_channels_first(const Item* input, int64_t group, Range pixels, Range features,
-                            Item* staging) const;
+  Block with_channels_first(const void* input, int64_t group, Range pixels, Range features,
+                            void* staging) const;
 
+  const Routines& routines_ = active_routines();
   ConvolutionLayout layout_;
   Outer outer_;
   int64_t channels_;  // in a group

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <utility>
 #include <vector>
 
@@ -65,6 +66,10 @@ int place_of(DType dtype) {
 }
 
 }  // namespace
+
+const ItemRoutines& Routines::for_items_of(int bytes) const {
+  return items[std::countr_zero<unsigned>(bytes)];
+}
 
 const Method& Routines::method_for(DType dtype) const {
   return *std::array{&float16, &bfloat16, &float32, &float64, &int8}[place_of(dtype)];

@@ -114,19 +114,25 @@ struct Windows {
   void (*correlate)(const WindowJob&, double* totals);
 };
 
+struct ItemRoutines {
+  // Packs `count` steps of depth, each a run of columns. `to_stride` is that of the panels.
+  RunsFunction* pack_across;
+  // Makes dense runs, which are not empty, from items that are `step` apart.
+  void (*copy_every)(const Runs&, int64_t step);
+};
+
 struct Routines {
   const char* name;
   Method float16, bfloat16, float32, float64, int8, int4;
   Method scaled_int8, scaled_int4;  // these take float32 on the left
   RunsFunction *widen_float16, *widen_bfloat16, *narrow_to_float16, *narrow_to_bfloat16;
-  // Packs `count` steps of depth, each a run of columns, by the log2 of the bytes in an item.
-  // `to_stride` is that of the panels.
-  RunsFunction* pack_across[4];
+  ItemRoutines items[4];  // for 1, 2, 4 and 8 bytes
   // Packs `count` columns, each a run of words of 4 bytes or of 8.
   RunsFunction* pack_along[2];
   void (*multiply_planes)(const PlaneJob&);
   Windows windows[5];  // of float16, bfloat16, float32, float64 and int8
 
+  const ItemRoutines& for_items_of(int bytes) const;
   // By plain dtype.
   const Method& method_for(DType dtype) const;
   const Windows& windows_for(DType dtype) const;

@@ -15,33 +15,23 @@ void visit_pixels(const ConvolutionLayout& layout, const void* input, Range pixe
   std::vector<Extents> reaches;
   reaches.reserve(volume(layout.taps));
   for (int64_t tap = 0; tap < volume(layout.taps); ++tap) reaches.push_back(reach_of(layout, tap));
-  const auto inside = [&](const Extents& reach) {
-    return positions_inside(reach[2] - layout.padding[2], layout.stride[2], layout.input[2]);
-  };
-  // Here no tap is beyond either end of its line.
-  const Range interior{inside(reaches.front()).begin, inside(reaches.back()).end};
-
   std::vector<WindowTap> taps(reaches.size());
-  for_each_line(pixels, layout.output, [&](int64_t image, Extents pixel, int64_t length) {
-    for (const int64_t end = pixel[2] + length; pixel[2] < end;) {
-      const bool is_interior = pixel[2] >= interior.begin && pixel[2] < interior.end;
-      WindowJob job{.runs = is_interior ? std::min(end, interior.end) - pixel[2] : 1,
-                    .length = channels.size(),
-                    .input = advanced(input, channels.begin * item_size(layout.dtype)),
-                    .input_stride = layout.stride[2] * stride,
-                    .output_stride = stride,
-                    .taps = taps.data()};
-      const Extents origin = origin_of(layout, pixel);
-      for (int64_t tap = 0; tap < std::ssize(reaches); ++tap) {
-        const Extents position = origin + reaches[tap];
-        if (!is_inside(position, layout.input)) continue;
-        const int64_t index = image * volume(layout.input) + index_of(position, layout.input);
-        taps[job.tap_count++] = {index * stride, tap * stride + channels.begin};
-      }
-      const int64_t index = image * volume(layout.output) + index_of(pixel, layout.output);
-      visit(job, index * stride + channels.begin);
-      pixel[2] += job.runs;
+  for_each_uniform_run(layout, pixels, [&](int64_t image, const Extents& pixel, int64_t length) {
+    WindowJob job{.runs = length,
+                  .length = channels.size(),
+                  .input = advanced(input, channels.begin * item_size(layout.dtype)),
+                  .input_stride = layout.stride[2] * stride,
+                  .output_stride = stride,
+                  .taps = taps.data()};
+    const Extents origin = origin_of(layout, pixel);
+    for (int64_t tap = 0; tap < std::ssize(reaches); ++tap) {
+      const Extents position = origin + reaches[tap];
+      if (!is_inside(position, layout.input)) continue;
+      const int64_t index = image * volume(layout.input) + index_of(position, layout.input);
+      taps[job.tap_count++] = {index * stride, tap * stride + channels.begin};
     }
+    const int64_t index = image * volume(layout.output) + index_of(pixel, layout.output);
+    visit(job, index * stride + channels.begin, 0);
   });
 }
 
@@ -61,49 +51,58 @@ PlanePieces::PlanePieces(const ConvolutionLayout& layout) : layout_(layout) {
   }
 }
 
-template <class Item>
-void PlanePieces::copy_piece(Item* copy, const Item* plane, const Extents& first_pixel) const {
+std::vector<Runs> PlanePieces::copies_for(const Extents& first_pixel, std::byte* copy,
+                                          const void* plane) const {
+  const int64_t bytes = item_size(layout_.dtype);
   const Extents origin = origin_of(layout_, first_pixel);
   const int64_t step = layout_.stride[2];
   const Range layers = positions_inside(origin[0], layout_.dilation[0], layout_.input[0]);
   const Range lines = positions_inside(origin[1], 1, layout_.input[1]);
+  const int64_t count = std::min(lines.end, lines_) - lines.begin;
+  std::vector<Runs> copies;
   for (int64_t phase = 0; phase < step; ++phase) {
     const Range inside = positions_inside(origin[2] + phase, step, layout_.input[2]);
     const int64_t length = std::min(inside.end, phase_length_) - inside.begin;
-    if (length <= 0) continue;
+    if (length <= 0 || count <= 0) continue;
     for (int64_t layer = layers.begin; layer < std::min(layers.end, layout_.taps[0]); ++layer) {
-      for (int64_t line = lines.begin; line < std::min(lines.end, lines_); ++line) {
-        const Extents reach{layer * layout_.dilation[0], line, phase + inside.begin * step};
-        copy_line(copy + ((layer * lines_ + line) * step + phase) * phase_length_ + inside.begin,
-                  plane + index_of(origin + reach, layout_.input), step, length);
-      }
+      const Extents reach{layer * layout_.dilation[0], lines.begin, phase + inside.begin * step};
+      const int64_t first =
+          ((layer * lines_ + lines.begin) * step + phase) * phase_length_ + inside.begin;
+      copies.push_back({copy + first * bytes, step * phase_length_ * bytes,
+                        advanced(plane, index_of(origin + reach, layout_.input) * bytes),
+                        layout_.input[2] * bytes, count, length});
     }
   }
+  return copies;
 }
 
-void PlanePieces::visit(const void* input, Range pieces, const WindowVisitor& visit) const {
+void PlanePieces::visit(const void* input, Range planes, int64_t piece,
+                        const WindowVisitor& visit) const {
+  const int bytes = item_size(layout_.dtype);
   const int64_t line_length = layout_.stride[2] * phase_length_;
-  with_item_of(item_size(layout_.dtype), [&]<class Item>(Item) {
-    std::vector<Item> copy(layout_.taps[0] * lines_ * line_length + kMostLanes);
-    for (int64_t piece = pieces.begin; piece < pieces.end; ++piece) {
-      const int64_t plane = piece / count();
-      Extents pixel = coordinates_of(piece, counts_);
-      for (int axis = 0; axis < 3; ++axis) pixel[axis] *= piece_[axis];
-      // Whole planes all have their padding in the same places.
-      if (count() > 1) std::ranges::fill(copy, 0);
-      copy_piece(copy.data(), static_cast<const Item*>(input) + plane * volume(layout_.input),
-                 pixel);
-      WindowJob job{.runs = std::min(piece_[1], layout_.output[1] - pixel[1]),
-                    .length = std::min(piece_[2], layout_.output[2] - pixel[2]),
-                    .input = copy.data(),
-                    .input_stride = layout_.stride[1] * line_length,
-                    .output_stride = layout_.output[2],
-                    .taps = taps_.data(),
-                    .tap_count = std::ssize(taps_),
-                    .is_one_channel = true};
-      visit(job, plane * volume(layout_.output) + index_of(pixel, layout_.output));
+  Extents pixel = coordinates_of(piece, counts_);
+  for (int axis = 0; axis < 3; ++axis) pixel[axis] *= piece_[axis];
+  // Every plane has its padding in the same places, so that is zeroed once.
+  std::vector<std::byte> copy((layout_.taps[0] * lines_ * line_length + kMostLanes) * bytes);
+  const std::vector<Runs> copies = copies_for(pixel, copy.data(), input);
+  const auto copy_every = routines_.for_items_of(bytes).copy_every;
+  WindowJob job{.runs = std::min(piece_[1], layout_.output[1] - pixel[1]),
+                .length = std::min(piece_[2], layout_.output[2] - pixel[2]),
+                .input = copy.data(),
+                .input_stride = layout_.stride[1] * line_length,
+                .output_stride = layout_.output[2],
+                .taps = taps_.data(),
+                .tap_count = std::ssize(taps_),
+                .is_one_channel = true};
+  int64_t channel = planes.begin % layout_.groups;
+  for (int64_t plane = planes.begin; plane < planes.end; ++plane) {
+    for (Runs runs : copies) {
+      runs.from = advanced(runs.from, plane * volume(layout_.input) * bytes);
+      copy_every(runs, layout_.stride[2]);
     }
-  });
+    visit(job, plane * volume(layout_.output) + index_of(pixel, layout_.output), channel);
+    if (++channel == layout_.groups) channel = 0;
+  }
 }
 
 }  // namespace brazen::cpu

@@ -10,8 +10,9 @@
 
 namespace brazen::cpu {
 
-// Gets a job with no weights, bias or output, and the place in the output where it starts.
-using WindowVisitor = std::function<void(WindowJob& job, int64_t place)>;
+// Gets a job with no weights, bias or output, the place in the output where it starts, and the
+// channel that its taps count their weights from.
+using WindowVisitor = std::function<void(WindowJob& job, int64_t place, int64_t channel)>;
 
 // With channels last. A run is the channels of a pixel, read in place; taps outside are left out.
 void visit_pixels(const ConvolutionLayout& layout, const void* input, Range pixels, Range channels,
@@ -23,14 +24,16 @@ class PlanePieces {
   explicit PlanePieces(const ConvolutionLayout& layout);
 
   int64_t count() const { return volume(counts_); }  // in one plane
-  // Pieces count on through the planes.
-  void visit(const void* input, Range pieces, const WindowVisitor& visit) const;
+  // The same piece of each plane, where planes count on through the images.
+  void visit(const void* input, Range planes, int64_t piece, const WindowVisitor& visit) const;
 
  private:
-  template <class Item>
-  void copy_piece(Item* copy, const Item* plane, const Extents& first_pixel) const;
+  // What takes a piece's input from a plane to `copy`.
+  std::vector<Runs> copies_for(const Extents& first_pixel, std::byte* copy,
+                               const void* plane) const;
 
   ConvolutionLayout layout_;
+  const Routines& routines_ = active_routines();
   Extents piece_;  // in output pixels
   Extents counts_;
   // The copy has one layer for each tap of the first axis. A line is split by the remainder of the

@@ -15,9 +15,10 @@ inline constexpr int64_t kBlockRows = 128 * kTileRows;
 inline constexpr int64_t kChunkRows = 8 * kTileRows;
 inline constexpr int64_t kCacheLine = 64;
 
-// About 2.5 MB, of which a product touches only the pages that it needs.
+// About 3 MB, of which a product touches only the pages that it needs.
 struct Workspace {
-  static constexpr int64_t kRightBytes = kBlockRowBytes * (kBlockSteps + kCacheLine);
+  // With room to pad each of the rows of an int8 block by two lines.
+  static constexpr int64_t kRightBytes = (kBlockRowBytes + 4 * 2 * kCacheLine) * kBlockSteps;
   static constexpr int64_t kLeftBytes = (kChunkRows + 1) * (kBlockSteps * 8 + kCacheLine);
 
   alignas(kCacheLine) std::byte staged[kRightBytes];  // by an Operand

@@ -1,5 +1,5 @@
 #include "kernels/cpu/products/vector/builds.h"
-#include "kernels/cpu/products/vector/vnni.h"
+#include "kernels/cpu/products/vector/offset_formats.h"
 
 namespace brazen::cpu {
 

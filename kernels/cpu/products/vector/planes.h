@@ -91,24 +91,27 @@ BRAZEN_INLINE Four totals_of(const Words (&vectors)[4]) {
 }
 
 // The products of the unsigned values in `left` with those in each of four `right`s.
+template <bool IsOneRun = false>
 BRAZEN_INLINE Four multiply_four(const u32* left, int left_bits, const u32* const (&right)[4],
                                  int right_bits, i64 words) {
   Words sums[4] = {};
   for (int left_bit = 0; left_bit < left_bits; ++left_bit) {
     for (int right_bit = 0; right_bit < right_bits; ++right_bit) {
-      for (i64 word = 0; word < words;) {
+      i64 word = 0;
+      do {
         Counter counters[4];
-        const i64 end = smaller(words, word + Counter::kRun * kLanes);
-        for (; word < end; word += kLanes) {
+        const i64 end = IsOneRun ? words : smaller(words, word + Counter::kRun * kLanes);
+        do {
           const auto plane = read<Words>(left + left_bit * words + word);
           BRAZEN_UNROLL
           for (int i = 0; i < 4; ++i) {
             counters[i].add(plane, read<Words>(right[i] + right_bit * words + word));
           }
-        }
+          word += kLanes;
+        } while (word < end);
         BRAZEN_UNROLL
         for (int i = 0; i < 4; ++i) sums[i] += counters[i].widened() << (left_bit + right_bit);
-      }
+      } while (!IsOneRun && word < words);
     }
   }
   return totals_of(sums);
@@ -123,7 +126,10 @@ BRAZEN_INLINE u32 sum_of_values(const u32* planes, int bits, i64 words) {
   return sum;
 }
 
-BRAZEN_INLINE void multiply_plane_rows(const PlaneJob job, int left_bits, int right_bits) {
+template <bool IsOneRun>
+[[gnu::noinline]] void multiply_plane_rows(const PlaneJob job) {
+  const int left_bits = IsOneRun ? 1 : job.left_bits;
+  const int right_bits = IsOneRun ? 1 : job.right_bits;
   for (i64 row = 0; row < job.rows; ++row) {
     const u32* left = job.left + row * left_bits * job.words;
     // Reading each bit as +1 or -1 turns a value v into 2v - (2^bits - 1).
@@ -136,7 +142,7 @@ BRAZEN_INLINE void multiply_plane_rows(const PlaneJob job, int left_bits, int ri
       for (int i = 0; i < 4; ++i) {
         right[i] = job.right + (column + smaller(i, live - 1)) * right_bits * job.words;
       }
-      Four sums = multiply_four(left, left_bits, right, right_bits, job.words);
+      Four sums = multiply_four<IsOneRun>(left, left_bits, right, right_bits, job.words);
       if (job.is_unipolar) sums += sums - offset;
       if (job.bias != nullptr) sums += read_up_to<Four>(job.bias + column, live);
       write_up_to(job.result + row * job.result_stride + column, sums, live);
@@ -145,11 +151,11 @@ BRAZEN_INLINE void multiply_plane_rows(const PlaneJob job, int left_bits, int ri
 }
 
 inline void multiply_planes(const PlaneJob& job) {
-  // With one pair of planes, the loops over them would cost as much as the counting.
-  if (job.left_bits == 1 && job.right_bits == 1) {
-    multiply_plane_rows(job, 1, 1);
+  // With one pair of short planes, the loops around the counting would cost half as much again.
+  if (job.left_bits == 1 && job.right_bits == 1 && job.words <= Counter::kRun * kLanes) {
+    multiply_plane_rows<true>(job);
   } else {
-    multiply_plane_rows(job, job.left_bits, job.right_bits);
+    multiply_plane_rows<false>(job);
   }
 }
 

@@ -1,10 +1,14 @@
 // The whole table of routines, for the instruction set of the file that includes this.
 #pragma once
 
+#include "kernels/cpu/products/vector/copies.h"
 #include "kernels/cpu/products/vector/panels.h"
 #include "kernels/cpu/products/vector/planes.h"
 #include "kernels/cpu/products/vector/tiles.h"
 #include "kernels/cpu/products/vector/windows.h"
+#ifdef BRAZEN_AVX2
+#include "kernels/cpu/products/vector/offset_formats.h"
+#endif
 
 namespace brazen::cpu {
 namespace {
@@ -15,17 +19,21 @@ inline void fill_table(Routines& routines) {
   routines.float32 = method_of<Floats<f32>, Undecoded<f32>>();
   routines.float64 = method_of<Floats<f64>, Undecoded<f64>>();
   routines.int8 = method_of<Pairs, Int8AsPairs>();
+#ifdef BRAZEN_AVX2
+  routines.int4 = method_of<Quads, OffsetInt4>();
+#else
   routines.int4 = method_of<Pairs, Int4As<i16>>();
+#endif
   routines.scaled_int8 = method_of<Floats<f32>, Scaled<8>>();
   routines.scaled_int4 = method_of<Floats<f32>, Scaled<4>>();
   routines.widen_float16 = widen<f16>;
   routines.widen_bfloat16 = widen<bf16>;
   routines.narrow_to_float16 = narrow<f16>;
   routines.narrow_to_bfloat16 = narrow<bf16>;
-  routines.pack_across[0] = pack_across<u8>;
-  routines.pack_across[1] = pack_across<u16>;
-  routines.pack_across[2] = pack_across<u32>;
-  routines.pack_across[3] = pack_across<u64>;
+  routines.items[0] = {pack_across<u8>, copy_every<u8>};
+  routines.items[1] = {pack_across<u16>, copy_every<u16>};
+  routines.items[2] = {pack_across<u32>, copy_every<u32>};
+  routines.items[3] = {pack_across<u64>, copy_every<u64>};
   routines.pack_along[0] = pack_along<u32>;
   routines.pack_along[1] = pack_along<u64>;
   routines.multiply_planes = multiply_planes;

@@ -33,6 +33,13 @@ BRAZEN_INLINE void for_each_step(const TileJob& job, i64 column, Use use) {
   const i64 stride = job.panel_stride;
   const Word* right = static_cast<const Word*>(job.right) + column / kLanesOf<V> * stride;
   const auto take_word = [&](i64 word, auto scale) __attribute__((always_inline)) {
+    // What needs decoding comes straight from memory, so fetch the panels of the next tile.
+    if constexpr (Format::kNeedsDecoding) {
+      const Word* ahead = right + Panels * (stride + word * kLanesOf<V>);
+      BRAZEN_UNROLL
+      for (int byte = 0; byte < Panels * kRegisterBytes; byte += 64)
+        __builtin_prefetch(at_byte<char>(ahead, byte));
+    }
     BRAZEN_UNROLL
     for (int step = 0; step < Format::kSteps; ++step) {
       V decoded[Panels];
@@ -60,24 +67,42 @@ BRAZEN_INLINE void for_each_step(const TileJob& job, i64 column, Use use) {
   }
 }
 
-// Out of line, so that the many tiles share the code for ragged edges and addends.
+// `last_live` is the number of columns in the last panel.
 template <class V>
-[[gnu::noinline]] void store_tile(const TileJob& job, i64 first_row, i64 first_column,
-                                  const V* tile, int rows, int panels) {
+BRAZEN_INLINE void store_sums(const TileJob& job, i64 first_row, i64 column, V* tile, int rows,
+                              int panels, i64 last_live) {
   using Word = Element<V>;
-  const TileJob own = job;  // The stores could alias the original.
-  for (int panel = 0; panel < panels; ++panel) {
-    const i64 column = first_column + panel * kLanesOf<V>;
-    const i64 live = own.columns - column;
-    for (i64 row = first_row; row < first_row + rows; ++row) {
-      Word* sums = static_cast<Word*>(own.sums) + row * own.sums_stride + column;
-      V values = tile[(row - first_row) * panels + panel];
-      if (own.accumulates) values += read_up_to<V>(sums, live);
-      if (own.addend != nullptr) {
-        const Word* addend = static_cast<const Word*>(own.addend) + row * own.addend_stride;
-        values += own.has_addend_by_row ? filled<V>(*addend) : read_up_to<V>(addend + column, live);
-      }
-      write_up_to(sums, values, live);
+  const auto for_each_sum = [&](auto* base, i64 stride, auto body) __attribute__((always_inline)) {
+    BRAZEN_UNROLL
+    for (int i = 0; i < rows * panels; ++i) {
+      const int panel = i % panels;
+      body(tile[i], base + (first_row + i / panels) * stride, column + panel * kLanesOf<V>,
+           panel + 1 == panels ? last_live : kLanesOf<V>);
+    }
+  };
+  const auto add = [](V& sum, const Word* row, i64 place, i64 live)
+                       __attribute__((always_inline)) { sum += read_up_to<V>(row + place, live); };
+  auto* sums = static_cast<Word*>(job.sums);
+  const auto* addend = static_cast<const Word*>(job.addend);
+  if (job.accumulates) for_each_sum(sums, job.sums_stride, add);
+  if (job.has_addend_by_row) {
+    for_each_sum(addend, job.addend_stride, [](V& sum, const Word* row, i64, i64) { sum += *row; });
+  } else if (addend != nullptr) {
+    for_each_sum(addend, job.addend_stride, add);
+  }
+  for_each_sum(sums, job.sums_stride,
+               [](V& sum, Word* row, i64 place, i64 live)
+                   __attribute__((always_inline)) { write_up_to(row + place, sum, live); });
+}
+
+// Out of line, so that the many tiles share it.
+template <class V>
+[[gnu::noinline]] void store_ragged(const TileJob& job, i64 first_row, i64 first_column, V* tile,
+                                    int rows, int panels) {
+  for (int row = 0; row < rows; ++row) {
+    for (int panel = 0; panel < panels; ++panel) {
+      const i64 column = first_column + panel * kLanesOf<V>;
+      store_sums(job, first_row + row, column, tile++, 1, 1, job.columns - column);
     }
   }
 }
@@ -101,6 +126,13 @@ template <class Arithmetic, class Format, int Rows, int Panels>
     BRAZEN_UNROLL
     for (int panel = 0; panel < Panels; ++panel) sums[row * Panels + panel] = start;
   }
+  BRAZEN_UNROLL
+  for (int row = 0; row < Rows; ++row) {
+    const Word* place = static_cast<Word*>(job.sums) + (first_row + row) * job.sums_stride + column;
+    BRAZEN_UNROLL
+    for (int byte = 0; byte < Panels * kRegisterBytes; byte += 64)
+      __builtin_prefetch(at_byte<char>(place, byte));
+  }
   for_each_step<Word, Format, Panels>(
       job, column, [&](i64 step, const V(&right)[Panels]) __attribute__((always_inline)) {
         BRAZEN_UNROLL
@@ -114,19 +146,13 @@ template <class Arithmetic, class Format, int Rows, int Panels>
         }
       });
 
-  if (job.addend != nullptr || column + Panels * kLanesOf<V> > job.columns) {
+  if (column + Panels * kLanesOf<V> > job.columns) {
     V spilled[Rows * Panels];
-    BRAZEN_UNROLL for (int i = 0; i < Rows * Panels; ++i) spilled[i] = sums[i];
-    store_tile(job, first_row, column, spilled, Rows, Panels);
-    return;
-  }
-  const i64 stride = job.sums_stride;
-  const bool accumulates = job.accumulates;
-  Word* corner = static_cast<Word*>(job.sums) + first_row * stride + column;
-  BRAZEN_UNROLL
-  for (int i = 0; i < Rows * Panels; ++i) {
-    Word* address = corner + i / Panels * stride + i % Panels * kLanesOf<V>;
-    write(address, accumulates ? sums[i] + read<V>(address) : sums[i]);
+    BRAZEN_UNROLL
+    for (int i = 0; i < Rows * Panels; ++i) spilled[i] = sums[i];
+    store_ragged(job, first_row, column, spilled, Rows, Panels);
+  } else {
+    store_sums(job, first_row, column, sums, Rows, Panels, kLanesOf<V>);
   }
 }
 

@@ -68,10 +68,11 @@ BRAZEN_INLINE void sum_runs(const WindowJob& job, i64 first_run) {
 template <class Item, bool IsOneChannel>
 void sum_all_runs(const WindowJob& shared) {
   const WindowJob job = shared;  // The stores could alias the original.
-  constexpr int kTogether = 6;
   i64 run = 0;
-  for (; run + kTogether <= job.runs; run += kTogether) {
-    sum_runs<Item, IsOneChannel, kTogether>(job, run);
+  for (; run + 8 <= job.runs; run += 8) sum_runs<Item, IsOneChannel, 8>(job, run);
+  // Computing a run twice, to the same bits, is cheaper than computing one alone.
+  for (; job.runs >= 4 && run + 1 < job.runs; run += 4) {
+    sum_runs<Item, IsOneChannel, 4>(job, smaller(run, job.runs - 4));
   }
   for (; run < job.runs; ++run) sum_runs<Item, IsOneChannel, 1>(job, run);
 }

@@ -1,6 +1,5 @@
-// int8 and int4 with vpdpbusd, which multiplies unsigned bytes by signed ones and does not
-// saturate. The right factor is made unsigned by an offset, and each sum starts from what cancels
-// that.
+// int8 and int4 for x86's products of unsigned bytes with signed ones. The right factor is made
+// unsigned by an offset, and each sum starts from what cancels that.
 #pragma once
 
 #include "kernels/cpu/products/vector/tiles.h"
@@ -8,15 +7,23 @@
 namespace brazen::cpu {
 namespace {
 
+// Without VNNI the sum of each two products saturates at 16 bits, which only int4 stays within.
 struct Quads {
   using Word = u32;
   static constexpr int kDepth = 4;
   static constexpr bool kStartsFromCorrection = true;
   BRAZEN_INLINE static Words add(Words sums, Words left, Words right) {
-#ifdef BRAZEN_AVX512
+#if defined(BRAZEN_AVX512) && defined(__AVX512VNNI__)
     return pinned(Words(_mm512_dpbusd_epi32(__m512i(sums), __m512i(right), __m512i(left))));
-#else
+#elif defined(__AVXVNNI__) && !defined(BRAZEN_AVX512)
     return pinned(Words(_mm256_dpbusd_avx_epi32(__m256i(sums), __m256i(right), __m256i(left))));
+#else
+#ifdef BRAZEN_AVX512
+    const auto pairs = Words(_mm512_maddubs_epi16(__m512i(right), __m512i(left)));
+#else
+    const auto pairs = Words(_mm256_maddubs_epi16(__m256i(right), __m256i(left)));
+#endif
+    return Pairs::add(sums, pairs, filled<Words>(0x00010001));
 #endif
   }
 };
@@ -48,7 +55,8 @@ struct OffsetInt8 : Format {
 struct OffsetInt4 : Int4As<i8> {
   static constexpr u32 kOffsets = 0x08080808;
   BRAZEN_INLINE static Words decode(Words words, int step) {
-    return ((step == 0 ? words >> 4 : words) & 0x0f0f0f0f) ^ kOffsets;
+    const Words offset = words ^ 0x88888888;
+    return (step == 0 ? offset >> 4 : offset) & 0x0f0f0f0f;
   }
   static void encode_left(const Runs& runs) {
     Int4As<i8>::encode_left(runs);
