@@ -184,9 +184,10 @@ void BlockedProduct::run(Range batches, Range rows, const ProductData& data,
   const double work = static_cast<double>(batches.size() * (rows.size() + 4) * layout_.columns) *
                       static_cast<double>(layout_.depth / method_.step_depth + 16);
   const int threads = threads_for(work, std::min(max_threads, thread_count()));
+  const int64_t row_bytes = layout_.has_staged_right ? kBlockRowBytes / 2 : kBlockRowBytes;
   Grid grid{batches,
             {rows, kBlockRows, kTileRows},
-            {{0, layout_.columns}, kBlockRowBytes / method_.word_bytes, 4 * method_.lanes}};
+            {{0, layout_.columns}, row_bytes / method_.word_bytes, 4 * method_.lanes}};
   const int64_t words = batches.size() * rows.size() * layout_.columns;
   const bool shares_segments = threads > 1 && segments_ >= 2 * grid.tasks() &&
                                segments_ * words * method_.word_bytes <= kMostSegmentSumBytes;

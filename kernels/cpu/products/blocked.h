@@ -19,6 +19,8 @@ struct BlockedLayout {
   // Each of `bias_groups` batches in turn has the next part of the bias.
   int64_t bias_groups = 1;
   bool has_bias_by_row = false;
+  // Its blocks are staged before they are packed, so they are narrower to leave room in the cache.
+  bool has_staged_right = false;
   int right_item_depth = 1;  // 8 for int4
   int64_t group_size = 0;    // of scales; a multiple of the values in a word
 };

@@ -77,7 +77,8 @@ class ChannelsFirst final : public Product {
                   .result_row_stride = volume(layout.output),
                   .result_batch_stride = outputs_of(layout) * volume(layout.output),
                   .bias_groups = layout.groups,
-                  .has_bias_by_row = true},
+                  .has_bias_by_row = true,
+                  .has_staged_right = true},
                  active_routines().method_for(layout.dtype), weights_, patches_) {}
 
   int64_t row_count() const override { return layout_.batch; }

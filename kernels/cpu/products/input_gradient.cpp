@@ -9,6 +9,7 @@
 #include "kernels/cpu/allocator.h"
 #include "kernels/cpu/products/convolution.h"
 #include "kernels/cpu/products/routines.h"
+#include "kernels/cpu/transpose.h"
 
 namespace brazen::cpu {
 namespace {
@@ -65,20 +66,27 @@ void rearrange_weights(Item* to, const Item* from, const ConvolutionLayout& whol
   const int64_t tap_count = std::ssize(taps);
   const int64_t all_taps = volume(whole.taps);
   const bool is_last = whole.has_channels_last;
-  constexpr int64_t kBand = 8;  // so that both sides use the cache lines that they touch
+  constexpr int64_t kBand = 16;  // so that both sides use the cache lines that they touch
   const int64_t bands = pieces_in(inputs, kBand);
   const auto copy_bands = [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t task = begin; task < end; ++task) {
       const int64_t group = task / bands;
       const Range band = Range{0, inputs}.piece(task % bands, kBand);
-      for (int64_t output = 0; output < outputs; ++output) {
+      const Item* source = from + group * outputs * inputs * all_taps;
+      Item* target = to + group * inputs * outputs * tap_count;
+      if (is_last || all_taps == 1) {
         for (int64_t tap = 0; tap < tap_count; ++tap) {
-          const Item* source = from + (group * outputs + output) * inputs * all_taps +
-                               taps[tap] * (is_last ? inputs : 1);
-          Item* target = to + group * inputs * outputs * tap_count +
-                         (is_last ? tap * outputs + output : output * tap_count + tap);
-          for (int64_t input = band.begin; input < band.end; ++input) {
-            target[input * outputs * tap_count] = source[input * (is_last ? 1 : all_taps)];
+          transpose(target + (band.begin * tap_count + tap) * outputs, tap_count * outputs,
+                    source + taps[tap] * inputs + band.begin, all_taps * inputs, outputs,
+                    band.size(), sizeof(Item));
+        }
+        continue;
+      }
+      for (int64_t output = 0; output < outputs; ++output) {
+        for (int64_t input = band.begin; input < band.end; ++input) {
+          for (int64_t tap = 0; tap < tap_count; ++tap) {
+            target[(input * outputs + output) * tap_count + tap] =
+                source[(output * inputs + input) * all_taps + taps[tap]];
           }
         }
       }

@@ -10,6 +10,7 @@ namespace {
 
 // No side of a block is longer: it is that of four int8 values a step.
 constexpr int64_t kLongestSide = 4 * kBlockSteps;
+constexpr std::uint64_t kZeros[kBlockSteps] = {};
 
 // Values that lie together both in the input and in the block.
 struct Piece {
@@ -117,7 +118,6 @@ Block Patches::with_channels_first(const void* input, int64_t group, Range pixel
   // An odd number of cache lines, so that the rows spread over the sets of the cache.
   const int64_t row_bytes = (pieces_in(pixels.size() * bytes, kCacheLine) | 1) * kCacheLine;
   const auto copy_every = routines_.for_items_of(item_bytes()).copy_every;
-  if (!is_pointwise_) std::memset(staging, 0, features.size() * row_bytes);
   // Each line of each tap is copied for all its channels at once.
   for (int64_t first = features.begin; first < std::min(features.end, features.begin + taps);
        ++first) {
@@ -129,11 +129,19 @@ Block Patches::with_channels_first(const void* input, int64_t group, Range pixel
     for_each_line(pixels, layout_.output, [&](int64_t image, const Extents& pixel, int64_t length) {
       const Range kept{std::max(pixel[2], inside.begin), std::min(pixel[2] + length, inside.end)};
       const Extents position = origin_of(layout_, {pixel[0], pixel[1], kept.begin}) + reach;
+      const auto fill = [&](Range part, const void* from, int64_t from_stride, int64_t spacing) {
+        if (part.size() == 0) return;
+        copy_every({to + (part.begin - pixel[2]) * bytes, taps * row_bytes, from, from_stride,
+                    channels, part.size()},
+                   spacing);
+      };
       if (kept.size() > 0 && is_inside(position, layout_.input)) {
-        copy_every({to + (kept.begin - pixel[2]) * bytes, taps * row_bytes,
-                    address_of(image, channel, index_of(position, layout_.input)), plane * bytes,
-                    channels, kept.size()},
-                   step);
+        fill({pixel[2], kept.begin}, kZeros, 0, 1);
+        fill(kept, address_of(image, channel, index_of(position, layout_.input)), plane * bytes,
+             step);
+        fill({kept.end, pixel[2] + length}, kZeros, 0, 1);
+      } else {
+        fill({pixel[2], pixel[2] + length}, kZeros, 0, 1);
       }
       to += length * bytes;
     });

@@ -21,20 +21,12 @@ BRAZEN_INLINE auto read_wide(const Item* items, i64 live) {
 template <class Item>
 using Wide = decltype(read_wide<Item>(nullptr, 0));
 
-// Calls body(position, live) for each vector of a run, with a constant for the whole ones.
-template <class V, class Body>
-BRAZEN_INLINE void for_each_vector(i64 length, Body body) {
-  i64 position = 0;
-  for (; position + kLanesOf<V> <= length; position += kLanesOf<V>) body(position, kLanesOf<V>);
-  if (position < length) body(position, length - position);
-}
-
 template <class Item, bool IsOneChannel, int Runs>
 BRAZEN_INLINE void sum_runs(const WindowJob& job, i64 first_run) {
   using V = Wide<Item>;
   using Sum = Element<V>;
   const Item* input = static_cast<const Item*>(job.input) + first_run * job.input_stride;
-  for_each_vector<V>(job.length, [&](i64 position, i64 live) __attribute__((always_inline)) {
+  const auto sum_vector = [&](i64 position, i64 live) __attribute__((always_inline)) {
     const auto factor = [&](const void* values, i64 index) __attribute__((always_inline)) {
       const Sum* first = static_cast<const Sum*>(values) + index;
       return IsOneChannel ? filled<V>(*first) : read_up_to<V>(first + position, live);
@@ -54,15 +46,23 @@ BRAZEN_INLINE void sum_runs(const WindowJob& job, i64 first_run) {
     for (int run = 0; run < Runs; ++run) {
       if (job.bias != nullptr) sums[run] += factor(job.bias, 0);
       const i64 place = (first_run + run) * job.output_stride + position;
+      // A partial store is slow, so a short run spills into those after it, which come later.
+      const bool may_spill = IsOneChannel && job.output_stride == job.length &&
+                             place + kLanesOf<V> <= job.runs * job.length;
+      const i64 count = may_spill ? kLanesOf<V> : live;
       if constexpr (__is_class(Item)) {
         if (job.has_half_output) {
-          write_up_to(static_cast<Item*>(job.output) + place, to_stored<Item>(sums[run]), live);
+          write_up_to(static_cast<Item*>(job.output) + place, to_stored<Item>(sums[run]), count);
           continue;
         }
       }
-      write_up_to(static_cast<Sum*>(job.output) + place, sums[run], live);
+      write_up_to(static_cast<Sum*>(job.output) + place, sums[run], count);
     }
-  });
+  };
+  if (job.length < kLanesOf<V>) return sum_vector(0, job.length);
+  for (i64 position = 0; position < job.length; position += kLanesOf<V>) {
+    sum_vector(smaller(position, job.length - kLanesOf<V>), kLanesOf<V>);
+  }
 }
 
 template <class Item, bool IsOneChannel>
@@ -80,6 +80,14 @@ void sum_all_runs(const WindowJob& shared) {
 template <class Item>
 void sum_windows(const WindowJob& job) {
   (job.is_one_channel ? sum_all_runs<Item, true> : sum_all_runs<Item, false>)(job);
+}
+
+// Calls body(position, live) for each vector of a run, with a constant for the whole ones.
+template <class V, class Body>
+BRAZEN_INLINE void for_each_vector(i64 length, Body body) {
+  i64 position = 0;
+  for (; position + kLanesOf<V> <= length; position += kLanesOf<V>) body(position, kLanesOf<V>);
+  if (position < length) body(position, length - position);
 }
 
 // The products of one tap with the output, down some runs.
