@@ -182,6 +182,12 @@ TEST(LargeConvolution, SeveralBlocksOfPixels) {
   check(same_size(DType::float32, 2, 2, 2, {1, 9, 530}, {1, 3, 3}));
 }
 
+TEST(LargeConvolution, StepsFarLongerThanTheInput) {
+  ConvolutionLayout layout = same_size(DType::float32, 2, 2, 2, {1, 5, 5}, {1, 3, 3});
+  layout.dilation[1] = layout.padding[1] = layout.stride[2] = 1'000'000;
+  check(layout);
+}
+
 TEST(LargeConvolution, StoresNoPatches) {
   ConvolutionLayout layout = same_size(DType::float32, 16, 16, 1, {1, 40, 40}, {1, 3, 3});
   const Values input = Values::random(DType::float32, 2 * 16 * 40 * 40);
@@ -191,7 +197,7 @@ TEST(LargeConvolution, StoresNoPatches) {
     layout.has_channels_last = has_channels_last;
     reset_peak_bytes();
     convolve(layout, {result.data(), input.data(), weights.data()});
-    EXPECT_LT(counters.peak_bytes - counters.bytes_in_use, input.bytes());
+    EXPECT_LT(counters.peak_bytes - counters.bytes_in_use, 4 * input.count());
   }
 }
 

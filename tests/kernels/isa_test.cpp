@@ -49,6 +49,10 @@ TEST(Isa, DetectionAgreesWithTheOperatingSystem) {
   if (words.contains("avx2") && words.contains("bmi2")) expected.push_back(Isa::avx2);
   if (words.contains("avx512bw") && words.contains("avx512vl")) expected.push_back(Isa::avx512);
   EXPECT_EQ(supported_isas(), expected);
+  EXPECT_EQ(has(Extension::avx_vnni), words.contains("avx_vnni"));
+  EXPECT_EQ(has(Extension::avx512_vnni), words.contains("avx512_vnni"));
+  EXPECT_EQ(has(Extension::avx512_bfloat16), words.contains("avx512_bf16"));
+  EXPECT_EQ(has(Extension::avx512_popcount), words.contains("avx512_vpopcntdq"));
 }
 #endif
 

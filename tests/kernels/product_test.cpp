@@ -7,6 +7,7 @@
 
 #include "core/stats.h"
 #include "kernels/cpu/allocator.h"
+#include "kernels/cpu/isa.h"
 #include "kernels/cpu/products/openblas.h"
 #include "tests/kernels/product_support.h"
 
@@ -204,6 +205,10 @@ void expect_constant_product(DType dtype, Size size, T left, T right, Sum expect
   });
 }
 
+TEST(Product, UsesTheActiveInstructionSet) {
+  EXPECT_EQ(active_routines().float32.lanes * 4, vector_bytes(active_isa()));
+}
+
 TEST(Product, Int8IsExactAtItsLimitsAndWraps) {
   for (const int left : {-128, 127}) {
     for (const int right : {-128, 127}) {
@@ -240,6 +245,7 @@ TEST(Product, KeepsAPackedFormFromTheSecondUseUntilAWrite) {
   std::vector<float> result(kSize.rows * kSize.columns);
   Buffer owner(device(), kSize.columns * kSize.depth * sizeof(float));
   const ProductData data{result.data(), left.data(), owner.data(), nullptr, nullptr, &owner};
+  const auto bytes = static_cast<int64_t>(owner.bytes());
   const int64_t before = counters.bytes_in_use;
   for (const float value : {1.0F, 2.0F}) {
     owner.drop_mirrors();
@@ -249,7 +255,7 @@ TEST(Product, KeepsAPackedFormFromTheSecondUseUntilAWrite) {
     EXPECT_EQ(counters.peak_bytes, before);
     for (int use = 0; use < 2; ++use) {
       multiply(layout, data);
-      EXPECT_EQ(counters.bytes_in_use, before + owner.bytes());
+      EXPECT_EQ(counters.bytes_in_use, before + bytes);
       EXPECT_EQ(result.back(), value * kSize.depth);
     }
   }
@@ -261,6 +267,7 @@ TEST(Product, SlicesOfOneBufferKeepTheirOwnBoundedForms) {
   const Values right = Values::random(DType::float32, 256);
   const Buffer owner(device(), right.bytes());
   std::memcpy(owner.data(), right.data(), right.bytes());
+  const auto bytes = static_cast<int64_t>(owner.bytes());
   const int64_t before = counters.bytes_in_use;
   for (int call = 0; call < 300; ++call) {
     const Values kept(DType::float32, kSize.columns);
@@ -271,7 +278,7 @@ TEST(Product, SlicesOfOneBufferKeepTheirOwnBoundedForms) {
     multiply(dense_layout(DType::float32, kSize), {plain.data(), left.data(), slice});
     ASSERT_TRUE(kept == plain);
   }
-  EXPECT_EQ(counters.bytes_in_use, before + 4 * owner.bytes());
+  EXPECT_EQ(counters.bytes_in_use, before + 4 * bytes);
 }
 
 }  // namespace

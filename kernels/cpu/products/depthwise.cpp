@@ -153,6 +153,7 @@ std::unique_ptr<Product> make_depthwise(const ConvolutionLayout& layout, const P
   const bool is_depthwise =
       layout.input_channels == layout.groups && layout.output_channels == layout.groups;
   if (!is_depthwise || volume(layout.taps) > kMostTaps) return nullptr;
+  if (!layout.has_channels_last && !PlanePieces::suits(layout)) return nullptr;
   if (layout.kind == ConvolutionLayout::Kind::output)
     return std::make_unique<DepthwiseOutput>(layout, data);
   if (data.bias != nullptr) return nullptr;

@@ -6,6 +6,12 @@ namespace {
 constexpr int64_t kPiecePixels = 4096;
 constexpr int64_t kPieceWidth = 512;
 constexpr int64_t kMostLanes = 16;
+constexpr double kMostCopiedItems = 1 << 20;
+
+Extents piece_of(const ConvolutionLayout& layout) {
+  const int64_t width = std::min(layout.output[2], kPieceWidth);
+  return {1, std::min(layout.output[1], kPiecePixels / width), width};
+}
 
 }  // namespace
 
@@ -35,14 +41,22 @@ void visit_pixels(const ConvolutionLayout& layout, const void* input, Range pixe
   });
 }
 
-PlanePieces::PlanePieces(const ConvolutionLayout& layout) : layout_(layout) {
-  const int64_t width = std::min(layout.output[2], kPieceWidth);
-  piece_ = {1, std::min(layout.output[1], kPiecePixels / width), width};
+bool PlanePieces::suits(const ConvolutionLayout& layout) {
+  double items = layout.taps[0];
+  for (const int axis : {1, 2}) {
+    items *= 1.0 * piece_of(layout)[axis] * layout.stride[axis] +
+             (layout.taps[axis] - 1.0) * layout.dilation[axis];
+  }
+  return items <= kMostCopiedItems;
+}
+
+PlanePieces::PlanePieces(const ConvolutionLayout& layout)
+    : layout_(layout), piece_(piece_of(layout)) {
   for (int axis = 0; axis < 3; ++axis) counts_[axis] = pieces_in(layout.output[axis], piece_[axis]);
   const Extents last_reach = reach_of(layout, volume(layout.taps) - 1);
   const int64_t step = layout.stride[2];
   lines_ = (piece_[1] - 1) * layout.stride[1] + last_reach[1] + 1;
-  phase_length_ = width + last_reach[2] / step;
+  phase_length_ = piece_[2] + last_reach[2] / step;
   for (int64_t tap = 0; tap < volume(layout.taps); ++tap) {
     const Extents reach = reach_of(layout, tap);
     const int64_t line = coordinates_of(tap, layout.taps)[0] * lines_ + reach[1];

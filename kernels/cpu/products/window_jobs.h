@@ -23,6 +23,9 @@ class PlanePieces {
  public:
   explicit PlanePieces(const ConvolutionLayout& layout);
 
+  // Far-flung taps or long strides would make the copy mostly unread.
+  static bool suits(const ConvolutionLayout& layout);
+
   int64_t count() const { return volume(counts_); }  // in one plane
   // The same piece of each plane, where planes count on through the images.
   void visit(const void* input, Range planes, int64_t piece, const WindowVisitor& visit) const;
