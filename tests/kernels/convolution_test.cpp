@@ -168,6 +168,15 @@ TEST_P(Convolution, Depthwise) {
 
 TEST_P(Convolution, Pointwise) { check(same_size(GetParam(), 14, 22, 2, {1, 5, 7}, {1, 1, 1})); }
 
+TEST_P(Convolution, LongStridedLines) {
+  for (const int64_t groups : {1, 2}) {
+    ConvolutionLayout layout = same_size(GetParam(), 2, 2, groups, {1, 1, 141}, {1, 1, 3});
+    layout.stride[2] = 2;
+    layout.output[2] = 71;
+    check(layout);
+  }
+}
+
 TEST_P(Convolution, SeveralBlocksOfFeatures) {
   check(same_size(GetParam(), 119, 3, 1, {1, 4, 5}, {1, 3, 3}));
 }

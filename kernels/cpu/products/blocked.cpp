@@ -180,9 +180,9 @@ void BlockedProduct::compute_part(const Part& part, const ProductData& data,
 
 void BlockedProduct::run(Range batches, Range rows, const ProductData& data,
                          int max_threads) const {
-  // Reading the right factor costs as much as multiplying a few rows by it.
-  const double work = static_cast<double>(batches.size() * (rows.size() + 4) * layout_.columns) *
-                      static_cast<double>(layout_.depth / method_.step_depth + 16);
+  // Reading the right factor costs as much as a few more rows, and storing as a few more steps.
+  const int64_t steps = pieces_in(layout_.depth, method_.step_depth) + 16;
+  const double work = 1.0 * batches.size() * (rows.size() + 4) * layout_.columns * steps;
   const int threads = threads_for(work, std::min(max_threads, thread_count()));
   const int64_t row_bytes = layout_.has_staged_right ? kBlockRowBytes / 2 : kBlockRowBytes;
   Grid grid{batches,

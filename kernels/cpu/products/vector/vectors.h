@@ -119,7 +119,8 @@ BRAZEN_INLINE Words multiply_pairs(Words a, Words b) {
 #endif
 }
 
-// Keeps the compiler from regrouping a chain of integer sums, for which it has no registers.
+// Keeps the compiler from rewriting the work on both sides as one. It would regroup integer sums,
+// for example, until they no longer fit the registers.
 template <class V>
 BRAZEN_INLINE V pinned(V value) {
 #ifdef __x86_64__
