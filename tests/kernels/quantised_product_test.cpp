@@ -57,7 +57,7 @@ ProductLayout weights_layout(DType left, bool is_int4, int64_t rows, int64_t dep
 }
 
 TEST(QuantisedProduct, Int4) {
-  for (const int64_t rows : {1, 2, 3, 4, 7, 9, 20}) {
+  for (const int64_t rows : {1, 2, 3, 4, 7, 9, 40}) {
     for (const int64_t depth : {8, 72, 1048}) {
       const ProductLayout layout = weights_layout(DType::int8, true, rows, depth);
       const Values left = Values::random(DType::int8, rows * depth);

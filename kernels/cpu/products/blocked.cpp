@@ -7,8 +7,6 @@
 namespace brazen::cpu {
 namespace {
 
-// Up to this many rows decode the right factor again for each band, which saves writing it out.
-constexpr int64_t kRowsDecodingInRegisters = 8;
 // For this many rows, a packed copy in memory would cost more than the product.
 constexpr int64_t kFewRows = 16;
 constexpr int64_t kFewestSegmentBlocks = 16;
@@ -122,7 +120,7 @@ void BlockedProduct::sum_segment(const Part& part, int64_t segment, Sums sums,
         .columns = part.columns.size(), .sums_stride = sums.stride, .accumulates = block > 0};
     set_right(job, part, depth, data);
     TileFunction* multiply = method_.multiply_decoded;
-    if (method_.decode != nullptr && part.rows.size() <= kRowsDecodingInRegisters) {
+    if (part.rows.size() <= method_.most_packed_rows) {
       multiply = method_.multiply_packed;
     } else if (method_.decode != nullptr) {
       method_.decode(job, workspace().decoded);

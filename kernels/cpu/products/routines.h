@@ -67,6 +67,8 @@ struct Method {
   // Writes the job's right factor as dense panels with one word for each step.
   void (*decode)(const TileJob&, void* panels);
   TileFunction* multiply_decoded;
+  // Up to this many rows, decoding again for each band beats writing the decoded block out.
+  int most_packed_rows = 0;
 };
 
 // result[row, column] for dense planes of `words` 32-bit words, as ProductLayout describes them.

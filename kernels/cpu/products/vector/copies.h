@@ -6,25 +6,6 @@
 namespace brazen::cpu {
 namespace {
 
-// The even items of `first`, then the odd ones of `second`. That is read one item early, so that it
-// ends with the last one wanted.
-template <class V>
-BRAZEN_INLINE V every_other(V first, V second) {
-  constexpr int kSize = kLanesOf<V>;
-  if constexpr (sizeof(V) == 32 && !kHasManyRegisters) {
-    // AVX2 is quick within each half of a register, and then on whole quarters.
-    const auto within_halves = [](int i) {
-      constexpr int kQuarter = kSize / 4;
-      const int side = i / kQuarter % 2;
-      return side * (kSize + 1) + i / (2 * kQuarter) * 2 * kQuarter + i % kQuarter * 2;
-    };
-    const auto quarters = pinned(Vector<f64, 4>(shuffled(first, second, within_halves)));
-    return V(shuffled(quarters, quarters, [](int i) { return i % 2 * 2 + i / 2; }));
-  } else {
-    return shuffled(first, second, [](int i) { return 2 * i + (2 * i >= kSize ? 1 : 0); });
-  }
-}
-
 // With the widest vectors that fit a run. The last one steps back to overlap the one before it.
 template <class Item, int Step, int Size = kLanesOf<Register<Item>>>
 void copy_with_vectors(const Runs runs) {
@@ -38,6 +19,7 @@ void copy_with_vectors(const Runs runs) {
     const auto copy = [&](i64 item) {
       V values = read<V>(from + Step * item);
       if constexpr (Step == 2 && Size > 1) {
+        // The second read starts one item early, so that it ends with the last one wanted.
         values = every_other(values, read<V>(from + 2 * item + Size - 1));
       }
       write(to + item, values);

@@ -68,6 +68,7 @@ void narrow(const Runs& runs) {
 // What most formats leave as it is.
 struct Format {
   static constexpr bool kNeedsDecoding = true;
+  static constexpr int kMostPackedRows = 32;
   static constexpr bool kTakesLeftAsIs = false;
   static constexpr bool kIsScaled = false;
 };
@@ -83,11 +84,11 @@ struct Undecoded : Format {
 };
 
 struct Float16 : Format {
+  static constexpr int kMostPackedRows = 4;
   static constexpr int kSteps = 2;
   BRAZEN_INLINE static Register<f32> decode(Words words, int step) {
     const auto halves = Register<u16>(words);
-    const auto [even, odd] =
-        halves_of(shuffled(halves, halves, [](int i) { return i % kLanes * 2 + i / kLanes; }));
+    const auto [even, odd] = halves_of(every_other(halves, halves));
     return from_float16(step == 0 ? even : odd);
   }
   static void encode_left(const Runs& runs) { widen<f16>(runs); }
@@ -145,6 +146,7 @@ struct Int4As : Format {
 
 template <int Bits>
 struct Scaled : Format {
+  static constexpr int kMostPackedRows = 8;
   static constexpr bool kTakesLeftAsIs = true;
   static constexpr bool kIsScaled = true;
   static constexpr int kSteps = 32 / Bits;

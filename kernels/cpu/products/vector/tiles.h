@@ -212,6 +212,7 @@ Method method_of() {
                 }};
   if constexpr (Format::kNeedsDecoding) {
     method.multiply_packed = [](const TileJob& job) { multiply_rows<Arithmetic, Format>(job, 0); };
+    method.most_packed_rows = Format::kMostPackedRows;
     method.decode = decode_panels<Word, Format>;
   }
   return method;

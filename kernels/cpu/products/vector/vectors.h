@@ -129,5 +129,23 @@ BRAZEN_INLINE V pinned(V value) {
   return value;
 }
 
+// The even items of `first`, then the odd ones of `second`.
+template <class V>
+BRAZEN_INLINE V every_other(V first, V second) {
+  constexpr int kSize = kLanesOf<V>;
+  if constexpr (sizeof(V) == 32 && !kHasManyRegisters) {
+    // AVX2 is quick within each half of a register, and then on whole quarters.
+    const auto within_halves = [](int i) {
+      constexpr int kQuarter = kSize / 4;
+      const int side = i / kQuarter % 2;
+      return side * (kSize + 1) + i / (2 * kQuarter) * 2 * kQuarter + i % kQuarter * 2;
+    };
+    const auto quarters = pinned(Vector<f64, 4>(shuffled(first, second, within_halves)));
+    return V(shuffled(quarters, quarters, [](int i) { return i % 2 * 2 + i / 2; }));
+  } else {
+    return shuffled(first, second, [](int i) { return 2 * i + (2 * i >= kSize ? 1 : 0); });
+  }
+}
+
 }  // namespace
 }  // namespace brazen::cpu
