@@ -168,6 +168,15 @@ TEST_P(Convolution, Depthwise) {
 
 TEST_P(Convolution, Pointwise) { check(same_size(GetParam(), 14, 22, 2, {1, 5, 7}, {1, 1, 1})); }
 
+TEST_P(Convolution, LongStridedLines) {
+  for (const int64_t groups : {1, 2}) {
+    ConvolutionLayout layout = same_size(GetParam(), 2, 2, groups, {1, 1, 141}, {1, 1, 3});
+    layout.stride[2] = 2;
+    layout.output[2] = 71;
+    check(layout);
+  }
+}
+
 TEST_P(Convolution, SeveralBlocksOfFeatures) {
   check(same_size(GetParam(), 119, 3, 1, {1, 4, 5}, {1, 3, 3}));
 }
@@ -182,6 +191,12 @@ TEST(LargeConvolution, SeveralBlocksOfPixels) {
   check(same_size(DType::float32, 2, 2, 2, {1, 9, 530}, {1, 3, 3}));
 }
 
+TEST(LargeConvolution, StepsFarLongerThanTheInput) {
+  ConvolutionLayout layout = same_size(DType::float32, 2, 2, 2, {1, 5, 5}, {1, 3, 3});
+  layout.dilation[1] = layout.padding[1] = layout.stride[2] = 1'000'000;
+  check(layout);
+}
+
 TEST(LargeConvolution, StoresNoPatches) {
   ConvolutionLayout layout = same_size(DType::float32, 16, 16, 1, {1, 40, 40}, {1, 3, 3});
   const Values input = Values::random(DType::float32, 2 * 16 * 40 * 40);
@@ -191,7 +206,7 @@ TEST(LargeConvolution, StoresNoPatches) {
     layout.has_channels_last = has_channels_last;
     reset_peak_bytes();
     convolve(layout, {result.data(), input.data(), weights.data()});
-    EXPECT_LT(counters.peak_bytes - counters.bytes_in_use, input.bytes());
+    EXPECT_LT(counters.peak_bytes - counters.bytes_in_use, 4 * input.count());
   }
 }
 

@@ -7,8 +7,6 @@
 namespace brazen::cpu {
 namespace {
 
-// Up to this many rows decode the right factor again for each band, which saves writing it out.
-constexpr int64_t kRowsDecodingInRegisters = 8;
 // For this many rows, a packed copy in memory would cost more than the product.
 constexpr int64_t kFewRows = 16;
 constexpr int64_t kFewestSegmentBlocks = 16;
@@ -122,7 +120,7 @@ void BlockedProduct::sum_segment(const Part& part, int64_t segment, Sums sums,
         .columns = part.columns.size(), .sums_stride = sums.stride, .accumulates = block > 0};
     set_right(job, part, depth, data);
     TileFunction* multiply = method_.multiply_decoded;
-    if (method_.decode != nullptr && part.rows.size() <= kRowsDecodingInRegisters) {
+    if (part.rows.size() <= method_.most_packed_rows) {
       multiply = method_.multiply_packed;
     } else if (method_.decode != nullptr) {
       method_.decode(job, workspace().decoded);
@@ -180,13 +178,14 @@ void BlockedProduct::compute_part(const Part& part, const ProductData& data,
 
 void BlockedProduct::run(Range batches, Range rows, const ProductData& data,
                          int max_threads) const {
-  // Reading the right factor costs as much as multiplying a few rows by it.
-  const double work = static_cast<double>(batches.size() * (rows.size() + 4) * layout_.columns) *
-                      static_cast<double>(layout_.depth / method_.step_depth + 16);
+  // Reading the right factor costs as much as a few more rows, and storing as a few more steps.
+  const int64_t steps = pieces_in(layout_.depth, method_.step_depth) + 16;
+  const double work = 1.0 * batches.size() * (rows.size() + 4) * layout_.columns * steps;
   const int threads = threads_for(work, std::min(max_threads, thread_count()));
+  const int64_t row_bytes = layout_.has_staged_right ? kBlockRowBytes / 2 : kBlockRowBytes;
   Grid grid{batches,
             {rows, kBlockRows, kTileRows},
-            {{0, layout_.columns}, kBlockRowBytes / method_.word_bytes, 4 * method_.lanes}};
+            {{0, layout_.columns}, row_bytes / method_.word_bytes, 4 * method_.lanes}};
   const int64_t words = batches.size() * rows.size() * layout_.columns;
   const bool shares_segments = threads > 1 && segments_ >= 2 * grid.tasks() &&
                                segments_ * words * method_.word_bytes <= kMostSegmentSumBytes;

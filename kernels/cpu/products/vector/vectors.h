@@ -119,13 +119,32 @@ BRAZEN_INLINE Words multiply_pairs(Words a, Words b) {
 #endif
 }
 
-// Keeps the compiler from regrouping a chain of integer sums, for which it has no registers.
+// Keeps the compiler from rewriting the work on both sides as one. It would regroup integer sums,
+// for example, until they no longer fit the registers.
 template <class V>
 BRAZEN_INLINE V pinned(V value) {
 #ifdef __x86_64__
   asm("" : "+v"(value));
 #endif
   return value;
+}
+
+// The even items of `first`, then the odd ones of `second`.
+template <class V>
+BRAZEN_INLINE V every_other(V first, V second) {
+  constexpr int kSize = kLanesOf<V>;
+  if constexpr (sizeof(V) == 32 && !kHasManyRegisters) {
+    // AVX2 is quick within each half of a register, and then on whole quarters.
+    const auto within_halves = [](int i) {
+      constexpr int kQuarter = kSize / 4;
+      const int side = i / kQuarter % 2;
+      return side * (kSize + 1) + i / (2 * kQuarter) * 2 * kQuarter + i % kQuarter * 2;
+    };
+    const auto quarters = pinned(Vector<f64, 4>(shuffled(first, second, within_halves)));
+    return V(shuffled(quarters, quarters, [](int i) { return i % 2 * 2 + i / 2; }));
+  } else {
+    return shuffled(first, second, [](int i) { return 2 * i + (2 * i >= kSize ? 1 : 0); });
+  }
 }
 
 }  // namespace
