@@ -2,43 +2,14 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <memory>
 #include <string>
-#include <vector>
-
-#include "jit/compile/kernel_cache.h"
-#include "kernels/cuda/gpu.h"
-#include "kernels/devices.h"
+#include <utility>
 
 namespace brazen::jit {
 namespace {
 
-constexpr int kBlockThreads = 256;
 // Part of the order of a float scan, so it must not depend on the GPU.
 constexpr std::int64_t kChunk = 32;
-
-constexpr std::string_view kKernel = R"(#include "kernels/cuda/prelude/opaque.h"
-
-namespace brazen::prelude {{
-
-struct Address {{
-  void* address;
-  template <class T>
-  BRAZEN_INLINE operator T*() const {{ return static_cast<T*>(address); }}
-}};
-
-extern "C" __global__ void __launch_bounds__({0}, 1) run(i64 items{1}) {{
-  const i64 threads = i64(gridDim.x) * {0};
-  for (i64 item = i64(blockIdx.x) * {0} + threadIdx.x; item < items; item += threads) {{
-    {2}(item{3});
-  }}
-}}
-
-}}  // namespace brazen::prelude
-)";
-
-std::int64_t divide_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit; }
 
 // Integers are unsigned, so that fewer kernels are compiled.
 std::string arithmetic_type(DType dtype, bool only_moves = false) {
@@ -58,36 +29,14 @@ const void* data_of(const BufferRef& buffer) { return buffer ? buffer->data() : 
 
 }  // namespace
 
-void GpuKernels::launch(std::string_view function, std::int64_t items,
-                        std::initializer_list<Word> arguments) const {
-  std::string parameters;
-  std::string passed;
-  std::vector<std::int64_t> words = {items};
-  for (const Word& argument : arguments) {
-    const std::string name = fmt::format("argument{}", words.size());
-    parameters += fmt::format(", {} {}", argument.is_address ? "void*" : "i64", name);
-    passed += argument.is_address ? fmt::format(", Address{{{}}}", name) : ", " + name;
-    words.push_back(argument.bits);
-  }
-  std::vector<void*> addresses;
-  addresses.reserve(words.size());
-  for (std::int64_t& word : words) addresses.push_back(&word);
-  const std::string source = fmt::format(kKernel, kBlockThreads, parameters, function, passed);
-  const ModuleRef module = load_modules({&source, 1}, device_).front();
-  cuda::Gpu& gpu = cuda::gpu(device_);
-  const std::int64_t blocks =
-      std::min<std::int64_t>(divide_up(items, kBlockThreads), gpu.properties.max_blocks);
-  gpu.stream.launch(module->symbol("run"), static_cast<int>(blocks), kBlockThreads,
-                    addresses.data(), origin_);
-}
-
-BufferRef GpuKernels::allocate(std::int64_t bytes) const {
-  return std::make_shared<Buffer>(device(device_), bytes);
+void GpuKernels::launch(std::string function, std::int64_t items,
+                        std::initializer_list<GpuWord> arguments) const {
+  launcher_.launch({"opaque.h", std::move(function), items, {{"", arguments}}});
 }
 
 BufferRef GpuKernels::sorted_runs(const PutLayout& layout) const {
   const std::int64_t count = layout.runs;
-  BufferRef runs = allocate(count * 2 * item_size(DType::int64));
+  BufferRef runs = launcher_.allocate(count * 2 * item_size(DType::int64));
   launch("list_runs", count, {runs->data(), layout.offsets});
   for (std::int64_t half = 1; half < count; half *= 2) {
     for (std::int64_t distance = half; distance > 0; distance /= 2) {
@@ -116,10 +65,10 @@ BufferRef GpuKernels::scanned_totals(const void* values, DType term_dtype,
                                      const ScanLayout& layout) const {
   if (layout.length <= kChunk) return nullptr;
   const std::int64_t bytes = chunk_count(layout) * item_size(layout.dtype);
-  const BufferRef totals = allocate(bytes);
+  const BufferRef totals = launcher_.allocate(bytes);
   launch(scan_function(term_dtype, layout, /*only_totals=*/true), chunk_count(layout),
          {totals->data(), values, data_of(nullptr), layout.length, layout.inner, kChunk});
-  BufferRef scanned = allocate(bytes);
+  BufferRef scanned = launcher_.allocate(bytes);
   ScanLayout of_totals = layout;
   of_totals.length = divide_up(layout.length, kChunk);
   scan(scanned->data(), totals->data(), of_totals);

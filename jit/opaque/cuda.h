@@ -3,17 +3,17 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <string_view>
+#include <string>
 
 #include "core/buffer.h"
-#include "kernels/cuda/stream.h"
+#include "jit/opaque/cuda_call.h"
 #include "kernels/layouts.h"
 
 namespace brazen::jit {
 
 class GpuKernels {
  public:
-  GpuKernels(DeviceId device, cuda::Origin origin) : device_(device), origin_(origin) {}
+  GpuKernels(DeviceId device, cuda::Origin origin) : launcher_(device, origin) {}
 
   // If it throws, nothing has been written.
   void put(void* target, const void* values, const PutLayout& layout) const;
@@ -21,25 +21,13 @@ class GpuKernels {
   void nonzero(std::int64_t* positions, const std::uint8_t* mask, std::int64_t mask_length) const;
 
  private:
-  // One parameter of a function in kernels/cuda/prelude/opaque.h.
-  struct Word {
-    // NOLINTBEGIN(*-explicit-*)
-    Word(std::int64_t number) : bits(number) {}
-    Word(const void* address) : bits(reinterpret_cast<std::int64_t>(address)), is_address(true) {}
-    // NOLINTEND(*-explicit-*)
-
-    std::int64_t bits;
-    bool is_address = false;
-  };
-
-  void launch(std::string_view function, std::int64_t items,
-              std::initializer_list<Word> arguments) const;
-  BufferRef allocate(std::int64_t bytes) const;
+  // A function in kernels/cuda/prelude/opaque.h.
+  void launch(std::string function, std::int64_t items,
+              std::initializer_list<GpuWord> arguments) const;
   BufferRef sorted_runs(const PutLayout& layout) const;
   BufferRef scanned_totals(const void* values, DType term_dtype, const ScanLayout& layout) const;
 
-  DeviceId device_;
-  cuda::Origin origin_;
+  GpuLauncher launcher_;
 };
 
 }  // namespace brazen::jit
