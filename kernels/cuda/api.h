@@ -32,7 +32,6 @@ using Address = std::uint64_t;
 
 #define BRAZEN_CONSTANT(name, value, original) inline constexpr int name = value;
 BRAZEN_CUDA_CONSTANTS(BRAZEN_CONSTANT)
-#undef BRAZEN_CONSTANT
 
 struct PoolProperties {
   int allocation_type = kPinnedAllocation;
@@ -94,6 +93,5 @@ struct DriverApi {
 struct NvrtcApi {
   BRAZEN_CUDA_NVRTC(BRAZEN_ENTRY_POINT)
 };
-#undef BRAZEN_ENTRY_POINT
 
 }  // namespace brazen::cuda

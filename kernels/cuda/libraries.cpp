@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/error.h"
+#include "core/log.h"
 #include "kernels/environment.h"
 
 namespace brazen::cuda {
@@ -67,27 +68,56 @@ Driver open_driver() {
   return opened;
 }
 
-std::vector<fs::path> nvrtc_candidates(int driver_version) {
+struct LibraryName {
+  const char* variable;
+  const char* wheel;  // its folder, unless it shares that of a major version of CUDA
+  const char* file;   // "{}" is that version
+};
+
+std::vector<fs::path> candidates_for(const LibraryName& library, int driver_version) {
   // A named file is the only one tried, so that a mistake in its name does not go unnoticed.
-  if (const std::string named = environment_variable("BRAZEN_NVRTC"); !named.empty())
+  if (const std::string named = environment_variable(library.variable); !named.empty())
     return {named};
   const std::string toolkit = environment_variable("CUDA_HOME");
   const std::lock_guard lock(folders_mutex);
   std::vector<fs::path> candidates;
   for (int major = driver_version / 1000; major >= kOldestVersion / 1000; --major) {
-    const std::string name = fmt::format("libnvrtc.so.{}", major);
+    const std::string name = fmt::format(fmt::runtime(library.file), major);
     candidates.emplace_back(name);
     for (const fs::path& folder : package_folders) {
       candidates.push_back(folder / fmt::format("nvidia/cu{}/lib", major) / name);
-      candidates.push_back(folder / "nvidia/cuda_nvrtc/lib" / name);
+      candidates.push_back(folder / "nvidia" / library.wheel / "lib" / name);
     }
     candidates.push_back(fs::path(toolkit.empty() ? "/usr/local/cuda" : toolkit) / "lib64" / name);
   }
   return candidates;
 }
 
+// `fill` looks up the entry points.
+template <class Api, class Fill>
+const Api* open_if_present(const LibraryName& name, const Fill& fill) {
+  const std::string named = environment_variable(name.variable);
+  if (named == "none") return nullptr;
+  std::string reason;
+  for (const fs::path& candidate : candidates_for(name, driver().version)) try {
+      void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
+      if (library == nullptr) throw DeviceError(dlerror());
+      Api opened{};
+      fill(library, opened);
+      logger().info("opened {}", candidate.string());
+      return new Api(opened);
+    } catch (const DeviceError& error) {
+      reason = error.what();
+    }
+  const std::string message =
+      fmt::format("generated kernels take the place of {} ({})", name.wheel, reason);
+  named.empty() ? logger().info("{}", message) : logger().warn("{}", message);
+  return nullptr;
+}
+
 Nvrtc open_nvrtc(int driver_version) {
-  const std::vector<fs::path> candidates = nvrtc_candidates(driver_version);
+  const std::vector<fs::path> candidates =
+      candidates_for({"BRAZEN_NVRTC", "cuda_nvrtc", "libnvrtc.so.{}"}, driver_version);
   for (const fs::path& candidate : candidates) {
     void* library = dlopen(candidate.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) continue;
@@ -130,6 +160,21 @@ const Driver& driver() {
 const Nvrtc& nvrtc(int driver_version) {
   static const Nvrtc* const opened = new Nvrtc(open_nvrtc(driver_version));
   return *opened;
+}
+
+const cublas::Api* cublas_library() {
+  static const auto* const api = open_if_present<cublas::Api>(
+      {"BRAZEN_CUBLASLT", "cublas", "libcublasLt.so.{}"},
+      [](void* library, cublas::Api& opened) { BRAZEN_CUBLAS(BRAZEN_LOOK_UP) });
+  return api;
+}
+
+const cudnn::Api* cudnn_library() {
+  cublas_library();  // cuDNN opens it by its bare name, which finds nothing in a wheel's folder.
+  static const auto* const api = open_if_present<cudnn::Api>(
+      {"BRAZEN_CUDNN", "cudnn", "libcudnn.so.9"},
+      [](void* library, cudnn::Api& opened) { BRAZEN_CUDNN(BRAZEN_LOOK_UP) });
+  return api;
 }
 
 void add_package_folder(const fs::path& folder) {

@@ -5,6 +5,8 @@
 #include <string>
 
 #include "kernels/cuda/api.h"
+#include "kernels/cuda/cublas_api.h"
+#include "kernels/cuda/cudnn_api.h"
 
 namespace brazen::cuda {
 
@@ -25,6 +27,10 @@ struct Nvrtc : NvrtcApi {
 // and NVRTC is the newest whose code a driver of that version can load.
 const Driver& driver();
 const Nvrtc& nvrtc(int driver_version);
+
+// Null if the library is missing or too old, or if BRAZEN_CUBLASLT or BRAZEN_CUDNN is "none".
+const cublas::Api* cublas_library();
+const cudnn::Api* cudnn_library();
 
 // A folder that may hold NVIDIA's wheels, such as Python's site-packages.
 void add_package_folder(const std::filesystem::path& folder);

@@ -43,6 +43,10 @@ void Stream::launch(Handle function, int blocks, int threads, void** parameters,
                               nullptr);
   });
   if (status != kSuccess) fail(status, "launching the kernel for " + to_string(origin));
+  note_launch(origin);
+}
+
+void Stream::note_launch(Origin origin) {
   const std::lock_guard lock(mutex_);
   if (launched_++ == finished_) oldest_unfinished_ = origin;
   newest_ = origin;

@@ -43,6 +43,8 @@ class Stream {
 
   // Returns before the kernel has run. `parameters` points to each of its arguments.
   void launch(Handle function, int blocks, int threads, void** parameters, Origin origin);
+  // For work that a library has queued.
+  void note_launch(Origin origin);
   // Waits for all that has been queued.
   void wait();
 

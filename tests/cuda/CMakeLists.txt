@@ -7,7 +7,7 @@ find_path(BRAZEN_CUDA_HEADERS nvrtc.h HINTS ${toolkits} PATH_SUFFIXES include RE
 find_file(BRAZEN_REAL_NVRTC NAMES libnvrtc.so.13 libnvrtc.so.12
           HINTS ${toolkits} PATH_SUFFIXES lib64 lib REQUIRED)
 
-add_executable(emulated_device emulator/device.cpp emulator/threads.cpp)
+add_executable(emulated_device emulator/device.cpp emulator/tensor_cores.cpp emulator/threads.cpp)
 # Only kernels are instrumented: the sanitizer cannot follow a switch of stacks.
 target_link_options(emulated_device PRIVATE -fsanitize=address,undefined)
 target_link_libraries(emulated_device PRIVATE ${CMAKE_DL_LIBS})
@@ -28,7 +28,27 @@ set_target_properties(emulated_nvrtc PROPERTIES
 add_library(emulated_prelude OBJECT emulator/prelude.cpp)
 target_compile_options(emulated_prelude PRIVATE -Wno-unknown-pragmas -Wno-unused-function)
 
-foreach(target IN ITEMS emulated_device emulated_driver emulated_nvrtc emulated_prelude)
+brazen_add_layer_tests(cuda)
+
+# One library stands in for cuBLASLt and cuDNN. Without their headers, the emulator has neither.
+find_path(BRAZEN_CUBLAS_HEADERS cublasLt.h HINTS ${toolkits} PATH_SUFFIXES include)
+find_path(BRAZEN_CUDNN_HEADERS cudnn_graph.h HINTS ${toolkits} PATH_SUFFIXES include)
+set(targets emulated_device emulated_driver emulated_nvrtc emulated_prelude)
+set(stand_ins none)
+if(BRAZEN_CUBLAS_HEADERS AND BRAZEN_CUDNN_HEADERS)
+  add_library(emulated_libraries MODULE emulator/cublas.cpp emulator/cudnn.cpp)
+  target_link_libraries(emulated_libraries PRIVATE emulated_driver)
+  foreach(target IN ITEMS emulated_libraries test_cuda)
+    target_include_directories(${target} SYSTEM PRIVATE
+      "${BRAZEN_CUBLAS_HEADERS}" "${BRAZEN_CUDNN_HEADERS}")
+  endforeach()
+  target_compile_definitions(test_cuda PRIVATE HAS_LIBRARY_HEADERS)
+  list(APPEND targets emulated_libraries)
+  set(stand_ins "${PROJECT_BINARY_DIR}/emulator/libemulated_libraries.so")
+endif()
+target_compile_definitions(emulated_driver PRIVATE STAND_IN_LIBRARIES="${stand_ins}")
+
+foreach(target IN LISTS targets)
   target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
   target_include_directories(${target} SYSTEM PRIVATE "${BRAZEN_CUDA_HEADERS}")
   set_target_properties(${target} PROPERTIES
@@ -36,9 +56,8 @@ foreach(target IN ITEMS emulated_device emulated_driver emulated_nvrtc emulated_
     RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/emulator")
 endforeach()
 
-brazen_add_layer_tests(cuda)
 target_include_directories(test_cuda SYSTEM PRIVATE "${BRAZEN_CUDA_HEADERS}")
 target_compile_definitions(test_cuda PRIVATE REAL_NVRTC="${BRAZEN_REAL_NVRTC}")
-add_dependencies(test_cuda emulated_device emulated_driver emulated_nvrtc)
+add_dependencies(test_cuda ${targets})
 set_tests_properties(cuda PROPERTIES ENVIRONMENT_MODIFICATION
   "LD_LIBRARY_PATH=path_list_prepend:${PROJECT_BINARY_DIR}/emulator;BRAZEN_NVRTC=set:$<TARGET_FILE:emulated_nvrtc>;CUDA_VISIBLE_DEVICES=unset:")

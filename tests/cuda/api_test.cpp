@@ -5,9 +5,17 @@
 #include <gtest/gtest.h>
 #include <nvrtc.h>
 
+#ifdef HAS_LIBRARY_HEADERS
+#include <cublasLt.h>
+#include <cudnn_graph.h>
+#endif
+
 #include <cstddef>
 #include <string>
 #include <type_traits>
+
+#include "kernels/cuda/cublas_api.h"
+#include "kernels/cuda/cudnn_api.h"
 
 namespace brazen::cuda {
 namespace {
@@ -52,6 +60,28 @@ TEST(CudaApi, PoolPropertiesMatchTheToolkit) {
   EXPECT_EQ(offsetof(PoolProperties, location_type), offsetof(CUmemPoolProps, location.type));
   EXPECT_EQ(offsetof(PoolProperties, device), offsetof(CUmemPoolProps, location.id));
 }
+
+#ifdef HAS_LIBRARY_HEADERS
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // The handles of graphs and plans.
+
+TEST(CudaApi, CublasMatchesItsHeader) {
+  using namespace cublas;
+  BRAZEN_CUBLAS(EXPECT_DECLARED)
+  BRAZEN_CUBLAS_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(CUBLAS_STATUS_SUCCESS));
+  using Original = cublasLtMatmulHeuristicResult_t;
+  EXPECT_EQ(sizeof(Suggestion), sizeof(Original));
+  EXPECT_EQ(offsetof(Suggestion, workspace_bytes), offsetof(Original, workspaceSize));
+  EXPECT_EQ(offsetof(Suggestion, status), offsetof(Original, state));
+}
+
+TEST(CudaApi, CudnnMatchesItsHeader) {
+  using namespace cudnn;
+  BRAZEN_CUDNN(EXPECT_DECLARED)
+  BRAZEN_CUDNN_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(CUDNN_STATUS_SUCCESS));
+}
+#endif
 
 }  // namespace
 }  // namespace brazen::cuda

@@ -4,6 +4,7 @@
 
 #define BRAZEN_INLINE __device__ __forceinline__
 #define BRAZEN_UNROLL _Pragma("unroll")
+#define BRAZEN_NO_UNROLL _Pragma("unroll 1")
 
 namespace brazen::prelude {
 

@@ -125,9 +125,18 @@ CUresult answer(Result* result, Value value) {
   return CUDA_SUCCESS;
 }
 
+// NVIDIA's own libraries must not meet this driver, whoever has started the process.
+void use_stand_in(const char* variable) {
+  const char* named = std::getenv(variable);
+  if (named == nullptr || named != std::string_view("none"))
+    setenv(variable, STAND_IN_LIBRARIES, 1);
+}
+
 }  // namespace
 
 CUresult cuInit(unsigned /*flags*/) {
+  use_stand_in("BRAZEN_CUBLASLT");
+  use_stand_in("BRAZEN_CUDNN");
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible != nullptr && *visible == '\0' ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }

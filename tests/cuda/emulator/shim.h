@@ -22,6 +22,19 @@ inline void atomicMax(unsigned long long* address, unsigned long long value) {
   if (value > *address) *address = value;
 }
 
+inline int __popc(unsigned word) { return __builtin_popcount(word); }
+inline unsigned __umulhi(unsigned a, unsigned b) { return 1ULL * a * b >> 32; }
+inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
+  return __uint128_t{a} * b >> 64;
+}
+
+inline unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  const unsigned long long bytes = 1ULL * high << 32 | low;
+  unsigned word = 0;
+  for (int at = 0; at < 4; ++at) word |= (bytes >> 8 * (selectors >> 4 * at & 7) & 0xff) << 8 * at;
+  return word;
+}
+
 // These are the host's, so only hardware shows the accuracy of CUDA's.
 #define EMULATED_MATHS(name)                  \
   template <class T, class... Rest>           \
@@ -45,6 +58,7 @@ EMULATED_MATHS(hypot) EMULATED_MATHS(atan2) EMULATED_MATHS(fmod) EMULATED_MATHS(
 
     namespace brazen::prelude {
   inline unsigned sign_bit() { return 0x80000000; }
+  inline long long unknown(long long number) { return number; }
 
   // A GPU gives one NaN for all.
   inline float widen_float16(unsigned short bits) {
@@ -54,6 +68,18 @@ EMULATED_MATHS(hypot) EMULATED_MATHS(atan2) EMULATED_MATHS(fmod) EMULATED_MATHS(
   inline unsigned short narrow_to_float16(float x) {
     return __builtin_isnan(x) ? 0x7fff : __builtin_bit_cast(unsigned short, _Float16(x));
   }
+
+#define EMULATED_MMA(rows, depth, type)                                             \
+  __forceinline__ void mma_m##rows##n8k##depth##_##type(void* c, const unsigned* a, \
+                                                        const unsigned* b) {        \
+    multiply_in_warp({emulator::Fragments::Type::type, rows, depth, c, a, b});      \
+  }
+  EMULATED_MMA(16, 8, f16)
+  EMULATED_MMA(8, 16, s8)
+  EMULATED_MMA(16, 16, f16)
+  EMULATED_MMA(16, 16, bf16)
+  EMULATED_MMA(16, 32, s8)
+  EMULATED_MMA(16, 256, b1)
 
 }  // namespace brazen::prelude
 

@@ -19,7 +19,7 @@ constexpr std::size_t kStackBytes = 256 << 10;
 using Context = std::array<void*, 5>;  // for __builtin_setjmp; swapcontext makes a system call
 
 struct Thread {
-  enum class State : char { at_shuffle, at_barrier, done } state = State::done;
+  enum class State : char { at_shuffle, at_product, at_barrier, done } state = State::done;
   Context context{};
   const void* site = nullptr;  // of the call that it waits in
   unsigned offered = 0;
@@ -29,6 +29,7 @@ struct Thread {
 using State = Thread::State;
 
 std::array<Thread, 1024> threads;
+std::array<Fragments, kWarp> fragments_of_lanes;
 Context scheduler;
 const Entry* running_kernel = nullptr;
 const unsigned long long* running_arguments = nullptr;
@@ -78,9 +79,14 @@ void run_warp(int first, bool is_reversed) {
       threadIdx.x = first + (is_reversed ? kWarp - 1 - step : step);
       switch_to(threads[threadIdx.x].context, scheduler);
     }
-    if (common_state(warp, "a warp diverged at a shuffle or a barrier") != State::at_shuffle)
+    const State state = common_state(warp, "a warp diverged at a shuffle, a product or a barrier");
+    if (state == State::at_shuffle) {
+      for (Thread& each : warp) each.received = warp[each.source_lane].offered;
+    } else if (state == State::at_product) {
+      multiply_on_tensor_cores(fragments_of_lanes.data());
+    } else {
       return;
-    for (Thread& each : warp) each.received = warp[each.source_lane].offered;
+    }
   }
 }
 
@@ -119,4 +125,10 @@ unsigned shuffle_from_lane(unsigned mask, unsigned value, unsigned lane) {
   threads[threadIdx.x].offered = value;
   threads[threadIdx.x].source_lane = lane;
   return pause(State::at_shuffle, __builtin_return_address(0)).received;
+}
+
+void multiply_in_warp(const brazen::emulator::Fragments& fragments) {
+  using namespace brazen::emulator;
+  fragments_of_lanes[threadIdx.x % kWarp] = fragments;
+  pause(State::at_product, __builtin_return_address(0));
 }

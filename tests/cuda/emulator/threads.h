@@ -19,6 +19,19 @@ struct Entry {
 void run_block(const Entry& kernel, const unsigned long long* arguments, int threads,
                bool is_reversed);
 
+// A lane's operands of mma.sync, whose shape always has 8 columns.
+struct Fragments {
+  enum class Type : char { f16, bf16, s8, b1 } type;
+  int rows;
+  int depth;
+  void* c;
+  const unsigned* a;
+  const unsigned* b;
+};
+
+// Given those of all 32 lanes.
+void multiply_on_tensor_cores(const Fragments* lanes);
+
 [[noreturn]] void fault(const char* message);
 
 }  // namespace brazen::emulator
@@ -28,5 +41,6 @@ extern "C" {
 extern brazen::emulator::Dimension threadIdx, blockIdx, gridDim;
 void __syncthreads();
 unsigned shuffle_from_lane(unsigned mask, unsigned value, unsigned lane);
+void multiply_in_warp(const brazen::emulator::Fragments& fragments);
 }
 #pragma GCC visibility pop
