@@ -61,17 +61,34 @@ struct Results {
   i64 image_stride;
   Divisor<u64> image_rows;
 
-  // The row and column count from the task's first, and may be past the end.
-  BRAZEN_INLINE void write(const Grid& grid, const Task& task, int down, int across,
-                           Sum sum) const {
+  // A thread works each out once, before its first store. They may be past the end.
+  struct Row {
+    T* start;
+    bool exists;
+  };
+  struct Column {
+    i64 offset;
+    Sum bias;
+    bool exists;
+  };
+
+  // These two count from the task's first.
+  BRAZEN_INLINE Row row(const Grid& grid, const Task& task, int down) const {
     u64 image = task.row + down;
-    const i64 row = image_rows.take_digit(image);
-    const i64 column = task.column + across;
-    T* const line = data + task.part * part_stride + task.batch * batch_stride +
-                    image * image_stride + row * row_stride;
-    if (task.row + down >= grid.rows || column >= grid.columns) return;
-    if (bias != nullptr) sum = add(sum, bias[task.batch * bias_batch_stride + column]);
-    store(line + column * column_stride, sum);
+    const i64 within = image_rows.take_digit(image);
+    return {data + task.part * part_stride + task.batch * batch_stride + image * image_stride +
+                within * row_stride,
+            task.row + down < grid.rows};
+  }
+  BRAZEN_INLINE Column column(const Grid& grid, const Task& task, int across) const {
+    const i64 at = lesser(task.column + across, grid.columns - 1);
+    return {at * column_stride,
+            bias != nullptr ? bias[task.batch * bias_batch_stride + at] : Sum(-0.0),
+            task.column + across < grid.columns};
+  }
+
+  static BRAZEN_INLINE void write(const Row& row, const Column& column, Sum sum) {
+    if (row.exists && column.exists) store(row.start + column.offset, add(sum, column.bias));
   }
 };
 

@@ -91,12 +91,17 @@ BRAZEN_INLINE void multiply_tiles(i64 item, const Grid& grid, const Left& all_le
     }
   });
 
+  typename Output::Column columns[Sums::kAcross];
+  BRAZEN_UNROLL
+  for (int across = 0; across < Sums::kAcross; ++across) {
+    columns[across] = results.column(grid, task, column + Sums::column(across));
+  }
   BRAZEN_UNROLL
   for (int down = 0; down < Sums::kDown; ++down) {
+    const auto line = results.row(grid, task, row + Sums::row(down));
     BRAZEN_UNROLL
     for (int across = 0; across < Sums::kAcross; ++across) {
-      results.write(grid, task, row + Sums::row(down), column + Sums::column(across),
-                    total.sums[down][across]);
+      results.write(line, columns[across], total.sums[down][across]);
     }
   }
 }
@@ -118,19 +123,22 @@ BRAZEN_INLINE void multiply_few_rows(i64 item, const Grid& grid, const Left& all
 
   Sums total{};
   in_passes(all_left, all_right, total, [&](const Left& left, const Right& right, Sums& sums) {
-    for (i64 step = task.begin + warp * 4 * kLength; step < task.end;
-         step += kWarps * 4 * kLength) {
-      const i64 k = step + quad_member() * kLength;
-      const auto column = [&](int at) {
-        const i64 outer = lesser(task.column + at + quad(), grid.columns - 1);
-        return right.fetch(right.line(task.batch, outer), k);
-      };
-      const auto row = [&](int at) {
-        const i64 outer = lesser(task.row + at + quad(), grid.rows - 1);
-        return left.fetch(left.line(task.batch, outer), k);
-      };
-      const decltype(column(0)) columns[] = {column(0), column(8), column(16), column(24)};
-      const decltype(row(0)) rows[] = {row(0), row(8)};
+    const auto row = [&](int at) {
+      return left.line(task.batch, lesser(task.row + at + quad(), grid.rows - 1));
+    };
+    const auto column = [&](int at) {
+      return right.line(task.batch, lesser(task.column + at + quad(), grid.columns - 1));
+    };
+    const auto upper = row(0);
+    const auto lower = row(8);
+    const decltype(column(0)) lines[] = {column(0), column(8), column(16), column(24)};
+    constexpr int kStep = 4 * kLength;
+    for (i64 first = task.begin + warp * kStep; first < task.end; first += kWarps * kStep) {
+      const i64 k = first + quad_member() * kLength;
+      const decltype(right.fetch(lines[0], k)) columns[] = {
+          right.fetch(lines[0], k), right.fetch(lines[1], k), right.fetch(lines[2], k),
+          right.fetch(lines[3], k)};
+      const decltype(left.fetch(upper, k)) rows[] = {left.fetch(upper, k), left.fetch(lower, k)};
       BRAZEN_UNROLL
       for (int half = 0; half < 2; ++half) {
         sums.template add_on_tensor_cores<kCores>(
@@ -149,12 +157,13 @@ BRAZEN_INLINE void multiply_few_rows(i64 item, const Grid& grid, const Left& all
   }
   __syncthreads();
   static_assert(kWarps == Sums::kAcross);
+  const auto column = results.column(grid, task, Sums::column(warp));
   BRAZEN_UNROLL
   for (int down = 0; down < Sums::kDown; ++down) {
     SumOf<Element> sum = 0;
     BRAZEN_UNROLL
     for (int each = 0; each < kWarps; ++each) sum = add(sum, of_warps[each][down][warp][lane]);
-    results.write(grid, task, Sums::row(down), Sums::column(warp), sum);
+    results.write(results.row(grid, task, Sums::row(down)), column, sum);
   }
   __syncthreads();  // The block may have another task.
 }
@@ -179,10 +188,11 @@ BRAZEN_INLINE void multiply_lines(i64 item, const Grid& grid, const Left& left, 
       add_products(sums[row], Left::unpack(left.fetch(line, k)), column);
     }
   }
+  const auto column = results.column(grid, task, 0);
   BRAZEN_UNROLL
   for (int row = 0; row < kRows; ++row) {
     const auto sum = fold_threads<Sum<SumOf<Element>>, kThreads>(sums[row]);
-    if (member == 0) results.write(grid, task, row, 0, sum);
+    if (member == 0) results.write(results.row(grid, task, row), column, sum);
   }
 }
 
