@@ -22,7 +22,7 @@ std::mutex& LibraryCall::mutex() {
 
 void LibraryCall::report(const Refusal& refusal, Gpu& gpu) {
   gpu.stream.wait();  // If an earlier kernel is at fault, this says which.
-  logger().debug("{} gave status {}", refusal.step, refusal.status);
+  logger().debug("{} gave status {}", refusal.what(), refusal.status);
 }
 
 bool LibraryCall::run(const ProductData& data, Origin origin) {
@@ -43,7 +43,7 @@ bool LibraryCall::run(const ProductData& data, Origin origin) {
     is_refused_ = means_unsupported(refusal.status);
     if (is_refused_) return false;
     throw DeviceError(fmt::format("{} failed on {} with status {}, for {} (recorded at {})",
-                                  refusal.step, to_string(gpu_.stream.id()), refusal.status,
+                                  refusal.what(), to_string(gpu_.stream.id()), refusal.status,
                                   origin.op, to_string(origin.site)));
   }
   gpu_.stream.note_launch(origin);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
+#include <stdexcept>
 #include <utility>
 
 #include "kernels/cuda/gpu.h"
@@ -49,13 +50,14 @@ class LibraryCall {
     });
   }
 
-  struct Refusal {
-    const char* step;
+  // what() is the step that failed.
+  struct Refusal : std::runtime_error {
+    Refusal(const char* step, Status its_status) : runtime_error(step), status(its_status) {}
     Status status;
   };
   // Throws Refusal unless the status is a success.
   static void require(Status status, const char* step) {
-    if (status != kSuccess) throw Refusal{step, status};
+    if (status != kSuccess) throw Refusal(step, status);
   }
 
  protected:

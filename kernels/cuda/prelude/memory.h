@@ -75,8 +75,8 @@ struct Share {
 // Elements that move in accesses of up to 16 bytes. As words, they stay packed in registers.
 template <class T, int kCount>
 struct alignas(sizeof(T) * kCount < 16 ? sizeof(T) * kCount : 16) Pack {
-  using Unit = Either<(sizeof(T) < 4 && sizeof(T) * kCount >= 4), u32, T>;
-  static constexpr int kPerUnit = sizeof(Unit) / sizeof(T);
+  static constexpr int kPerUnit = sizeof(T) < 4 && sizeof(T) * kCount >= 4 ? 4 / sizeof(T) : 1;
+  using Unit = Either<(kPerUnit > 1), u32, T>;
   Unit units[kCount / kPerUnit];
 
   BRAZEN_INLINE T get(int at) const {

@@ -162,7 +162,7 @@ BRAZEN_INLINE void multiply_few_rows(i64 item, const Grid& grid, const Left& all
   for (int down = 0; down < Sums::kDown; ++down) {
     SumOf<Element> sum = 0;
     BRAZEN_UNROLL
-    for (int each = 0; each < kWarps; ++each) sum = add(sum, of_warps[each][down][warp][lane]);
+    for (const auto& of_warp : of_warps) sum = add(sum, of_warp[down][warp][lane]);
     results.write(results.row(grid, task, Sums::row(down)), column, sum);
   }
   __syncthreads();  // The block may have another task.
