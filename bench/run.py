@@ -19,6 +19,7 @@ import comparison
 import dropout
 import gradients
 import overheads
+import products
 import simulations
 from engines import ENGINES, Placement
 from programs import PROGRAMS
@@ -28,6 +29,7 @@ SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
     "gradients": ["gradients"],
+    "products": ["products"],
     "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
@@ -120,6 +122,8 @@ def main() -> int:
         print(flush=True)
     if options.chosen.get("gradients"):
         succeeded &= gradients.report(pythons(COMPILERS), placement)
+    if options.chosen.get("products"):
+        succeeded &= products.report(pythons(list(products.CALLS)), placement)
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
     if options.chosen.get("amp"):

@@ -101,10 +101,14 @@ def test_empty_operands():
 
 
 @pytest.mark.parametrize("layout", [pytest.param("NCHW", marks=any_device), "NHWC"])
-@pytest.mark.parametrize("case", [1, 2])
-def test_gradients(case, layout):
-    x_shape, w_shape, options = CASES[case]
-
+@pytest.mark.parametrize(
+    ("x_shape", "w_shape", "options"),  # small, since differences of a long sum are noisy
+    [
+        ((2, 4, 5, 5), (6, 2, 3, 2), {"stride": (2, 1), "dilation": (1, 3), "groups": 2}),
+        ((2, 3, 4, 5), (3, 1, 3, 3), {"padding": 1, "groups": 3}),
+    ],
+)
+def test_gradients(x_shape, w_shape, options, layout):
     def there_and_back(x, w, bias):
         y = in_layout(bz.nn.conv, layout, x, w, bias, **options)
         return in_layout(bz.nn.conv_transpose, layout, bz.sin(y), w, **options) / 9
