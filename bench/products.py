@@ -52,7 +52,13 @@ class Layer:
         return [generator.uniform(-1, 1, shape).astype(np.float32) for shape in shapes]
 
 
-DENSE_SIZES = [(256, 1024, 1024), (1000, 1024, 1024), (333, 555, 777), (1, 4096, 4096), (40, 48, 56)]
+DENSE_SIZES = [
+    (256, 1024, 1024),
+    (1000, 1024, 1024),
+    (333, 555, 777),
+    (1, 4096, 4096),
+    (40, 48, 56),
+]
 CONVOLUTIONS = [
     ((8, 64, 56, 56), (64, 64, 3, 3), 1),
     ((1, 256, 14, 14), (256, 256, 3, 3), 1),
@@ -185,11 +191,16 @@ def report(pythons: Mapping[str, str], placement: Placement) -> bool:
         for number, layer in enumerate(LAYERS):
             times = {name: column[number] for name, column in columns.items()}
             peers = {name: time for name, time in times.items() if time and name != "brazen"}
-            own, other = (np.load(Path(folder, f"{name}{number}.npy")) for name in ("brazen", min(peers, key=peers.__getitem__)))
+            own, other = (
+                np.load(Path(folder, f"{name}{number}.npy"))
+                for name in ("brazen", min(peers, key=peers.__getitem__))
+            )
             agrees = is_right(own, other, TOLERANCES.get(layer.dtype, 0))
             succeeded &= agrees
             ratios.append(min(peers.values()) / times["brazen"])
-            cells = "".join(f"{format_seconds(time) if time else '':>10}" for time in times.values())
+            cells = "".join(
+                f"{format_seconds(time) if time else '':>10}" for time in times.values()
+            )
             print(f"{layer!s:48}{cells}  {ratios[-1]:.2f}{'' if agrees else '  WRONG'}")
     print(f"geometric mean {statistics.geometric_mean(ratios):.3g}, lowest {min(ratios):.3g}\n")
     return succeeded

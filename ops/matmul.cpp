@@ -15,6 +15,10 @@ namespace {
 // Up to these, a product is quicker as a reduction, which fuses with its operands too.
 constexpr std::int64_t kSmallFactor = 32;
 constexpr std::int64_t kTinyProduct = 512;
+// From this size on, one row gains more from packed weights than it could from fusing.
+constexpr std::int64_t kLargeWeights = 1 << 18;
+
+enum class Right : bool { matrix, weights };
 
 Shape batch_of(const Shape& shape) { return Shape(std::span(shape.begin(), shape.end() - 2)); }
 
@@ -33,9 +37,12 @@ NodeRef swap_last_axes(NodeRef node) {
 
 // It depends on the shape alone, since it fixes the order of a float sum.
 bool suits_reduction(const ProductTypes& types, std::int64_t rows, std::int64_t columns,
-                     std::int64_t depth) {
+                     std::int64_t depth, Right role) {
   const std::int64_t narrowest = std::min(rows, columns);
   if (!types.has_kernel() || depth <= 1 || narrowest == 0) return true;
+  const bool are_weights = role == Right::weights || is_half(types.factors);
+  if (rows == 1 && columns > kSmallFactor && are_weights && columns * depth >= kLargeWeights)
+    return false;
   if (narrowest == 1 && (is_float(types.factors) || rows == columns)) return true;
   return narrowest * depth <= kSmallFactor ||
          (narrowest * depth <= kTinyProduct && rows * columns <= kTinyProduct / depth);
@@ -49,7 +56,7 @@ Array as_reduction(const NodeRef& left, const NodeRef& right, DType accumulator)
 
 // The operands are matrices with the factors' dtype, and `batch` is what theirs broadcast to.
 Array product(NodeRef left, NodeRef right, Shape batch, const ProductTypes& types, DType dtype,
-              const NodeRef& bias) {
+              const NodeRef& bias, Right role) {
   const std::int64_t depth = right->shape[right->shape.rank() - 2];
   const std::int64_t columns = right->shape[right->shape.rank() - 1];
   std::int64_t rows = left->shape[left->shape.rank() - 2];
@@ -59,7 +66,7 @@ Array product(NodeRef left, NodeRef right, Shape batch, const ProductTypes& type
     left = nodes::reshape(std::move(left), {rows, depth});
     right = nodes::reshape(std::move(right), {depth, columns});
   }
-  if (batch.element_count() == 0 || suits_reduction(types, rows, columns, depth)) {
+  if (batch.element_count() == 0 || suits_reduction(types, rows, columns, depth, role)) {
     const Array total = as_reduction(left, right, types.accumulator);
     return Array(nodes::convert(bias ? total + Array(bias) : total, dtype));
   }
@@ -80,7 +87,8 @@ NodeRef as_matrix(const Operand& x, DType dtype, bool is_transposed, bool is_lef
 }
 
 Array multiply(const Recording& recording, const Operand& a, const Operand& b,
-               const MatmulOptions& options, NarrowIntegers narrow) {
+               const MatmulOptions& options, Right role) {
+  const auto narrow = role == Right::weights ? NarrowIntegers::give_int32 : NarrowIntegers::wrap;
   const ProductTypes types(recording, a.dtype(), b.dtype(), options.bias, options.out_dtype,
                            narrow);
   const NodeRef left = as_matrix(a, types.factors, options.transpose_a, /*is_left=*/true);
@@ -98,7 +106,7 @@ Array multiply(const Recording& recording, const Operand& a, const Operand& b,
   checked_byte_count(shape, 1);
   const auto record = [&](DType dtype, const NodeRef& bias) {
     return Array(
-        nodes::reshape(product(left, right, batch, types, dtype, bias).share_node(), shape));
+        nodes::reshape(product(left, right, batch, types, dtype, bias, role).share_node(), shape));
   };
   return recording.finish(
       with_bias_and_cast(types, options.bias, b.ndim() > 1 ? columns : -1, record));
@@ -126,7 +134,7 @@ Array summed_together(const Operand& x, const Shape& summed, bool is_left, Shape
 
 Array matmul(const Operand& a, const Operand& b, const MatmulOptions& options) {
   const Recording recording("matmul", a.site());
-  return multiply(recording, a, b, options, NarrowIntegers::wrap);
+  return multiply(recording, a, b, options, Right::matrix);
 }
 
 Array tensordot(const Operand& a, const Operand& b, std::int64_t count) {
@@ -172,7 +180,7 @@ Array nn::linear(const Operand& x, const Operand& weight, const std::optional<Ar
                      to_string(weight.shape()));
   }
   return multiply(recording, x, weight, {.transpose_b = true, .bias = bias, .out_dtype = out_dtype},
-                  NarrowIntegers::give_int32);
+                  Right::weights);
 }
 
 }  // namespace brazen

@@ -76,7 +76,12 @@ def bench(is_rehearsal: bool) -> Iterator[Command]:
         f"--native={bundle.NATIVE_BENCHMARK}",
         *(["--rehearse"] if is_rehearsal else []),
     ]
-    for suite in ("bandwidth", "native", "programs", *([] if is_rehearsal else ["gradients", "products"])):
+    for suite in (
+        "bandwidth",
+        "native",
+        "programs",
+        *([] if is_rehearsal else ["gradients", "products"]),
+    ):
         yield [*command, suite]
 
 

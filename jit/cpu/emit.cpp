@@ -162,8 +162,8 @@ class PhaseWriter : SourceText {
     return cost;
   }
 
-  // Memory would be idle while later stages work on a row in cache, so the costliest of them
-  // fetches the next.
+  // Memory would be idle while a stage computes, and one stream does not keep it busy anyway. So
+  // the costliest stage fetches the next row.
   void prefetch_next_rows(int loop) {
     const Schedule& schedule = symbols_.schedule;
     const std::vector<Scope>& scopes = symbols_.nest.scopes;
@@ -177,8 +177,7 @@ class PhaseWriter : SourceText {
     for (const auto& [kind, id] : rows.steps) {
       if (kind == Step::Kind::loop && scopes[id].axis == axis) stages.push_back(id);
     }
-    if (stages.size() < 2 ||
-        std::ranges::max(stages, {}, [&](int id) { return cost_of(scopes[id]); }) != loop) {
+    if (std::ranges::max(stages, {}, [&](int id) { return cost_of(scopes[id]); }) != loop) {
       return;
     }
     std::set<int> sources;

@@ -12,6 +12,7 @@ namespace {
 // A block should fit the second-level cache, but each one reads all of every right factor.
 constexpr std::int64_t kBlockBytes = 256 << 10;
 constexpr std::int64_t kFewestRows = 96;
+constexpr std::int64_t kFewestRowsForLargeFactors = 256;
 constexpr std::int64_t kMostRows = 384;
 // The rows of a register tile divide this.
 constexpr std::int64_t kRowMultiple = 12;
@@ -31,6 +32,7 @@ void PipelineRun::add_stage(const Launch& launch, std::vector<std::int64_t> word
 void PipelineRun::add_stage(const Launch& launch, std::vector<std::int64_t> words,
                             const ProductCall& call) {
   words[ProductCall::kLeftWord] = reinterpret_cast<std::int64_t>(call.data().left);
+  factor_bytes_ += call.right_bytes();
   stages_.push_back({&launch, std::move(words), call.rows()});
 }
 
@@ -52,10 +54,13 @@ std::int64_t PipelineRun::lay_out() {
   for (const int buffer : pipeline.blocks)
     row_bytes += plan_.sizes[plan_.buffers[buffer].bytes] / rows_;
   const bool is_images = pipeline.has_images_as_rows;
-  const std::int64_t most =
-      std::clamp(kBlockBytes / row_bytes, is_images ? 1 : kFewestRows, kMostRows);
-  block_rows_ = divide_up(rows_, round_up(divide_up(rows_, most), cpu::thread_count()));
-  block_rows_ = round_up(block_rows_, quantum > 1 || is_images ? quantum : kRowMultiple);
+  const std::int64_t fewest =
+      factor_bytes_ > kBlockBytes * 2 ? kFewestRowsForLargeFactors : kFewestRows;
+  const std::int64_t most = std::clamp(kBlockBytes / row_bytes, is_images ? 1 : fewest, kMostRows);
+  const std::int64_t blocks = round_up(divide_up(rows_, most), cpu::thread_count());
+  // With one block for each thread, an even share counts for more than whole tiles.
+  if (quantum == 1 && !is_images && blocks > cpu::thread_count()) quantum = kRowMultiple;
+  block_rows_ = round_up(divide_up(rows_, blocks), quantum);
   for (const int buffer : pipeline.blocks) {
     block_offsets_.push_back(round_up(bytes, kCacheLine));
     bytes =

@@ -34,6 +34,7 @@ class PipelineRun {
   const Plan& plan_;
   const PlannedKernel& kernel_;
   std::vector<Stage> stages_;
+  std::int64_t factor_bytes_ = 0;  // that each block reads
   std::int64_t rows_ = 0;
   std::int64_t block_rows_ = 0;
   std::vector<std::int64_t> block_offsets_;  // in a thread's scratch memory

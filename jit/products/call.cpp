@@ -127,6 +127,13 @@ void ProductCall::run() const {
   }
 }
 
+std::int64_t ProductCall::right_bytes() const {
+  const Node& right = operand(node_, 1);
+  const auto* product = std::get_if<ProductLayout>(&layout_);
+  const std::int64_t batch = product != nullptr ? product->batch.element_count() : 1;
+  return right.shape.element_count() / batch * item_size(right.dtype);
+}
+
 std::unique_ptr<cpu::RowSource> ProductCall::rows() const {
   return std::visit([&](const auto& layout) { return cpu::rows_of(layout, data_); }, layout_);
 }

@@ -23,6 +23,8 @@ class ProductCall {
 
   void run() const;
   std::unique_ptr<cpu::RowSource> rows() const;
+  // Of one matrix of a batch.
+  std::int64_t right_bytes() const;
   const ProductData& data() const { return data_; }
 
  private:
