@@ -16,6 +16,7 @@ from pathlib import Path
 import amp
 import bandwidth
 import comparison
+import cudnn_softmax
 import dropout
 import gradients
 import overheads
@@ -34,9 +35,16 @@ SUITES = {
     "amp": ["amp"],
     "simulations": ["simulations"],
     "native": ["native"],
+    "softmax": ["softmax"],
     "bandwidth": ["bandwidth"],
 }
-ONLY_ON = {"overheads": "cpu", "dropout": "cpu", "simulations": "cpu", "bandwidth": "cuda"}
+ONLY_ON = {
+    "overheads": "cpu",
+    "dropout": "cpu",
+    "simulations": "cpu",
+    "softmax": "cuda",
+    "bandwidth": "cuda",
+}
 COMPILERS = ["brazen", "torch.compile", "jax.jit"]
 REHEARSED_PROGRAMS = ["rms_norm_small", "column_statistics_small"]
 
@@ -112,6 +120,8 @@ def main() -> int:
 
     if options.chosen.get("bandwidth"):
         succeeded &= bandwidth.report(placement)
+    if options.chosen.get("softmax") and not options.rehearse:
+        succeeded &= cudnn_softmax.report()
     if names := options.chosen.get("overheads"):
         overheads.report(names)
         print(flush=True)

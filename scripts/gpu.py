@@ -58,6 +58,8 @@ def pytest(*arguments: str) -> Command:
 def tests(is_rehearsal: bool) -> Iterator[Command]:
     workers = "-p", "xdist.plugin", f"-n{min(CORES, 12)}", "--dist=worksteal"
     yield pytest(*workers, "--ignore=tests/python/test_demo.py")  # It needs Pillow.
+    products = [f"tests/python/test_{name}.py" for name in ("matmul", "convolution")]
+    yield ["env", "BRAZEN_CUBLASLT=none", "BRAZEN_CUDNN=none", *pytest(*workers, *products)]
 
 
 def sanitizer(is_rehearsal: bool) -> Iterator[Command]:
@@ -80,7 +82,7 @@ def bench(is_rehearsal: bool) -> Iterator[Command]:
         "bandwidth",
         "native",
         "programs",
-        *([] if is_rehearsal else ["gradients", "products"]),
+        *([] if is_rehearsal else ["gradients", "softmax", "products"]),
     ):
         yield [*command, suite]
 
