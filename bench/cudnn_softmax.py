@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 from comparison import call_seconds, is_right
-from engines import brazen_engine, torch_engine
+from engines import Engine, brazen_engine, torch_engine
 from measuring import format_seconds
+from programs import Function
 
 CASES = [
     ((32, 10), "float32"),
@@ -56,7 +57,7 @@ def report() -> bool:
     all_right = True
     for shape, dtype in CASES:
         x = np.random.default_rng(0).random(shape).astype(dtype)
-        sides = [(brazen, own), (torch, Softmax(shape, dtype))]
+        sides: list[tuple[Engine, Function]] = [(brazen, own), (torch, Softmax(shape, dtype))]
         ours, theirs = (call_seconds(engine, run, [x], "cuda") for engine, run in sides)
         first, second = (engine.to_numpy(run(engine.from_numpy(x))[0]) for engine, run in sides)
         all_right &= (agrees := is_right(first, second, 1e-5))

@@ -7,7 +7,6 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 from comparison import POOLED_MALLOC, TIMED_SECONDS, WARM_UP_SECONDS, is_right
@@ -98,7 +97,7 @@ def brazen_call(layer: Layer, device: str) -> Call:
         function, w = bz.quant.dense_int4, bz.quant.pack_int4(w).sync()
     elif x.ndim == 4:
         options = {"stride": layer.stride, "padding": layer.w[2] // 2, "groups": layer.groups}
-        function = partial(bz.nn.conv2d, **options, layout=layer.layout)  # type: ignore[arg-type]
+        function = partial(bz.nn.conv2d, **options, layout=layer.layout)
     return lambda: bz.relu(function(x, w, bias)).sync(wait=False)
 
 

@@ -43,7 +43,7 @@ bool has_strides(const ViewSteps& steps, const Shape& base) {
 }
 
 // Two steps of one kind make one, or a loop such as `x = x[1:]` would cost more on each turn.
-ViewSteps followed_by(ViewSteps steps, const Node& view) {
+ViewSteps followed_by(const ViewSteps& steps, const Node& view) {
   const auto step = std::make_shared<ViewStep>(view, steps);
   if (!steps || steps->op != view.op || steps->no_grad != view.no_grad) return step;
   const Attributes& first = steps->attributes;
@@ -99,7 +99,7 @@ std::optional<ViewSteps> extend(ViewSteps steps, const Shape& base, const Node& 
   if (!earlier) return std::nullopt;
   const bool may_copy =
       view.op == Op::reshape && *earlier && !only_changes_unit_axes(operand.shape, view.shape);
-  ViewSteps all = followed_by(std::move(*earlier), view);
+  ViewSteps all = followed_by(*earlier, view);
   if (may_copy && !has_strides(all, base)) return std::nullopt;
   return all;
 }

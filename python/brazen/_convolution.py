@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec, TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -13,7 +13,6 @@ from brazen._core import Array
 from brazen._numpy import asarray
 
 _PerAxis: TypeAlias = int | Sequence[int]
-_Rest = ParamSpec("_Rest")
 
 _SPATIAL_AXES = ("HW", "W", "L", "DHW")
 _HAS_CHANNELS_LAST = {f"NC{axes}": False for axes in _SPATIAL_AXES} | {
@@ -75,16 +74,12 @@ def conv_transpose(
     )
 
 
-def of_rank(
-    function: Callable[Concatenate[ArrayLike, ArrayLike, _Rest], Array], rank: int
-) -> Callable[Concatenate[ArrayLike, ArrayLike, _Rest], Array]:
+def of_rank(function: Callable[..., Array], rank: int) -> Callable[..., Array]:
     """The same, for just this many spatial axes."""
     name = f"{function.__name__}{rank}d"
 
     @wraps(function)
-    def checked(
-        x: ArrayLike, w: ArrayLike, *arguments: _Rest.args, **keywords: _Rest.kwargs
-    ) -> Array:
+    def checked(x: ArrayLike, w: ArrayLike, *arguments: Any, **keywords: Any) -> Array:
         if len(shape := getattr(w, "shape", None) or asarray(w).shape) != rank + 2:
             raise ValueError(f"{name}: the weights must have {rank + 2} axes, got shape {shape}")
         return function(x, w, *arguments, **keywords)
