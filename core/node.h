@@ -40,6 +40,9 @@ enum class Tie : std::uint8_t { shared, first, second };
 // In Attributes::start of a max: all terms but one are fillers, so it has the gradient of a sum.
 inline constexpr std::int64_t kMaxOfOneTerm = -1;
 
+// In Attributes::start of a broadcast that a matmul made of a factor, and so no array has.
+inline constexpr std::int64_t kBroadcastOfFactor = 1;
+
 // In Attributes::axis of a put.
 enum class Put : std::uint8_t {
   window,   // no two runs overlap

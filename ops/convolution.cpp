@@ -1,5 +1,6 @@
 #include "ops/convolution.h"
 
+#include <algorithm>
 #include <array>
 #include <utility>
 #include <vector>
@@ -14,6 +15,9 @@
 
 namespace brazen::nn {
 namespace {
+
+constexpr std::int64_t kManyImages = 16;
+constexpr std::int64_t kFewPixels = 9;
 
 // The `count` positions from `first` on, which may lie outside the axis.
 Array among_zeros(const Array& x, int axis, std::int64_t first, std::int64_t count) {
@@ -86,9 +90,27 @@ void untranspose(Array& x, Array& weight, Convolution& convolution) {
   settings.kind = ConvolutionKind::output;
 }
 
+// With channels first, each image is a product whose columns are its pixels.
+bool has_many_tiny_images(const Array& x, const Convolution& convolution) {
+  const Shape& result = convolution.result;
+  const std::int64_t pixels =
+      std::min(x.size() / x.shape()[1], result.element_count() / result[1]) / result[0];
+  return !convolution.settings.has_channels_last && convolution.settings.groups == 1 &&
+         result[0] >= kManyImages && pixels <= kFewPixels;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): once, with channels last.
 Array convolve(Array x, Array weight, Convolution convolution, const ProductTypes& types,
                DType dtype, const NodeRef& bias) {
   const bool is_empty = x.size() == 0 || weight.size() == 0;
+  if (!is_empty && has_many_tiny_images(x, convolution)) {
+    convolution.settings.has_channels_last = true;
+    std::rotate(&convolution.result[1], &convolution.result[2],
+                &convolution.result[1] + x.ndim() - 1);
+    return moveaxis(
+        convolve(moveaxis(x, 1, -1), moveaxis(weight, 1, -1), convolution, types, dtype, bias), -1,
+        1);
+  }
   const bool is_transposed = convolution.settings.kind != ConvolutionKind::output;
   if (is_transposed && !is_float(types.factors) && !is_empty) untranspose(x, weight, convolution);
   const auto by_kernel = [&](DType type, const NodeRef& added) {

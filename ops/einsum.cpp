@@ -179,12 +179,24 @@ Array einsum(std::string_view subscripts, std::span<const Array> operands, Site 
     fail<ValueError>("it takes at most {} operands, got {}", kMaxOperands, operands.size());
   }
   const Subscripts labels(subscripts, operands);
+  if (operands.size() == 1 && std::ranges::is_permutation(labels.inputs[0], labels.output)) {
+    Shape order;
+    for (const char label : labels.output)
+      order.push_back(static_cast<std::int64_t>(labels.inputs[0].find(label)));
+    return recording.finish(permute_dims(operands[0], Axes(order)));
+  }
   const DType common = common_type(operands);
   const DType dtype =
       operands.size() == 1
           ? common
           : ProductTypes(recording, common, common, {}, {}, NarrowIntegers::wrap).factors;
-  return recording.finish(nodes::convert(Contraction(labels, operands, dtype).run(), dtype));
+  const Array result(nodes::convert(Contraction(labels, operands, dtype).run(), dtype));
+  // NumPy gives a diagonal as a view. This copy must refuse a write, which would be lost.
+  const bool is_diagonal =
+      operands.size() == 1 && std::ranges::all_of(labels.inputs[0], [&](char label) {
+        return labels.output.contains(label);
+      });
+  return recording.finish(is_diagonal ? broadcast_to(result, result.shape()) : result);
 }
 
 }  // namespace brazen

@@ -88,13 +88,19 @@ Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
 
 }  // namespace
 
-// The nodes of a max over several axes count as one, so that all its ties get equal shares.
+// The nodes of a max over several axes count as one, so that all its ties get equal shares. So
+// do a matmul and its broadcasts, whose batch is then summed within a product.
 int GradientRule::receiver(int slot) const {
   int position = ancestry_[position_].operands[slot];
   const bool is_extreme = node_.op == Op::max || node_.op == Op::min;
   for (std::int64_t inner = is_extreme ? node_.attributes.start : 0; inner > 0; --inner) {
     if (ancestry_[position].operands.empty()) break;
     position = ancestry_[position].operands[0];
+  }
+  if (const Ancestry::Entry& factor = ancestry_[position];
+      factor.node->op == Op::broadcast && factor.node->attributes.start == kBroadcastOfFactor &&
+      !factor.operands.empty()) {
+    return factor.operands[0];
   }
   return position;
 }

@@ -35,6 +35,12 @@ NodeRef swap_last_axes(NodeRef node) {
   return nodes::permute(std::move(node), order);
 }
 
+NodeRef over_batch(NodeRef factor, const Shape& shape) {
+  if (factor->shape == shape) return factor;
+  return make_node(Op::broadcast, factor->dtype, shape, {factor.get()},
+                   {.start = kBroadcastOfFactor});
+}
+
 // It depends on the shape alone, since it fixes the order of a float sum.
 bool suits_reduction(const ProductTypes& types, std::int64_t rows, std::int64_t columns,
                      std::int64_t depth, Right role) {
@@ -57,6 +63,11 @@ Array as_reduction(const NodeRef& left, const NodeRef& right, DType accumulator)
 // The operands are matrices with the factors' dtype, and `batch` is what theirs broadcast to.
 Array product(NodeRef left, NodeRef right, Shape batch, const ProductTypes& types, DType dtype,
               const NodeRef& bias, Right role) {
+  // One matrix times many columns is those as rows times its transpose, element for element.
+  if (!bias && right->shape[right->shape.rank() - 1] == 1 && batch.element_count() > 1 &&
+      batch_of(left->shape).element_count() == 1) {
+    left = swap_last_axes(std::exchange(right, swap_last_axes(left)));
+  }
   const std::int64_t depth = right->shape[right->shape.rank() - 2];
   const std::int64_t columns = right->shape[right->shape.rank() - 1];
   std::int64_t rows = left->shape[left->shape.rank() - 2];
@@ -70,8 +81,8 @@ Array product(NodeRef left, NodeRef right, Shape batch, const ProductTypes& type
     const Array total = as_reduction(left, right, types.accumulator);
     return Array(nodes::convert(bias ? total + Array(bias) : total, dtype));
   }
-  left = nodes::broadcast(std::move(left), with_matrix(batch, rows, depth));
-  right = nodes::broadcast(std::move(right), with_matrix(batch, depth, columns));
+  left = over_batch(std::move(left), with_matrix(batch, rows, depth));
+  right = over_batch(std::move(right), with_matrix(batch, depth, columns));
   const std::array operands = {left.get(), right.get(), bias.get()};
   return Array(make_node(Op::matmul, dtype, with_matrix(batch, rows, columns),
                          std::span(operands).first(bias ? 3 : 2),

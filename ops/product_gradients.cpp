@@ -1,4 +1,7 @@
 // The rules of GradientRule for products, whose gradients are products again.
+#include <algorithm>
+#include <string>
+
 #include "core/product_settings.h"
 #include "ops/gradient_rules.h"
 #include "ops/matmul.h"
@@ -10,6 +13,22 @@
 #include "ops/views.h"
 
 namespace brazen {
+namespace {
+
+// The gradient of a factor of this shape, less its batch axes of extent 1.
+Array summed_over_batch(const Array& gradient, const Array& other, const Shape& shape, int slot) {
+  const std::string batch = std::string("ABCDEFGHIJKLMNOP").substr(0, gradient.ndim() - 2);
+  const auto last = [&](int rank) { return batch.substr(gradient.ndim() - rank); };
+  std::string kept;
+  for (int axis = 0; axis + 2 < shape.rank(); ++axis) {
+    if (shape[axis] != 1) kept += last(shape.rank())[axis];
+  }
+  return einsum(batch + "ij," + last(other.ndim()) + (slot == 0 ? "kj->" : "ik->") + kept +
+                    (slot == 0 ? "ik" : "kj"),
+                {gradient, other});
+}
+
+}  // namespace
 
 Array GradientRule::of_product(int slot) {
   const bool is_scaled = node_.op == Op::packed_matmul;  // the only packing that gives floats
@@ -31,11 +50,13 @@ Array GradientRule::of_matmul(int slot) {
   const FlagScope scope;
   flags().allow_tf32 = node_.attributes.start != 0;
   const Array other(ancestry_.value(receiver(1 - slot)));
-  const DType dtype = operand(slot).dtype;
+  const DType result = operand(slot).dtype;
   const Array& left = slot == 0 ? gradient_ : other;
   const Array& right = slot == 0 ? other : gradient_;
-  // Half types stay wide if a broadcast is still to be summed.
-  const DType result = operand(slot).op == Op::broadcast ? widen_half(dtype) : dtype;
+  if (const Shape& shape = operand(slot).shape;
+      !std::equal(shape.begin(), shape.end() - 2, node_.shape.begin(), node_.shape.end() - 2)) {
+    return reshape(summed_over_batch(gradient_, other, shape, slot), shape);
+  }
   if (operand(slot).op != Op::permute) {
     return matmul(left, right,
                   {.transpose_a = slot == 1, .transpose_b = slot == 0, .out_dtype = result});

@@ -10,7 +10,7 @@ namespace {
 DType accumulator_of(DType factors, DType result) {
   if (is_float(factors)) return widen_half(factors);
   const bool is_wide = is_float(result) || item_size(result) == 8;
-  if (item_size(factors) >= 2 && is_wide) return accumulator_type(factors);
+  if (factors != DType::int8 && is_wide) return accumulator_type(factors);
   return item_size(factors) >= 4 ? factors : DType::int32;
 }
 
@@ -28,7 +28,7 @@ ProductTypes::ProductTypes(const Recording& recording, DType left, DType right,
     result = *out_dtype;
   } else if (is_float(factors) && recording.is_outermost()) {
     factors = amp::result_type(amp::Rule::plain, factors, {left, right});
-    result = amp::result_type(amp::Rule::plain, result, {left, right});
+    result = amp::result_type(amp::Rule::plain, result, {left, right, bias ? bias->dtype() : left});
   }
   accumulator = accumulator_of(factors, result);
 }
@@ -46,7 +46,7 @@ Array with_bias_and_cast(const ProductTypes& types, const std::optional<Array>& 
       fail<ValueError>("a bias of shape {} does not broadcast to the result's, {}",
                        to_string(bias->shape()), to_string(total.shape()));
     }
-    return Array(nodes::convert(total + *bias, types.result));
+    return Array(nodes::convert(total + astype(*bias, widen_half(bias->dtype())), types.result));
   }
   const bool narrows = is_half(types.result) && types.result == types.factors;
   const Array total = record(narrows ? types.result : types.accumulator,

@@ -11,7 +11,7 @@ namespace brazen::jit {
 struct LoweredGroup {
   Phase phase;
   std::vector<int> nodes;  // those that it computes, in order
-  int product = kNone;     // as in its Group; the phase then means nothing
+  int product = kNone;     // as in its Group; the phase then only loads its operands
   std::vector<StridedOperand> operands{};
 };
 

@@ -102,7 +102,8 @@ void Executor::run_pipeline(const Plan& plan, const PlannedKernel& kernel, const
                             : pipeline.add_stage(launch, arguments_, product_call(launch, graph));
   }
   const std::int64_t scratch_stride = pipeline.lay_out() + kScratchGap;
-  pipeline.run(reserve_scratch(scratch_stride * cpu::thread_count()), scratch_stride);
+  const Buffer scratch(*device_, scratch_stride * cpu::thread_count());  // too large to keep
+  pipeline.run(static_cast<char*>(scratch.data()), scratch_stride);
 }
 
 void Executor::run_launches(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {

@@ -11,6 +11,9 @@ constexpr std::int64_t kFewestRowsPerThread = 48;
 constexpr std::int64_t kFewestImagesPerThread = 4;
 // A smaller result is still in cache for a kernel of its own.
 constexpr std::int64_t kFewestElements = 1 << 15;
+// Each stage has a block of its own in every thread, or a packed factor.
+constexpr std::size_t kMostStages = 8;
+constexpr std::size_t kMostGroupsSearched = 16;
 
 Size product_of(std::span<const Size> extents, Sizes& sizes) {
   Size count = sizes.constant(1);
@@ -32,6 +35,12 @@ class Finder {
     if (is_by_rows) pipeline_.written_by_rows.insert(node);
   }
 
+  bool is_read_by(const LoweredGroup& group) const {
+    return std::ranges::any_of(group.phase.instructions(), [&](const Instruction& value) {
+      return value.is_access() && written_.contains(value.source);
+    });
+  }
+
   bool add_product(const LoweredGroup& group) {
     const int product = group.product;
     const StridedOperand& left = group.operands[0];
@@ -51,14 +60,11 @@ class Finder {
   bool add_generated(Phase& phase) {
     const std::optional<int> axes = count_row_axes(phase);
     if (!axes) return false;
-    bool reads_pipeline = false;
     for (const Instruction& value : phase.instructions()) {
       if (!value.is_access() || value.is_store() || !written_.contains(value.source)) continue;
       if (!pipeline_.written_by_rows.contains(value.source) || !stays_in_row(phase, value, *axes))
         return false;
-      reads_pipeline = true;
     }
-    if (!reads_pipeline) return false;
     for (const Instruction& value : phase.instructions()) {
       if (!value.is_store()) continue;
       const bool is_whole = shapes_.graph().op(value.source) != Op::concat;
@@ -127,10 +133,15 @@ Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups
   }
   Finder finder(shapes, pipeline);
   finder.note_written(first, true);
-  for (LoweredGroup& group : groups.subspan(1)) {
+  const std::size_t end = std::min(groups.size(), kMostGroupsSearched);
+  for (std::size_t next = 1; next < end && pipeline.length < kMostStages; ++next) {
+    LoweredGroup& group = groups[next];
+    if (!finder.is_read_by(group)) continue;
     if (!(group.product != kNone ? finder.add_product(group) : finder.add_generated(group.phase)))
       break;
-    ++pipeline.length;
+    const auto before = groups.first(next).subspan(pipeline.first);
+    std::ranges::rotate(before, before.begin() + static_cast<std::ptrdiff_t>(pipeline.length));
+    pipeline.first = next - pipeline.length++;
   }
   return pipeline;
 }

@@ -12,13 +12,15 @@
 namespace brazen::jit {
 
 struct Pipeline {
+  std::size_t first = 0;   // the groups before it need nothing from it
   std::size_t length = 1;  // in groups; 1 is no pipeline
   Size rows{};
   bool has_images_as_rows = false;
   std::set<int> written_by_rows{};  // nodes of which each row is one run of memory
 };
 
-// From the first of the groups on. It marks the row axes of those that it takes.
+// Begins with the first group. It marks the row axes of those that it takes, and moves any that
+// were between them to the front.
 Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups,
                        const Target& target);
 

@@ -64,11 +64,10 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   Size heat = sizes.constant(0);
   std::vector<LoweredGroup> groups = lower(shapes, fusion);
   std::vector<Reporter> reporters;
-  for (std::span rest(groups); !rest.empty();) {
-    const Pipeline pipeline = find_pipeline(shapes, rest, target);
-    memory.begin_kernel(naming_node(graph, rest[0]), pipeline);
+  const auto add_kernel = [&](std::span<const LoweredGroup> stages, const Pipeline& pipeline) {
+    memory.begin_kernel(naming_node(graph, stages[0]), pipeline);
     Reporter* reporter = explanation != nullptr ? &reporters.emplace_back(graph) : nullptr;
-    for (const LoweredGroup& group : rest.first(pipeline.length)) {
+    for (const LoweredGroup& group : stages) {
       if (group.product == kNone) {
         heat = heat + add_generated(group, target, is_hot, memory, reporter);
         continue;
@@ -76,7 +75,12 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
       memory.add_product(group, shapes.element_count(group.product));
       if (reporter != nullptr) reporter->add_product(group);
     }
-    rest = rest.subspan(pipeline.length);
+  };
+  for (std::span rest(groups); !rest.empty();) {
+    const Pipeline pipeline = find_pipeline(shapes, rest, target);
+    for (const LoweredGroup& group : rest.first(pipeline.first)) add_kernel({&group, 1}, {});
+    add_kernel(rest.subspan(pipeline.first, pipeline.length), pipeline);
+    rest = rest.subspan(pipeline.first + pipeline.length);
   }
   if (!heat.is(0)) plan->heat_per_run = heat.id();
   memory.finish(sizes);

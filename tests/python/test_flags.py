@@ -17,7 +17,8 @@ def test_defaults() -> None:
     assert repr(bz.flags) == (
         "Flags(lazy_execution=True, no_fuse=False, tier='auto', default_float=brazen.float32, "
         "use_cuda=False, device_id=0, "
-        "no_grad=False, history_budget=None, amp_reg=0, amp_level=0, check_nan=False)"
+        "no_grad=False, allow_tf32=False, history_budget=None, amp_reg=0, amp_level=0, "
+        "check_nan=False)"
     )
 
 

@@ -40,6 +40,7 @@ def test_ragged_sizes_in_each_transposition(dtype):
         ((3, 1, 17, 19), (4, 19, 23)),
         ((17, 19), (2, 3, 19, 23)),
         ((2, 3, 17, 19), (1, 1, 1, 19, 23)),
+        ((40, 30), (2, 25, 30, 1)),
         ((300,), (300,)),
         ((300,), (2, 300, 70)),
         ((2, 70, 300), (300,)),
@@ -86,6 +87,7 @@ def test_integers_wrap_as_in_numpy(dtype):
         ("int8", "int8", None, "int32"),
         ("uint8", "int8", None, "int32"),
         ("int64", "int8", None, "int64"),
+        ("uint8", "uint8", "int64", "int64"),
         ("int16", "int16", "int64", "int64"),
         ("int8", "int8", "float32", "float32"),
         ("float16", "float32", None, "float32"),
@@ -198,6 +200,27 @@ def test_tensordot(left, right, axes):
 def test_einsum(subscripts, shapes):
     arrays, wide = zip(*(sample(s, "float64", seed) for seed, s in enumerate(shapes)), strict=True)
     assert_close(bz.einsum(subscripts, *arrays), np.einsum(subscripts, *wide), 120, "float64")
+
+
+def test_a_write_through_einsum_lands_or_raises():
+    x = bz.zeros((2, 2))
+    bz.einsum("ij->ji", x)[0, 1] = 7
+    assert x.tolist() == [[0, 0], [7, 0]]
+    with pytest.raises(ValueError, match="a diagonal"):
+        bz.einsum("ii->i", x)[0] = 1
+
+
+def test_a_bias_neither_narrows_the_accumulator_nor_is_narrowed():
+    x, half = bz.full((30, 400), 100, "int8"), bz.ones((30, 40), "float16")
+    assert bz.nn.linear(x, x, half[:, 0], out_dtype="float32")[0, 0] == 4_000_001
+    assert bz.nn.linear(half, half, bz.full(30, 1e5))[0, 0] == 100_040
+
+
+def test_the_gradient_of_a_broadcast_factor_is_one_wide_sum():
+    a = bz.ones((40, 48), "float16").sync()
+    b = bz.asarray(np.full((2, 48, 56), [[[2000]], [[-1999]]], np.float16))
+    gradient = bz.grad(a @ b, a)
+    assert_matches(gradient, np.full((40, 48), 56, np.float16))
 
 
 def test_einsum_never_makes_a_large_middle():

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from comparing import assert_matches
+from measuring import growth
 from product_references import sample
 
 import brazen as bz
@@ -38,6 +39,7 @@ def convolved(x, w):
 CHAINS = [
     (attention, [(3, 9, 131, 16), (3, 9, 77, 16), (3, 9, 77, 24)]),
     (layers, [(7, ROWS // 7, 33), (50, 33), (19, 50)]),
+    (lambda q, u: bz.softmax(q @ q[:200].T + u.sum(1)) @ q[:200], [(ROWS, 16), (200, 40)]),
     (gated, [(ROWS, 33), (33, 41)]),
     (rolled_columns, [(ROWS, 33), (33, 41)]),
     (convolved, [(2, 41, 43, 5), (24, 3, 3, 5)]),
@@ -104,3 +106,16 @@ def test_attention_takes_memory_that_is_linear_in_its_length():
     assert bz.stats()["peak_bytes"] - before < scores.size * 4 / 2
     row = np.exp(q.numpy() @ q.numpy()[5])
     np.testing.assert_allclose(result[5], row / row.sum() @ q.numpy(), atol=1e-5)
+
+
+def test_a_long_chain_takes_no_more_memory_than_a_short_one():
+    (x, _), (w, _) = sample((ROWS, 64)), sample((64, 64))
+    peaks = []
+    for length in (10, 100):
+        with bz.no_grad(), growth() as grown:
+            y = x
+            for _ in range(length):
+                y = bz.tanh(y @ w)
+            y.sync()
+        peaks.append(grown["peak_bytes"])
+    assert peaks[1] < 1.5 * peaks[0]
