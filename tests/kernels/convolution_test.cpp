@@ -166,6 +166,25 @@ TEST_P(Convolution, Depthwise) {
     check(random_layout(GetParam(), random_between(1, 37), 1, 1));
 }
 
+TEST_P(Convolution, TinyGroups) {
+  for (int sample = 0; sample < 8; ++sample) {
+    check(random_layout(GetParam(), random_between(2, 19), random_between(1, 3),
+                        random_between(1, 4)));
+  }
+}
+
+TEST_P(Convolution, TooManyChannelsForWindows) {
+  for (int sample = 0; sample < 4; ++sample) {
+    check(random_layout(GetParam(), random_between(1, 2), 9, 9));
+  }
+}
+
+TEST_P(Convolution, ChainsOfTaps) {
+  for (const int64_t taps : {2, 3, 4, 5}) {
+    check(same_size(GetParam(), 9, 9, 9, {1, 3 * taps - 1, taps + 7}, {1, taps, taps}));
+  }
+}
+
 TEST_P(Convolution, Pointwise) { check(same_size(GetParam(), 14, 22, 2, {1, 5, 7}, {1, 1, 1})); }
 
 TEST_P(Convolution, LongStridedLines) {
@@ -189,6 +208,30 @@ INSTANTIATE_TEST_SUITE_P(Each, Convolution,
 TEST(LargeConvolution, SeveralBlocksOfPixels) {
   check(same_size(DType::float32, 2, 3, 1, {1, 47, 49}, {1, 3, 3}));
   check(same_size(DType::float32, 2, 2, 2, {1, 9, 530}, {1, 3, 3}));
+}
+
+TEST(LargeConvolution, SmallPlanesInSeveralCopies) {
+  check(same_size(DType::float32, 83, 83, 83, {1, 7, 7}, {1, 3, 3}));
+}
+
+TEST(LargeConvolution, SeveralChunksOfPhases) {
+  ConvolutionLayout layout = same_size(DType::float32, 40, 40, 40, {1, 51, 53}, {1, 3, 3});
+  layout.stride = {1, 2, 2};
+  layout.output = {1, 26, 27};
+  check(layout);
+}
+
+TEST(WeightGradient, IgnoresInfinitiesThatATapNeverMeets) {
+  ConvolutionLayout layout = same_size(DType::float32, 1, 1, 1, {1, 1, 3}, {1, 1, 3});
+  layout.kind = weight_gradient;
+  layout.batch = 1;
+  const float input[] = {1, 2, INFINITY};
+  const float gradient[] = {1, 1, 1};
+  with_each_instruction_set([&] {
+    float result[3];
+    convolve(layout, {result, input, gradient});
+    EXPECT_EQ(result[0], 3);
+  });
 }
 
 TEST(LargeConvolution, StepsFarLongerThanTheInput) {

@@ -12,14 +12,6 @@
 namespace brazen::cpu {
 namespace {
 
-int64_t features_of(const ConvolutionLayout& layout) {
-  return layout.input_channels / layout.groups * volume(layout.taps);
-}
-
-int64_t outputs_of(const ConvolutionLayout& layout) {
-  return layout.output_channels / layout.groups;
-}
-
 // With channels first, there is a batch for each group of each image.
 StridedOperand weights_of(const ConvolutionLayout& layout) {
   return {{layout.has_channels_last ? 1 : layout.batch, layout.groups},
@@ -81,11 +73,11 @@ class ChannelsFirst final : public Product {
                   .has_staged_right = true},
                  active_routines().method_for(layout.dtype), weights_, patches_) {}
 
-  int64_t row_count() const override { return layout_.batch; }
+  int64_t row_count() const override { return layout_.batch * layout_.groups; }
 
-  void run(Range images, const void* input, void* output, int max_threads) const override {
-    blocked_.run({images.begin * layout_.groups, images.end * layout_.groups},
-                 {0, outputs_of(layout_)}, {output, data_.right, input, data_.bias}, max_threads);
+  void run(Range groups, const void* input, void* output, int max_threads) const override {
+    blocked_.run(groups, {0, outputs_of(layout_)}, {output, data_.right, input, data_.bias},
+                 max_threads);
   }
 
  private:
@@ -142,7 +134,7 @@ class WeightGradient final : public Product {
 
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout& layout, const ProductData& data,
                                           Use use) {
-  if (auto depthwise = make_depthwise(layout, data)) return depthwise;
+  if (auto direct = make_direct(layout, data)) return direct;
   if (layout.kind == ConvolutionLayout::Kind::weight_gradient) {
     return std::make_unique<WeightGradient>(layout, data);
   }

@@ -1,4 +1,5 @@
-// The ways of computing a convolution. The rows of a weight gradient are its output channels.
+// The ways of computing a convolution. The rows of a weight gradient are its output channels. Other
+// rows are pixels with channels last, and the groups of each image with channels first.
 #pragma once
 
 #include "kernels/cpu/products/product.h"
@@ -8,6 +9,19 @@ namespace brazen::cpu {
 using Extents = ConvolutionLayout::Extents;
 
 inline int64_t volume(const Extents& extents) { return extents[0] * extents[1] * extents[2]; }
+
+// The channels of one group.
+inline int64_t inputs_of(const ConvolutionLayout& layout) {
+  return layout.input_channels / layout.groups;
+}
+inline int64_t outputs_of(const ConvolutionLayout& layout) {
+  return layout.output_channels / layout.groups;
+}
+
+// The weights of one output channel.
+inline int64_t features_of(const ConvolutionLayout& layout) {
+  return inputs_of(layout) * volume(layout.taps);
+}
 
 // The coordinates of a row-major index. The part of it beyond the extents is ignored.
 inline Extents coordinates_of(int64_t index, const Extents& extents) {
@@ -69,19 +83,19 @@ inline Extents reach_of(const ConvolutionLayout& layout, int64_t tap) {
   return reach;
 }
 
-// The output positions along a line for which no tap is beyond either end of the input's line.
-inline Range interior_of(const ConvolutionLayout& layout) {
+// The output positions along an axis for which no tap is beyond either end of the input.
+inline Range interior_of(const ConvolutionLayout& layout, int axis) {
   const auto inside = [&](int64_t reach) {
-    return positions_inside(reach - layout.padding[2], layout.stride[2], layout.input[2]);
+    return positions_inside(reach - layout.padding[axis], layout.stride[axis], layout.input[axis]);
   };
-  return {inside(0).begin, inside((layout.taps[2] - 1) * layout.dilation[2]).end};
+  return {inside(0).begin, inside((layout.taps[axis] - 1) * layout.dilation[axis]).end};
 }
 
 // Calls body(image, pixel, length) for runs of output pixels within which each tap is always inside
 // the input or always outside.
 template <class Body>
 void for_each_uniform_run(const ConvolutionLayout& layout, Range pixels, Body body) {
-  const Range interior = interior_of(layout);
+  const Range interior = interior_of(layout, 2);
   for_each_line(pixels, layout.output, [&](int64_t image, Extents pixel, int64_t length) {
     for (const int64_t end = pixel[2] + length; pixel[2] < end; pixel[2] += length) {
       const bool is_interior = pixel[2] >= interior.begin && pixel[2] < interior.end;
@@ -93,8 +107,8 @@ void for_each_uniform_run(const ConvolutionLayout& layout, Range pixels, Body bo
 
 // The output or the weight gradient. Padding may be negative here.
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout&, const ProductData&, Use);
-// The same, or null if it is not depthwise.
-std::unique_ptr<Product> make_depthwise(const ConvolutionLayout&, const ProductData&);
+// The same, or null unless its groups are so small that windows beat matrices.
+std::unique_ptr<Product> make_direct(const ConvolutionLayout&, const ProductData&);
 std::unique_ptr<Product> make_input_gradient(const ConvolutionLayout&, const ProductData&, Use);
 
 }  // namespace brazen::cpu

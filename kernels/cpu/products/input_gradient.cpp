@@ -14,6 +14,12 @@
 namespace brazen::cpu {
 namespace {
 
+// Phases are put together in chunks of the result that stay in the second-level cache.
+constexpr int64_t kChunkBytes = 96 << 10;
+// With channels last, each chunk reads all the weights, so it is this many times their size.
+constexpr int64_t kChunkPerWeights = 16;
+constexpr int64_t kWovenBytes = 4 << 10;
+
 struct Phase {
   Extents first_pixel;
   ConvolutionLayout layout;
@@ -46,6 +52,8 @@ Phase phase_at(const ConvolutionLayout& whole, const Extents& first_pixel) {
     layout.padding[axis] = distance(last) / stride;
     layout.dilation[axis] = whole.dilation[axis] / common;
   }
+  // Phases that are woven into one line have one width, even if that is a pixel too many.
+  if (!whole.has_channels_last) layout.output[2] = pieces_in(whole.input[2], whole.stride[2]);
   return phase;
 }
 
@@ -70,11 +78,11 @@ void rearrange_weights(Item* to, const Item* from, const ConvolutionLayout& whol
   const int64_t bands = pieces_in(inputs, kBand);
   const auto copy_bands = [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t task = begin; task < end; ++task) {
-      const int64_t group = task / bands;
-      const Range band = Range{0, inputs}.piece(task % bands, kBand);
+      const int64_t group = bands == 1 ? task : task / bands;
+      const Range band = Range{0, inputs}.piece(task - group * bands, kBand);
       const Item* source = from + group * outputs * inputs * all_taps;
       Item* target = to + group * inputs * outputs * tap_count;
-      if (is_last || all_taps == 1) {
+      if ((is_last || all_taps == 1) && inputs * outputs >= kBand) {
         for (int64_t tap = 0; tap < tap_count; ++tap) {
           transpose(target + (band.begin * tap_count + tap) * outputs, tap_count * outputs,
                     source + taps[tap] * inputs + band.begin, all_taps * inputs, outputs,
@@ -84,9 +92,12 @@ void rearrange_weights(Item* to, const Item* from, const ConvolutionLayout& whol
       }
       for (int64_t output = 0; output < outputs; ++output) {
         for (int64_t input = band.begin; input < band.end; ++input) {
+          Item* own = target + (is_last ? input * tap_count * outputs + output
+                                        : (input * outputs + output) * tap_count);
+          const Item* original =
+              source + output * inputs * all_taps + input * (is_last ? 1 : all_taps);
           for (int64_t tap = 0; tap < tap_count; ++tap) {
-            target[(input * outputs + output) * tap_count + tap] =
-                source[(output * inputs + input) * all_taps + taps[tap]];
+            own[tap * (is_last ? outputs : 1)] = original[taps[tap] * (is_last ? inputs : 1)];
           }
         }
       }
@@ -153,31 +164,35 @@ class InputGradient final : public Product {
   }
 
   int64_t row_count() const override {
-    return layout_.batch * (layout_.has_channels_last ? volume(layout_.input) : 1);
+    return layout_.batch * (layout_.has_channels_last ? volume(layout_.input) : layout_.groups);
   }
 
   void run(Range rows, const void* output, void* result, int max_threads) const override {
     if (phases_.size() == 1 && phases_[0].convolution) {
       return phases_[0].convolution->run(rows, output, result, max_threads);
     }
-    for (const Phase& phase : phases_) {
-      const Range own{rows_before(phase, rows.begin), rows_before(phase, rows.end)};
-      if (own.size() == 0) continue;
-      const int64_t row_bytes =
-          std::ssize(unreached_) * (layout_.has_channels_last ? 1 : volume(phase.layout.output));
-      const Buffer dense(device(), phase.convolution ? own.size() * row_bytes : 0);
-      if (phase.convolution) {
-        phase.convolution->run(own, output, advanced(dense.data(), -own.begin * row_bytes),
-                               max_threads);
-      }
-      spread(phase, own, dense.data(), result, threads_for(own.size() * row_bytes, max_threads));
-    }
+    const bool is_last = layout_.has_channels_last;
+    const int64_t row_bytes =
+        bytes_ * (is_last ? layout_.input_channels : inputs_of(layout_) * volume(layout_.input));
+    const int64_t weight_bytes = layout_.output_channels * features_of(layout_) * bytes_;
+    const int64_t length =
+        pieces_in(std::max(kChunkBytes, is_last ? kChunkPerWeights * weight_bytes : 0), row_bytes);
+    const auto run_rows = [&](Range part, int threads) {
+      is_last ? run_pixels(part, output, result, threads)
+              : run_groups(part, output, result, threads);
+    };
+    const int threads = std::min(max_threads, thread_count());
+    const int64_t chunks = pieces_in(rows.size(), length);
+    // Too few chunks would leave threads idle, so then they share each step instead.
+    if (threads > 1 && chunks < 4 * threads) return run_rows(rows, threads);
+    parallel_for(chunks, threads, [&](int64_t begin, int64_t end, int /*thread*/) {
+      for (int64_t chunk = begin; chunk < end; ++chunk) run_rows(rows.piece(chunk, length), 1);
+    });
   }
 
  private:
   // How many of the phase's rows come before this one of the whole.
   int64_t rows_before(const Phase& phase, int64_t row) const {
-    if (!layout_.has_channels_last) return row;
     const Extents pixel = coordinates_of(row, layout_.input);
     Extents own{};
     for (int axis = 0; axis < 3; ++axis) {
@@ -189,33 +204,102 @@ class InputGradient final : public Product {
            index_of(own, phase.layout.output);
   }
 
-  // Puts the phase's rows in their places. If `dense` is null, it puts the bias there.
-  void spread(const Phase& phase, Range rows, const void* dense, void* result, int threads) const {
-    const Extents& extents = phase.layout.output;
-    const bool is_last = layout_.has_channels_last;
-    // With channels first, each channel is taken as an image whose pixels have one value.
-    const int64_t per_row = is_last ? 1 : layout_.input_channels * volume(extents);
-    const int64_t pixel_bytes = is_last ? std::ssize(unreached_) : bytes_;
-    const int64_t first = rows.begin * per_row;
-    parallel_for(rows.size() * per_row, threads, [&](int64_t begin, int64_t end, int /*thread*/) {
-      for_each_line(
-          {first + begin, first + end}, extents, [&](int64_t image, Extents pixel, int64_t length) {
-            const std::byte* from =
-                dense != nullptr
-                    ? advanced(dense, begin * pixel_bytes)
-                    : unreached_.data() + (is_last ? 0 : image % layout_.input_channels * bytes_);
-            begin += length;
-            for (int axis = 0; axis < 3; ++axis) {
-              pixel[axis] = pixel[axis] * layout_.stride[axis] + phase.first_pixel[axis];
-            }
-            const int64_t place = image * volume(layout_.input) + index_of(pixel, layout_.input);
-            routines_.items[0].copy_every(
-                {advanced(result, place * pixel_bytes), layout_.stride[2] * pixel_bytes, from,
-                 dense != nullptr ? pixel_bytes : 0, length, pixel_bytes},
-                1);
-          });
-    });
+  Extents whole_pixel_of(const Phase& phase, Extents pixel) const {
+    for (int axis = 0; axis < 3; ++axis) pixel[axis] *= layout_.stride[axis];
+    return pixel + phase.first_pixel;
   }
+
+  // With channels last. Each phase is computed densely, and its pixels are copied to their places.
+  void run_pixels(Range rows, const void* output, void* result, int max_threads) const {
+    const int64_t pixel_bytes = std::ssize(unreached_);
+    for (const Phase& phase : phases_) {
+      const Range own{rows_before(phase, rows.begin), rows_before(phase, rows.end)};
+      if (own.size() == 0) continue;
+      const int64_t from_stride = phase.convolution ? pixel_bytes : 0;
+      const Buffer dense(device(), own.size() * from_stride);
+      if (phase.convolution) {
+        phase.convolution->run(own, output, advanced(dense.data(), -own.begin * pixel_bytes),
+                               max_threads);
+      }
+      const void* from = phase.convolution ? dense.data() : unreached_.data();
+      const auto spread = [&](int64_t begin, int64_t end, int /*thread*/) {
+        for_each_line(
+            {own.begin + begin, own.begin + end}, phase.layout.output,
+            [&](int64_t image, const Extents& pixel, int64_t length) {
+              const int64_t place = image * volume(layout_.input) +
+                                    index_of(whole_pixel_of(phase, pixel), layout_.input);
+              copy_bytes({advanced(result, place * pixel_bytes), layout_.stride[2] * pixel_bytes,
+                          advanced(from, begin * from_stride), from_stride, length, pixel_bytes});
+              begin += length;
+            });
+      };
+      parallel_for(own.size(), threads_for(own.size() * pixel_bytes, max_threads), spread);
+    }
+  }
+
+  // With channels first. The phases that share lines are computed densely, and then woven together.
+  void run_groups(Range groups, const void* output, void* result, int max_threads) const {
+    const Range planes{groups.begin * inputs_of(layout_), groups.end * inputs_of(layout_)};
+    const int64_t strands = std::min(layout_.stride[2], layout_.input[2]);
+    for (int64_t first = 0; first < std::ssize(phases_); first += strands) {
+      const int64_t plane_bytes = volume(phases_[first].layout.output) * bytes_;
+      const int64_t strand_bytes = planes.size() * plane_bytes;
+      const Buffer dense(device(), strands * strand_bytes);
+      for (int64_t strand = 0; strand < strands; ++strand) {
+        std::byte* to = advanced(dense.data(), strand * strand_bytes);
+        if (const auto& convolution = phases_[first + strand].convolution) {
+          convolution->run(groups, output, to - planes.begin * plane_bytes, max_threads);
+          continue;
+        }
+        for (int64_t plane = planes.begin; plane < planes.end; ++plane, to += plane_bytes) {
+          copy_bytes({to, bytes_, &unreached_[plane % layout_.input_channels * bytes_], 0,
+                      plane_bytes / bytes_, bytes_});
+        }
+      }
+      const Extents& extents = phases_[first].layout.output;
+      const int64_t lines = planes.size() * extents[0] * extents[1];
+      parallel_for(lines, threads_for(strands * strand_bytes, max_threads),
+                   [&](int64_t begin, int64_t end, int /*thread*/) {
+                     weave(phases_[first], {dense.data(), strands, strand_bytes / bytes_},
+                           {begin, end},
+                           advanced(result, planes.begin * volume(layout_.input) * bytes_));
+                   });
+    }
+  }
+
+  // Dense phases whose pixels take turns along a line.
+  struct Strands {
+    const void* data;
+    int64_t count;
+    int64_t stride;
+  };
+
+  // Lines count on through the planes. Many are woven at once, since they may be short.
+  void weave(const Phase& phase, const Strands& strands, Range lines, void* result) const {
+    const Extents& extents = phase.layout.output;
+    const int64_t woven_bytes = strands.count * extents[2] * bytes_;
+    const int64_t line_bytes = layout_.input[2] * bytes_;
+    const int64_t most_lines = pieces_in(kWovenBytes, woven_bytes);
+    const Buffer woven(device(), most_lines * woven_bytes);
+    for (int64_t index = 0; index * most_lines < lines.size(); ++index) {
+      const Range part = lines.piece(index, most_lines);
+      transpose(woven.data(), strands.count,
+                advanced(strands.data, part.begin * extents[2] * bytes_), strands.stride,
+                strands.count, part.size() * extents[2], static_cast<int>(bytes_));
+      const void* from = woven.data();
+      for_each_line(part, {1, extents[0], extents[1]},
+                    [&](int64_t plane, const Extents& line, int64_t count) {
+                      const int64_t place =
+                          plane * volume(layout_.input) +
+                          index_of(whole_pixel_of(phase, {line[1], line[2], 0}), layout_.input);
+                      copy_bytes({advanced(result, place * bytes_), layout_.stride[1] * line_bytes,
+                                  from, woven_bytes, count, line_bytes});
+                      from = advanced(from, count * woven_bytes);
+                    });
+    }
+  }
+
+  void copy_bytes(const Runs& runs) const { routines_.items[0].copy_every(runs, 1); }
 
   const Routines& routines_ = active_routines();
   ConvolutionLayout layout_;

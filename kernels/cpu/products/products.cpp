@@ -12,11 +12,29 @@ std::unique_ptr<Product> make(const ProductLayout& layout, const ProductData& da
   return make_matrix_product(layout, data, use);
 }
 
-std::unique_ptr<Product> make(const ConvolutionLayout& layout, const ProductData& data, Use use) {
-  if (layout.kind == ConvolutionLayout::Kind::input_gradient) {
-    return make_input_gradient(layout, data, use);
+// Callers count whole images where a convolution with channels first counts their groups.
+class WholeImages final : public Product {
+ public:
+  WholeImages(std::unique_ptr<Product> by_groups, int64_t groups)
+      : by_groups_(std::move(by_groups)), groups_(groups) {}
+
+  int64_t row_count() const override { return by_groups_->row_count() / groups_; }
+
+  void run(Range images, const void* left, void* result, int max_threads) const override {
+    by_groups_->run({images.begin * groups_, images.end * groups_}, left, result, max_threads);
   }
-  return make_convolution(layout, data, use);
+
+ private:
+  std::unique_ptr<Product> by_groups_;
+  int64_t groups_;
+};
+
+std::unique_ptr<Product> make(const ConvolutionLayout& layout, const ProductData& data, Use use) {
+  using enum ConvolutionLayout::Kind;
+  auto product = layout.kind == input_gradient ? make_input_gradient(layout, data, use)
+                                               : make_convolution(layout, data, use);
+  if (layout.has_channels_last || layout.kind == weight_gradient) return product;
+  return std::make_unique<WholeImages>(std::move(product), layout.groups);
 }
 
 template <class Layout>

@@ -90,7 +90,12 @@ struct PlaneJob {
 struct WindowTap {
   int64_t input;
   int64_t weight;
+  // This many taps, from this one on, are each one run further into the input, and so share loads.
+  int chain = 1;
 };
+
+inline constexpr int kLongestChain = 3;
+inline constexpr int kMostSpareRuns = 3;
 
 // output[run, i] = bias[i] + the sum over the taps of input[run, tap + i] * weights[tap + i]. The
 // weights and the bias have the accumulator's dtype, and strides count items.
@@ -106,8 +111,15 @@ struct WindowJob {
   int64_t tap_count = 0;
   const void* weights = nullptr;
   const void* bias = nullptr;
-  // Then i is 0 in the weights and the bias, and the input is read to the end of a vector.
+  // Then i is 0 in the weights and the bias, and the input is read to the end of a vector, and for
+  // up to kMostSpareRuns more runs.
   bool is_one_channel = false;
+  // The job is done this many times. With one channel at a time, each repeat is `channel_step`
+  // channels on, and a channel has `tap_count` weights. Otherwise only `correlate` repeats.
+  int64_t repeats = 1;
+  int64_t input_repeat_stride = 0;
+  int64_t output_repeat_stride = 0;
+  int64_t channel_step = 0;
 };
 
 struct Windows {

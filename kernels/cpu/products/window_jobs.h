@@ -1,5 +1,5 @@
-// Cuts a depthwise convolution into jobs whose taps all fall inside what they read. Both its output
-// and its weight gradient are made from these. Weights are numbered as (taps, channels).
+// Cuts a direct convolution into jobs whose taps all fall inside what they read. Both its output
+// and its weight gradient are made from these.
 #pragma once
 
 #include <functional>
@@ -14,11 +14,16 @@ namespace brazen::cpu {
 // channel that its taps count their weights from.
 using WindowVisitor = std::function<void(WindowJob& job, int64_t place, int64_t channel)>;
 
-// With channels last. A run is the channels of a pixel, read in place; taps outside are left out.
+// Depthwise with channels last, where weights are numbered as (taps, channels). A run is the
+// channels of a pixel, read in place; taps outside are left out.
 void visit_pixels(const ConvolutionLayout& layout, const void* input, Range pixels, Range channels,
                   const WindowVisitor& visit);
+// The same for all pixels, in jobs that repeat down the lines, with up to kBlockSteps pixels each.
+void visit_rectangles(const ConvolutionLayout& layout, const void* input, Range channels,
+                      const WindowVisitor& visit);
 
-// With channels first. A run is part of a line, read from a padded copy.
+// With channels first, where weights are numbered as they lie. A run is part of a line, read from a
+// padded copy, and each input channel of a group counts as more taps.
 class PlanePieces {
  public:
   explicit PlanePieces(const ConvolutionLayout& layout);
@@ -27,13 +32,14 @@ class PlanePieces {
   static bool suits(const ConvolutionLayout& layout);
 
   int64_t count() const { return volume(counts_); }  // in one plane
-  // The same piece of each plane, where planes count on through the images.
-  void visit(const void* input, Range planes, int64_t piece, const WindowVisitor& visit) const;
+  // The same piece of each group, where groups count on through the images.
+  void visit(const void* input, Range groups, int64_t piece, const WindowVisitor& visit) const;
 
  private:
   // What takes a piece's input from a plane to `copy`.
   std::vector<Runs> copies_for(const Extents& first_pixel, std::byte* copy,
                                const void* plane) const;
+  void copy_planes(const std::vector<Runs>& copies, Range planes) const;
 
   ConvolutionLayout layout_;
   const Routines& routines_ = active_routines();
@@ -43,6 +49,7 @@ class PlanePieces {
   // position by the stride, so that each tap reads a dense run.
   int64_t lines_;
   int64_t phase_length_;
+  int64_t copied_items_;  // of one plane
   std::vector<WindowTap> taps_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/products/vector/copies.h"
+#include "kernels/cpu/products/vector/correlations.h"
 #include "kernels/cpu/products/vector/panels.h"
 #include "kernels/cpu/products/vector/planes.h"
 #include "kernels/cpu/products/vector/tiles.h"
@@ -37,11 +38,11 @@ inline void fill_table(Routines& routines) {
   routines.pack_along[0] = pack_along<u32>;
   routines.pack_along[1] = pack_along<u64>;
   routines.multiply_planes = multiply_planes;
-  routines.windows[0] = windows_of<f16>();
-  routines.windows[1] = windows_of<bf16>();
-  routines.windows[2] = windows_of<f32>();
-  routines.windows[3] = windows_of<f64>();
-  routines.windows[4] = windows_of<i8>();
+  routines.windows[0] = {sum_windows<f16>, correlate_windows<f16>};
+  routines.windows[1] = {sum_windows<bf16>, correlate_windows<bf16>};
+  routines.windows[2] = {sum_windows<f32>, correlate_windows<f32>};
+  routines.windows[3] = {sum_windows<f64>, correlate_windows<f64>};
+  routines.windows[4] = {sum_windows<i8>, nullptr};
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Depthwise convolution, where no channel meets another and so there is no matrix to pack.
+// Direct convolution, for groups with too few channels to repay packing a matrix.
 #pragma once
 
 #include "kernels/cpu/products/vector/vectors.h"
@@ -21,35 +21,72 @@ BRAZEN_INLINE auto read_wide(const Item* items, i64 live) {
 template <class Item>
 using Wide = decltype(read_wide<Item>(nullptr, 0));
 
+// Adds `Chain` taps. Each sum takes them in order, so chaining changes no bits.
+template <int Chain, class V, int Runs, class Weight, class Value>
+BRAZEN_INLINE void add_chain(V (&sums)[Runs], const WindowTap* taps, Weight weight, Value value) {
+  V weights[Chain];
+  BRAZEN_UNROLL
+  for (int link = 0; link < Chain; ++link) weights[link] = weight(taps[link].weight);
+  BRAZEN_UNROLL
+  for (int step = 0; step < Runs + Chain - 1; ++step) {
+    const V values = Chain > 1 ? pinned(value(step)) : value(step);
+    BRAZEN_UNROLL
+    for (int link = 0; link < Chain; ++link) {
+      const int run = step - link;
+      if (run >= 0 && run < Runs) sums[run] = multiply_add(sums[run], values, weights[link]);
+    }
+  }
+}
+
+// Where one repeat of a job starts.
+template <class Item>
+struct WindowStart {
+  const Item* input;
+  const Element<Wide<Item>>* weights;
+  const Element<Wide<Item>>* bias;
+  i64 place;
+  i64 spill_end;  // A short run may be stored as a whole vector if that ends by here.
+};
+
 template <class Item, bool IsOneChannel, int Runs>
-BRAZEN_INLINE void sum_runs(const WindowJob& job, i64 first_run) {
+BRAZEN_INLINE void sum_runs(const WindowJob& job, const WindowStart<Item>& start, i64 first_run) {
   using V = Wide<Item>;
   using Sum = Element<V>;
-  const Item* input = static_cast<const Item*>(job.input) + first_run * job.input_stride;
+  const Item* input = start.input + first_run * job.input_stride;
+  const i64 live_runs = IsOneChannel ? job.runs - first_run : Runs;
   const auto sum_vector = [&](i64 position, i64 live) __attribute__((always_inline)) {
-    const auto factor = [&](const void* values, i64 index) __attribute__((always_inline)) {
-      const Sum* first = static_cast<const Sum*>(values) + index;
+    const auto factor = [&](const Sum* first) __attribute__((always_inline)) {
       return IsOneChannel ? filled<V>(*first) : read_up_to<V>(first + position, live);
     };
+    const auto weight = [&](i64 index) __attribute__((always_inline)) {
+      return factor(start.weights + index);
+    };
     V sums[Runs] = {};
-    for (const WindowTap* tap = job.taps; tap != job.taps + job.tap_count; ++tap) {
-      const V weights = factor(job.weights, tap->weight);
+    for (const WindowTap* tap = job.taps; tap != job.taps + job.tap_count;) {
       const Item* items = input + tap->input + position;
-      BRAZEN_UNROLL
-      for (int run = 0; run < Runs; ++run) {
-        const V values =
-            read_wide(items + run * job.input_stride, IsOneChannel ? kLanesOf<V> : live);
-        sums[run] = multiply_add(sums[run], values, weights);
+      const auto value = [&](int run) __attribute__((always_inline)) {
+        return read_wide(items + run * job.input_stride, IsOneChannel ? kLanesOf<V> : live);
+      };
+      if (Runs > 1 && tap->chain == kLongestChain) {
+        add_chain<kLongestChain>(sums, tap, weight, value);
+        tap += kLongestChain;
+      } else if (Runs > 1 && tap->chain == 2) {
+        add_chain<2>(sums, tap, weight, value);
+        tap += 2;
+      } else {
+        add_chain<1>(sums, tap++, weight, value);
       }
     }
+    if (job.bias != nullptr) {
+      const V bias = factor(start.bias);
+      BRAZEN_UNROLL
+      for (int run = 0; run < Runs; ++run) sums[run] += bias;
+    }
+    i64 place = start.place + first_run * job.output_stride + position;
     BRAZEN_UNROLL
-    for (int run = 0; run < Runs; ++run) {
-      if (job.bias != nullptr) sums[run] += factor(job.bias, 0);
-      const i64 place = (first_run + run) * job.output_stride + position;
-      // A partial store is slow, so a short run spills into those after it, which come later.
-      const bool may_spill = IsOneChannel && job.output_stride == job.length &&
-                             place + kLanesOf<V> <= job.runs * job.length;
-      const i64 count = may_spill ? kLanesOf<V> : live;
+    for (int run = 0; run < Runs; ++run, place += job.output_stride) {
+      if (run >= live_runs) break;
+      const i64 count = IsOneChannel && place + kLanesOf<V> <= start.spill_end ? kLanesOf<V> : live;
       if constexpr (__is_class(Item)) {
         if (job.has_half_output) {
           write_up_to(static_cast<Item*>(job.output) + place, to_stored<Item>(sums[run]), count);
@@ -65,83 +102,50 @@ BRAZEN_INLINE void sum_runs(const WindowJob& job, i64 first_run) {
   }
 }
 
-template <class Item, bool IsOneChannel>
-void sum_all_runs(const WindowJob& shared) {
+template <class Item>
+void sum_channels_together(const WindowJob& shared) {
+  using Sum = Element<Wide<Item>>;
   const WindowJob job = shared;  // The stores could alias the original.
+  const WindowStart<Item> start{static_cast<const Item*>(job.input),
+                                static_cast<const Sum*>(job.weights),
+                                static_cast<const Sum*>(job.bias), 0, 0};
   i64 run = 0;
-  for (; run + 8 <= job.runs; run += 8) sum_runs<Item, IsOneChannel, 8>(job, run);
+  for (; run + 8 <= job.runs; run += 8) sum_runs<Item, false, 8>(job, start, run);
   // Computing a run twice, to the same bits, is cheaper than computing one alone.
   for (; job.runs >= 4 && run + 1 < job.runs; run += 4) {
-    sum_runs<Item, IsOneChannel, 4>(job, smaller(run, job.runs - 4));
+    sum_runs<Item, false, 4>(job, start, smaller(run, job.runs - 4));
   }
-  for (; run < job.runs; ++run) sum_runs<Item, IsOneChannel, 1>(job, run);
+  for (; run < job.runs; ++run) sum_runs<Item, false, 1>(job, start, run);
 }
 
 template <class Item>
-void sum_windows(const WindowJob& job) {
-  (job.is_one_channel ? sum_all_runs<Item, true> : sum_all_runs<Item, false>)(job);
-}
-
-// Calls body(position, live) for each vector of a run, with a constant for the whole ones.
-template <class V, class Body>
-BRAZEN_INLINE void for_each_vector(i64 length, Body body) {
-  i64 position = 0;
-  for (; position + kLanesOf<V> <= length; position += kLanesOf<V>) body(position, kLanesOf<V>);
-  if (position < length) body(position, length - position);
-}
-
-// The products of one tap with the output, down some runs.
-template <class Item>
-BRAZEN_INLINE Wide<Item> sum_down(const WindowJob& job, const Item* input, const Item* output,
-                                  i64 runs, i64 live) {
-  const auto add = [&](Wide<Item> sum, i64 run) __attribute__((always_inline)) {
-    return multiply_add(sum, read_wide(input + run * job.input_stride, live),
-                        read_wide(output + run * job.output_stride, live));
-  };
-  Wide<Item> sums[4] = {};
-  i64 run = 0;
-  for (; run + 4 <= runs; run += 4) {
-    BRAZEN_UNROLL
-    for (int i = 0; i < 4; ++i) sums[i] = add(sums[i], run + i);
-  }
-  for (; run < runs; ++run) sums[0] = add(sums[0], run);
-  return (sums[0] + sums[1]) + (sums[2] + sums[3]);
-}
-
-template <class Item>
-void correlate_windows(const WindowJob& shared, double* totals) {
-  using V = Wide<Item>;
-  using Totals = Like<f64, V>;
+void sum_channels_in_turn(const WindowJob& shared) {
+  using Sum = Element<Wide<Item>>;
   const WindowJob job = shared;
-  for (i64 run = 0; run < job.runs; run += kBlockSteps) {
-    const Item* input = static_cast<const Item*>(job.input) + run * job.input_stride;
-    const Item* output = static_cast<const Item*>(job.output) + run * job.output_stride;
-    const i64 runs = smaller(kBlockSteps, job.runs - run);
-    for (const WindowTap* tap = job.taps; tap != job.taps + job.tap_count; ++tap) {
-      V along{};
-      for_each_vector<V>(job.length, [&](i64 position, i64 live) __attribute__((always_inline)) {
-        const V sums = sum_down(job, input + tap->input + position, output + position, runs, live);
-        if (job.is_one_channel) {
-          along += sums;
-        } else {
-          double* total = totals + tap->weight + position;
-          write_up_to(
-              total, read_up_to<Totals>(total, live) + __builtin_convertvector(sums, Totals), live);
-        }
-      });
-      if (!job.is_one_channel) continue;
-      for (int lane = 0; lane < kLanesOf<V>; ++lane) totals[tap->weight] += along[lane];
+  // A partial store is slow, so a short run spills into those after it, which come later.
+  const i64 dense_items = job.output_stride == job.length ? job.runs * job.length : 0;
+  const bool is_all_dense = job.output_repeat_stride == dense_items;
+  for (i64 repeat = 0; repeat < job.repeats; ++repeat) {
+    const i64 channel = repeat * job.channel_step;
+    const i64 place = repeat * job.output_repeat_stride;
+    const WindowStart<Item> start{
+        static_cast<const Item*>(job.input) + repeat * job.input_repeat_stride,
+        static_cast<const Sum*>(job.weights) + channel * job.tap_count,
+        static_cast<const Sum*>(job.bias) + (job.bias != nullptr ? channel : 0), place,
+        is_all_dense ? job.repeats * dense_items : place + dense_items};
+    i64 run = 0;
+    for (; run + 8 <= job.runs + kMostSpareRuns; run += 8) sum_runs<Item, true, 8>(job, start, run);
+    if (run + 1 < job.runs) {
+      sum_runs<Item, true, 4>(job, start, run);
+    } else if (run < job.runs) {
+      sum_runs<Item, true, 1>(job, start, run);
     }
   }
 }
 
 template <class Item>
-Windows windows_of() {
-  if constexpr (__is_same(Item, i8)) {
-    return {sum_windows<Item>, nullptr};
-  } else {
-    return {sum_windows<Item>, correlate_windows<Item>};
-  }
+void sum_windows(const WindowJob& job) {
+  (job.is_one_channel ? sum_channels_in_turn<Item> : sum_channels_together<Item>)(job);
 }
 
 }  // namespace
