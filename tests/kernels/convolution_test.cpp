@@ -185,11 +185,17 @@ TEST_P(Convolution, ChainsOfTaps) {
   }
 }
 
+TEST_P(Convolution, LoneLines) {
+  for (const int64_t width : {32, 75, 300}) {
+    check(same_size(GetParam(), 4, 6, 2, {1, 1, width}, {1, 1, 3}));
+  }
+}
+
 TEST_P(Convolution, Pointwise) { check(same_size(GetParam(), 14, 22, 2, {1, 5, 7}, {1, 1, 1})); }
 
 TEST_P(Convolution, LongStridedLines) {
-  for (const int64_t groups : {1, 2}) {
-    ConvolutionLayout layout = same_size(GetParam(), 2, 2, groups, {1, 1, 141}, {1, 1, 3});
+  for (const auto& [outputs, groups] : {std::pair{2, 1}, {2, 2}, {9, 1}}) {
+    ConvolutionLayout layout = same_size(GetParam(), 2, outputs, groups, {1, 1, 141}, {1, 1, 3});
     layout.stride[2] = 2;
     layout.output[2] = 71;
     check(layout);
@@ -207,6 +213,7 @@ INSTANTIATE_TEST_SUITE_P(Each, Convolution,
 
 TEST(LargeConvolution, SeveralBlocksOfPixels) {
   check(same_size(DType::float32, 2, 3, 1, {1, 47, 49}, {1, 3, 3}));
+  check(same_size(DType::float32, 9, 9, 1, {1, 47, 49}, {1, 3, 3}));
   check(same_size(DType::float32, 2, 2, 2, {1, 9, 530}, {1, 3, 3}));
 }
 
@@ -214,10 +221,24 @@ TEST(LargeConvolution, SmallPlanesInSeveralCopies) {
   check(same_size(DType::float32, 83, 83, 83, {1, 7, 7}, {1, 3, 3}));
 }
 
+TEST(LargeConvolution, SeveralPlanarTiles) {
+  check(same_size(DType::float32, 18, 18, 9, {1, 10, 260}, {1, 3, 2}));
+}
+
 TEST(LargeConvolution, SeveralChunksOfPhases) {
-  ConvolutionLayout layout = same_size(DType::float32, 40, 40, 40, {1, 51, 53}, {1, 3, 3});
+  ConvolutionLayout layout = same_size(DType::float32, 80, 80, 80, {1, 51, 53}, {1, 3, 3});
   layout.stride = {1, 2, 2};
   layout.output = {1, 26, 27};
+  check(layout);
+  layout.groups = 40;
+  layout.output_channels = 40;
+  check(layout);
+}
+
+TEST(LargeConvolution, TilesThatReadOnlyPadding) {
+  ConvolutionLayout layout = same_size(DType::float32, 4, 4, 2, {1, 2, 3}, {1, 2, 2});
+  layout.padding = {2, 6, 5};
+  layout.output = {5, 14, 13};
   check(layout);
 }
 
@@ -237,6 +258,8 @@ TEST(WeightGradient, IgnoresInfinitiesThatATapNeverMeets) {
 TEST(LargeConvolution, StepsFarLongerThanTheInput) {
   ConvolutionLayout layout = same_size(DType::float32, 2, 2, 2, {1, 5, 5}, {1, 3, 3});
   layout.dilation[1] = layout.padding[1] = layout.stride[2] = 1'000'000;
+  check(layout);
+  layout.groups = 1;
   check(layout);
 }
 

@@ -105,10 +105,24 @@ void for_each_uniform_run(const ConvolutionLayout& layout, Range pixels, Body bo
   });
 }
 
+// Pixels that are spaced evenly through larger images.
+struct Spacing {
+  Extents whole;
+  Extents first;
+  Extents step;
+
+  int64_t index_in_whole(int64_t image, Extents pixel) const {
+    for (int axis = 0; axis < 3; ++axis) pixel[axis] *= step[axis];
+    return image * volume(whole) + index_of(pixel + first, whole);
+  }
+};
+
 // The output or the weight gradient. Padding may be negative here.
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout&, const ProductData&, Use);
 // The same, or null unless its groups are so small that windows beat matrices.
 std::unique_ptr<Product> make_direct(const ConvolutionLayout&, const ProductData&);
+// An output that goes straight to spaced pixels, or null unless it is depthwise with channels last.
+std::unique_ptr<Product> make_spaced(const ConvolutionLayout&, const ProductData&, const Spacing&);
 std::unique_ptr<Product> make_input_gradient(const ConvolutionLayout&, const ProductData&, Use);
 
 }  // namespace brazen::cpu

@@ -1,7 +1,7 @@
-// Convolutions that need no matrix, and their weight gradients: depthwise ones and, with channels
-// first, any with a few output channels in each group.
+// Convolutions whose groups have too few channels to repay a matrix, and their weight gradients.
 #include <optional>
 
+#include "kernels/cpu/products/planar_tile.h"
 #include "kernels/cpu/products/window_jobs.h"
 #include "kernels/cpu/transpose.h"
 
@@ -13,6 +13,10 @@ constexpr int64_t kMostOutputs = 8;      // in a group
 // Against a multiply-add in a tile, which needs no load of its own.
 constexpr double kTapCost = 4;
 
+bool is_depthwise(const ConvolutionLayout& layout) {
+  return inputs_of(layout) == 1 && outputs_of(layout) == 1;
+}
+
 class Direct : public Product {
  public:
   Direct(const ConvolutionLayout& layout, const ProductData& data)
@@ -21,6 +25,7 @@ class Direct : public Product {
         channels_(layout.output_channels),
         features_(features_of(layout)),
         sum_bytes_(std::max(item_size(layout.dtype), 4)),
+        has_lanes_of_channels_(layout.has_channels_last && is_depthwise(layout)),
         windows_(routines_.windows_for(layout.dtype)) {
     if (!layout.has_channels_last) pieces_.emplace(layout);
   }
@@ -35,6 +40,7 @@ class Direct : public Product {
   int64_t channels_;
   int64_t features_;
   int sum_bytes_;
+  bool has_lanes_of_channels_;  // or else of the pixels of a plane
   const Routines& routines_ = active_routines();
   const Windows& windows_;
   std::optional<PlanePieces> pieces_;
@@ -42,8 +48,9 @@ class Direct : public Product {
 
 class DirectOutput final : public Direct {
  public:
-  DirectOutput(const ConvolutionLayout& layout, const ProductData& data)
-      : Direct(layout, data), weights_(data.right) {
+  DirectOutput(const ConvolutionLayout& layout, const ProductData& data,
+               std::optional<Spacing> spacing = std::nullopt)
+      : Direct(layout, data), spacing_(spacing), weights_(data.right) {
     const int64_t count = features_ * channels_;
     if (item_size(layout.dtype) < sum_bytes_) {
       // A vector routine may write to the end of its last vector.
@@ -56,7 +63,7 @@ class DirectOutput final : public Direct {
       }
       weights_ = wide_.get();
     }
-    if (pieces_) return;
+    if (!has_lanes_of_channels_) return;
     by_tap_ = std::make_unique_for_overwrite<std::byte[]>(count * sum_bytes_);
     transpose(by_tap_.get(), channels_, weights_, features_, channels_, features_, sum_bytes_);
     weights_ = by_tap_.get();
@@ -67,18 +74,13 @@ class DirectOutput final : public Direct {
   }
 
   void run(Range rows, const void* input, void* output, int max_threads) const override {
-    const WindowVisitor sum = [&](WindowJob& job, int64_t place, int64_t channel) {
-      job.weights = advanced(weights_, channel * features_ * sum_bytes_);
-      job.bias = data_.bias != nullptr ? advanced(data_.bias, channel * sum_bytes_) : nullptr;
-      job.output = advanced(output, place * item_size(layout_.result));
-      job.has_half_output = is_half(layout_.result);
-      windows_.sum(job);
-    };
+    const WindowVisitor sum = summing_into(output);
     if (!pieces_) {
+      const int threads = threads_for_outputs(rows.size() * channels_, max_threads);
+      if (!has_lanes_of_channels_) return run_tiles(rows, input, output, threads);
       const auto run_pixels = [&](int64_t begin, int64_t end, int /*thread*/) {
         visit_pixels(layout_, input, {rows.begin + begin, rows.begin + end}, {0, channels_}, sum);
       };
-      const int threads = threads_for_outputs(rows.size() * channels_, max_threads);
       return parallel_for(rows.size(), threads, run_pixels);
     }
     const auto run_pieces = [&](int64_t begin, int64_t end, int /*thread*/) {
@@ -94,6 +96,34 @@ class DirectOutput final : public Direct {
   }
 
  private:
+  WindowVisitor summing_into(void* output) const {
+    return [this, output](WindowJob& job, int64_t place, int64_t channel) {
+      job.weights = advanced(weights_, channel * features_ * sum_bytes_);
+      job.bias = data_.bias != nullptr ? advanced(data_.bias, channel * sum_bytes_) : nullptr;
+      if (spacing_) {
+        const int64_t pixel = place / channels_;
+        place = channels_ * spacing_->index_in_whole(pixel / volume(layout_.output),
+                                                     coordinates_of(pixel, layout_.output));
+        job.output_stride *= spacing_->step[2];
+      }
+      job.output = advanced(output, place * item_size(layout_.result));
+      job.has_half_output = is_half(layout_.result);
+      windows_.sum(job);
+    };
+  }
+
+  void run_tiles(Range pixels, const void* input, void* output, int threads) const {
+    const std::vector<Rectangle> rectangles = rectangles_of(layout_, pixels);
+    parallel_for(std::ssize(rectangles), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
+      for (int64_t index = begin; index < end; ++index) {
+        const PlanarTile tile(layout_, rectangles[index], {0, layout_.groups}, layout_.result);
+        tile.visit(input, summing_into(tile.output_planes()));
+        tile.write_output(output);
+      }
+    });
+  }
+
+  std::optional<Spacing> spacing_;
   std::unique_ptr<std::byte[]> wide_;
   std::unique_ptr<std::byte[]> by_tap_;
   const void* weights_;  // as sums, in the order of the jobs
@@ -114,7 +144,8 @@ class DirectWeightGradient final : public Direct {
     const Range groups{rows.begin / outputs, pieces_in(rows.end, outputs)};
     // With channels last, each task reads its part of every pixel, so there are few of them.
     const int64_t tasks = pieces_ && threads > 1 ? 4 * threads : threads;
-    const int64_t width = round_up(pieces_in(groups.size(), tasks), pieces_ ? 1 : 16);
+    const int64_t width =
+        round_up(pieces_in(groups.size(), tasks), pieces_ ? 1 : pieces_in(16, inputs_of(layout_)));
     parallel_for(pieces_in(groups.size(), width), threads, [&](int64_t begin, int64_t end, int) {
       for (int64_t task = begin; task < end; ++task) {
         const Range part = groups.piece(task, width);
@@ -128,12 +159,24 @@ class DirectWeightGradient final : public Direct {
  private:
   std::vector<double> totals_of(Range groups, const void* input) const {
     std::vector<double> totals(features_ * channels_);
-    const WindowVisitor correlate = [&](WindowJob& job, int64_t place, int64_t channel) {
-      job.output = const_cast<std::byte*>(advanced(data_.right, place * item_size(layout_.dtype)));
-      windows_.correlate(job, &totals[channel * features_]);
+    const auto correlating = [&](const void* output, int64_t first_channel) -> WindowVisitor {
+      return [&, output, first_channel](WindowJob& job, int64_t place, int64_t channel) {
+        job.output = const_cast<std::byte*>(advanced(output, place * item_size(layout_.dtype)));
+        windows_.correlate(job, &totals[(first_channel + channel) * features_]);
+      };
     };
-    if (!pieces_) {
+    const WindowVisitor correlate = correlating(data_.right, 0);
+    if (has_lanes_of_channels_) {
       visit_rectangles(layout_, input, groups, correlate);
+      return totals;
+    }
+    if (!pieces_) {
+      const Range pixels{0, layout_.batch * volume(layout_.output)};
+      for (const Rectangle& rectangle : rectangles_of(layout_, pixels)) {
+        const PlanarTile tile(layout_, rectangle, groups, layout_.dtype);
+        tile.read_output(data_.right);
+        tile.visit(input, correlating(tile.output_planes(), groups.begin * outputs_of(layout_)));
+      }
       return totals;
     }
     for (int64_t image = 0; image < layout_.batch; ++image) {
@@ -146,8 +189,8 @@ class DirectWeightGradient final : public Direct {
   }
 
   void store(const std::vector<double>& totals, Range channels, void* result) const {
-    const int64_t channel_stride = pieces_ ? features_ : 1;
-    const int64_t feature_stride = pieces_ ? 1 : channels_;
+    const int64_t channel_stride = has_lanes_of_channels_ ? 1 : features_;
+    const int64_t feature_stride = has_lanes_of_channels_ ? channels_ : 1;
     const auto write = [&]<class Sum>(Sum* to) {
       for (int64_t channel = channels.begin; channel < channels.end; ++channel) {
         for (int64_t feature = 0; feature < features_; ++feature) {
@@ -164,18 +207,35 @@ class DirectWeightGradient final : public Direct {
   }
 };
 
+// The outputs in a group up to which windows measured faster than a matrix.
+int64_t most_outputs_for(const ConvolutionLayout& layout) {
+  if (inputs_of(layout) == 1 && layout.groups > 1) return kMostOutputs;  // a very shallow matrix
+  if (layout.has_channels_last) return kMostOutputs / 2;                 // It pays for planes.
+  int64_t most = kMostOutputs;
+  if (item_size(layout.dtype) < 4) most /= 2;  // Each load is widened.
+  if (layout.output[1] == 1) most /= 2;        // No taps share loads.
+  if (layout.kind != ConvolutionLayout::Kind::output) most /= 2;
+  return most;
+}
+
 bool suits_windows(const ConvolutionLayout& layout) {
   if (features_of(layout) > kMostFeatures) return false;
-  const bool is_depthwise = inputs_of(layout) == 1 && outputs_of(layout) == 1;
-  if (layout.has_channels_last) return is_depthwise;
-  if (!PlanePieces::suits(layout)) return false;
-  // With one tap a matrix needs no patches, and threads share a weight gradient by its groups.
-  const bool can_share = layout.kind == ConvolutionLayout::Kind::output || layout.groups > 1;
-  return is_depthwise ||
-         (outputs_of(layout) <= kMostOutputs && volume(layout.taps) > 1 && can_share);
+  if (is_depthwise(layout)) return layout.has_channels_last || PlanePieces::suits(layout);
+  // With one tap, a matrix needs no patches.
+  if (volume(layout.taps) == 1 || !PlanePieces::suits(layout)) return false;
+  // Threads share a weight gradient by its groups.
+  if (layout.kind != ConvolutionLayout::Kind::output && layout.groups == 1) return false;
+  // Windows fill their lanes from one line, so on narrow images a matrix wins sooner.
+  return outputs_of(layout) <= std::min(most_outputs_for(layout), layout.output[2]);
 }
 
 }  // namespace
+
+std::unique_ptr<Product> make_spaced(const ConvolutionLayout& layout, const ProductData& data,
+                                     const Spacing& spacing) {
+  if (!layout.has_channels_last || !is_depthwise(layout) || !suits_windows(layout)) return nullptr;
+  return std::make_unique<DirectOutput>(layout, data, spacing);
+}
 
 std::unique_ptr<Product> make_direct(const ConvolutionLayout& layout, const ProductData& data) {
   if (!suits_windows(layout)) return nullptr;

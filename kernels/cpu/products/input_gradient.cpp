@@ -15,23 +15,24 @@ namespace brazen::cpu {
 namespace {
 
 // Phases are put together in chunks of the result that stay in the second-level cache.
-constexpr int64_t kChunkBytes = 96 << 10;
+constexpr int64_t kChunkBytes = 192 << 10;
 // With channels last, each chunk reads all the weights, so it is this many times their size.
 constexpr int64_t kChunkPerWeights = 16;
 constexpr int64_t kWovenBytes = 4 << 10;
 
 struct Phase {
-  Extents first_pixel;
+  Spacing spacing;
   ConvolutionLayout layout;
   // Its tap t is the original's last_tap - t * tap_step.
   Extents last_tap{};
   Extents tap_step{};
   BufferRef weights{};
   std::unique_ptr<Product> convolution{};  // null if it meets no tap
+  bool writes_in_place = false;            // or else densely
 };
 
 Phase phase_at(const ConvolutionLayout& whole, const Extents& first_pixel) {
-  Phase phase{first_pixel, whole};
+  Phase phase{{whole.input, first_pixel, whole.stride}, whole};
   ConvolutionLayout& layout = phase.layout;
   layout.kind = ConvolutionLayout::Kind::output;
   std::swap(layout.input_channels, layout.output_channels);
@@ -74,6 +75,13 @@ void rearrange_weights(Item* to, const Item* from, const ConvolutionLayout& whol
   const int64_t tap_count = std::ssize(taps);
   const int64_t all_taps = volume(whole.taps);
   const bool is_last = whole.has_channels_last;
+  if (inputs * outputs == 1) {
+    // Depthwise, where the loops below would cost more than the gradient of a small image.
+    for (int64_t group = 0; group < whole.groups; ++group, from += all_taps) {
+      for (const int64_t tap : taps) *to++ = from[tap];
+    }
+    return;
+  }
   constexpr int64_t kBand = 16;  // so that both sides use the cache lines that they touch
   const int64_t bands = pieces_in(inputs, kBand);
   const auto copy_bands = [&](int64_t begin, int64_t end, int /*thread*/) {
@@ -147,13 +155,14 @@ class InputGradient final : public Product {
       Phase& phase = phases_.emplace_back(phase_at(layout, coordinates_of(index, phases)));
       if (volume(phase.layout.taps) == 0) continue;
       phase.weights = weights_of(phase, layout, data);
-      phase.convolution = make_convolution(phase.layout,
-                                           {.result = nullptr,
-                                            .left = nullptr,
-                                            .right = phase.weights->data(),
-                                            .bias = data.bias,
-                                            .right_owner = phase.weights.get()},
-                                           use);
+      const ProductData own{.result = nullptr,
+                            .left = nullptr,
+                            .right = phase.weights->data(),
+                            .bias = data.bias,
+                            .right_owner = phase.weights.get()};
+      if (volume(phases) > 1) phase.convolution = make_spaced(phase.layout, own, phase.spacing);
+      phase.writes_in_place = phase.convolution != nullptr;
+      if (!phase.writes_in_place) phase.convolution = make_convolution(phase.layout, own, use);
     }
     if (data.bias != nullptr && is_half(layout.result)) {
       routines_.narrow_to(layout.result)(
@@ -175,8 +184,9 @@ class InputGradient final : public Product {
     const int64_t row_bytes =
         bytes_ * (is_last ? layout_.input_channels : inputs_of(layout_) * volume(layout_.input));
     const int64_t weight_bytes = layout_.output_channels * features_of(layout_) * bytes_;
-    const int64_t length =
+    int64_t length =
         pieces_in(std::max(kChunkBytes, is_last ? kChunkPerWeights * weight_bytes : 0), row_bytes);
+    if (is_last && length > layout_.input[2]) length = round_up(length, layout_.input[2]);
     const auto run_rows = [&](Range part, int threads) {
       is_last ? run_pixels(part, output, result, threads)
               : run_groups(part, output, result, threads);
@@ -196,7 +206,7 @@ class InputGradient final : public Product {
     const Extents pixel = coordinates_of(row, layout_.input);
     Extents own{};
     for (int axis = 0; axis < 3; ++axis) {
-      const int64_t distance = pixel[axis] - phase.first_pixel[axis];
+      const int64_t distance = pixel[axis] - phase.spacing.first[axis];
       own[axis] = pieces_in(distance, layout_.stride[axis]);
       if (distance % layout_.stride[axis] != 0) break;
     }
@@ -204,17 +214,16 @@ class InputGradient final : public Product {
            index_of(own, phase.layout.output);
   }
 
-  Extents whole_pixel_of(const Phase& phase, Extents pixel) const {
-    for (int axis = 0; axis < 3; ++axis) pixel[axis] *= layout_.stride[axis];
-    return pixel + phase.first_pixel;
-  }
-
-  // With channels last. Each phase is computed densely, and its pixels are copied to their places.
+  // With channels last. The pixels of a dense phase are copied to their places.
   void run_pixels(Range rows, const void* output, void* result, int max_threads) const {
     const int64_t pixel_bytes = std::ssize(unreached_);
     for (const Phase& phase : phases_) {
       const Range own{rows_before(phase, rows.begin), rows_before(phase, rows.end)};
       if (own.size() == 0) continue;
+      if (phase.writes_in_place) {
+        phase.convolution->run(own, output, result, max_threads);
+        continue;
+      }
       const int64_t from_stride = phase.convolution ? pixel_bytes : 0;
       const Buffer dense(device(), own.size() * from_stride);
       if (phase.convolution) {
@@ -226,8 +235,7 @@ class InputGradient final : public Product {
         for_each_line(
             {own.begin + begin, own.begin + end}, phase.layout.output,
             [&](int64_t image, const Extents& pixel, int64_t length) {
-              const int64_t place = image * volume(layout_.input) +
-                                    index_of(whole_pixel_of(phase, pixel), layout_.input);
+              const int64_t place = phase.spacing.index_in_whole(image, pixel);
               copy_bytes({advanced(result, place * pixel_bytes), layout_.stride[2] * pixel_bytes,
                           advanced(from, begin * from_stride), from_stride, length, pixel_bytes});
               begin += length;
@@ -290,8 +298,7 @@ class InputGradient final : public Product {
       for_each_line(part, {1, extents[0], extents[1]},
                     [&](int64_t plane, const Extents& line, int64_t count) {
                       const int64_t place =
-                          plane * volume(layout_.input) +
-                          index_of(whole_pixel_of(phase, {line[1], line[2], 0}), layout_.input);
+                          phase.spacing.index_in_whole(plane, {line[1], line[2], 0});
                       copy_bytes({advanced(result, place * bytes_), layout_.stride[1] * line_bytes,
                                   from, woven_bytes, count, line_bytes});
                       from = advanced(from, count * woven_bytes);

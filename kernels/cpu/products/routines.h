@@ -95,6 +95,7 @@ struct WindowTap {
 };
 
 inline constexpr int kLongestChain = 3;
+inline constexpr int kRunsAtOnce = 8;
 inline constexpr int kMostSpareRuns = 3;
 
 // output[run, i] = bias[i] + the sum over the taps of input[run, tap + i] * weights[tap + i]. The
@@ -111,8 +112,8 @@ struct WindowJob {
   int64_t tap_count = 0;
   const void* weights = nullptr;
   const void* bias = nullptr;
-  // Then i is 0 in the weights and the bias, and the input is read to the end of a vector, and for
-  // up to kMostSpareRuns more runs.
+  // Then i is 0 in the weights and the bias, and the input is read past its end, by up to
+  // kMostSpareRuns runs and kRunsAtOnce vectors.
   bool is_one_channel = false;
   // The job is done this many times. With one channel at a time, each repeat is `channel_step`
   // channels on, and a channel has `tap_count` weights. Otherwise only `correlate` repeats.
@@ -133,6 +134,8 @@ struct ItemRoutines {
   RunsFunction* pack_across;
   // Makes dense runs, which are not empty, from items that are `step` apart.
   void (*copy_every)(const Runs&, int64_t step);
+  // The same with a step of 2, and the items between go to runs that are `distance` bytes on.
+  void (*split_pairs)(const Runs&, int64_t distance);
 };
 
 struct Routines {

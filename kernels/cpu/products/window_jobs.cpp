@@ -12,12 +12,10 @@ constexpr double kMostCopiedItems = 1 << 20;
 
 // Small planes are copied several at a time: a load that straddles recent stores waits for them.
 constexpr int64_t kCopyBytes = 12 << 10;
-constexpr int64_t kFewestPieceLines = 8;
 
 Extents piece_of(const ConvolutionLayout& layout) {
   const int64_t width = std::min(layout.output[2], kPieceWidth);
-  const int64_t lines =
-      round_up(pieces_in(kPiecePixels, width * inputs_of(layout)), kFewestPieceLines);
+  const int64_t lines = round_up(pieces_in(kPiecePixels, width * inputs_of(layout)), kRunsAtOnce);
   return {1, std::min(layout.output[1], lines), width};
 }
 
@@ -121,10 +119,14 @@ PlanePieces::PlanePieces(const ConvolutionLayout& layout)
   lines_ = (piece_[1] - 1) * layout.stride[1] + last_reach[1] + 1;
   phase_length_ = piece_[2] + last_reach[2] / step;
   copied_items_ = layout.taps[0] * lines_ * step * phase_length_;
-  for (int64_t tap = 0; tap < volume(layout.taps); ++tap) {
+  const int64_t inputs = inputs_of(layout);
+  const int64_t count = volume(layout.taps);
+  taps_.reserve(count * inputs);
+  for (int64_t tap = 0; tap < count; ++tap) {
     const Extents reach = reach_of(layout, tap);
     const int64_t line = coordinates_of(tap, layout.taps)[0] * lines_ + reach[1];
-    taps_.push_back({(line * step + reach[2] % step) * phase_length_ + reach[2] / step, tap});
+    taps_.push_back({(line * step + reach[2] % step) * phase_length_ + reach[2] / step,
+                     layout.has_channels_last ? tap * inputs : tap});
   }
   // Taps that are whole runs apart go together, to make chains.
   const int64_t input_stride = layout.stride[1] * step * phase_length_;
@@ -132,43 +134,55 @@ PlanePieces::PlanePieces(const ConvolutionLayout& layout)
     return std::pair(tap.input % input_stride, tap.weight);
   });
   mark_chains(taps_, input_stride);
-  const int64_t count = std::ssize(taps_);
-  for (int64_t tap = count; tap < count * inputs_of(layout); ++tap) {
+  const int64_t weight_step = layout.has_channels_last ? 1 : count;
+  for (int64_t tap = count; tap < count * inputs; ++tap) {
     const WindowTap before = taps_[tap - count];
-    taps_.push_back({before.input + copied_items_, before.weight + count, before.chain});
+    taps_.push_back({before.input + copied_items_, before.weight + weight_step, before.chain});
   }
 }
 
-std::vector<Runs> PlanePieces::copies_for(const Extents& first_pixel, std::byte* copy,
-                                          const void* plane) const {
+std::vector<PlanePieces::Copy> PlanePieces::copies_for(const Extents& first_pixel, std::byte* copy,
+                                                       const void* plane) const {
   const int64_t bytes = item_size(layout_.dtype);
   const Extents origin = origin_of(layout_, first_pixel);
   const int64_t step = layout_.stride[2];
   const Range layers = positions_inside(origin[0], layout_.dilation[0], layout_.input[0]);
   const Range lines = positions_inside(origin[1], 1, layout_.input[1]);
   const int64_t count = std::min(lines.end, lines_) - lines.begin;
-  std::vector<Runs> copies;
-  for (int64_t phase = 0; phase < step; ++phase) {
-    const Range inside = positions_inside(origin[2] + phase, step, layout_.input[2]);
-    const int64_t length = std::min(inside.end, phase_length_) - inside.begin;
-    if (length <= 0 || count <= 0) continue;
+  std::vector<Copy> copies;
+  // Positions count along the padded line.
+  const auto offset_of = [&](int64_t position) {
+    return (position % step * phase_length_ + position / step) * bytes;
+  };
+  const auto add = [&](int64_t position, int64_t length, std::optional<int64_t> pair_distance) {
+    if (length <= 0 || count <= 0) return;
+    const int64_t line_bytes = step * phase_length_ * bytes;
     for (int64_t layer = layers.begin; layer < std::min(layers.end, layout_.taps[0]); ++layer) {
-      const Extents reach{layer * layout_.dilation[0], lines.begin, phase + inside.begin * step};
-      const int64_t first =
-          ((layer * lines_ + lines.begin) * step + phase) * phase_length_ + inside.begin;
-      copies.push_back({copy + first * bytes, step * phase_length_ * bytes,
-                        advanced(plane, index_of(origin + reach, layout_.input) * bytes),
-                        layout_.input[2] * bytes, count, length});
+      const Extents reach{layer * layout_.dilation[0], lines.begin, position};
+      copies.push_back(
+          {{copy + (layer * lines_ + lines.begin) * line_bytes + offset_of(position), line_bytes,
+            advanced(plane, index_of(origin + reach, layout_.input) * bytes),
+            layout_.input[2] * bytes, count, length},
+           pair_distance});
     }
+  };
+  Range inside = positions_inside(origin[2], 1, layout_.input[2]);
+  inside.end = std::min(inside.end, step * phase_length_);
+  if (step == 2 && inside.size() >= 2) {
+    add(inside.begin, inside.size() / 2, offset_of(inside.begin + 1) - offset_of(inside.begin));
+    inside.begin += inside.size() / 2 * 2;
+  }
+  for (int64_t first = inside.begin; first < std::min(inside.end, inside.begin + step); ++first) {
+    add(first, pieces_in(inside.end - first, step), std::nullopt);
   }
   return copies;
 }
 
-void PlanePieces::copy_planes(const std::vector<Runs>& copies, Range planes) const {
+void PlanePieces::copy_planes(const std::vector<Copy>& copies, Range planes) const {
   const int bytes = item_size(layout_.dtype);
-  const auto copy_every = routines_.for_items_of(bytes).copy_every;
+  const ItemRoutines& routines = routines_.for_items_of(bytes);
   const int64_t plane_bytes = volume(layout_.input) * bytes;
-  for (const Runs& lines : copies) {
+  for (const auto& [lines, pair_distance] : copies) {
     // Each call takes the longer way: down the lines of a plane, or through the planes.
     Runs inner = lines;
     Runs outer{lines.to,    copied_items_ * bytes, lines.from,
@@ -177,7 +191,11 @@ void PlanePieces::copy_planes(const std::vector<Runs>& copies, Range planes) con
     for (int64_t index = 0; index < outer.count; ++index) {
       inner.to = advanced(lines.to, index * outer.to_stride);
       inner.from = advanced(lines.from, planes.begin * plane_bytes + index * outer.from_stride);
-      copy_every(inner, layout_.stride[2]);
+      if (pair_distance) {
+        routines.split_pairs(inner, *pair_distance);
+      } else {
+        routines.copy_every(inner, layout_.stride[2]);
+      }
     }
   }
 }
@@ -202,11 +220,11 @@ void PlanePieces::visit(const void* input, Range groups, int64_t piece,
                 .channel_step = outputs};
   const int64_t most_groups =
       std::clamp<int64_t>(kCopyBytes / (job.input_repeat_stride * bytes), 1, groups.size());
-  const int64_t spare_items = kMostSpareRuns * job.input_stride + kMostLanes;
+  const int64_t spare_items = kMostSpareRuns * job.input_stride + kRunsAtOnce * kMostLanes;
   // Every plane has its padding in the same places, so that is zeroed once.
   std::vector<std::byte> copy((most_groups * job.input_repeat_stride + spare_items) * bytes);
   job.input = copy.data();
-  const std::vector<Runs> copies = copies_for(pixel, copy.data(), input);
+  const std::vector<Copy> copies = copies_for(pixel, copy.data(), input);
   for (int64_t first = groups.begin; first < groups.end; first += job.repeats) {
     const int64_t group = first % layout_.groups;
     job.repeats = std::min({most_groups, groups.end - first, layout_.groups - group});

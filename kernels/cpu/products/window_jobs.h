@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "kernels/cpu/products/convolution.h"
@@ -22,8 +23,8 @@ void visit_pixels(const ConvolutionLayout& layout, const void* input, Range pixe
 void visit_rectangles(const ConvolutionLayout& layout, const void* input, Range channels,
                       const WindowVisitor& visit);
 
-// With channels first, where weights are numbered as they lie. A run is part of a line, read from a
-// padded copy, and each input channel of a group counts as more taps.
+// For input and output in planes, with weights numbered as they lie in either layout. A run is part
+// of a line, read from a padded copy, and each input channel of a group counts as more taps.
 class PlanePieces {
  public:
   explicit PlanePieces(const ConvolutionLayout& layout);
@@ -36,10 +37,15 @@ class PlanePieces {
   void visit(const void* input, Range groups, int64_t piece, const WindowVisitor& visit) const;
 
  private:
+  struct Copy {
+    Runs lines;
+    std::optional<int64_t> pair_distance;  // for split_pairs, which reads a line once at stride 2
+  };
+
   // What takes a piece's input from a plane to `copy`.
-  std::vector<Runs> copies_for(const Extents& first_pixel, std::byte* copy,
+  std::vector<Copy> copies_for(const Extents& first_pixel, std::byte* copy,
                                const void* plane) const;
-  void copy_planes(const std::vector<Runs>& copies, Range planes) const;
+  void copy_planes(const std::vector<Copy>& copies, Range planes) const;
 
   ConvolutionLayout layout_;
   const Routines& routines_ = active_routines();

@@ -41,5 +41,31 @@ void copy_every(const Runs& runs, i64 step) {
   }
 }
 
+template <class Item, int Size = kLanesOf<Register<Item>>>
+void split_pairs(const Runs& shared, i64 distance) {
+  if constexpr (Size > 1) {
+    if (shared.length < Size) return split_pairs<Item, Size / 2>(shared, distance);
+  }
+  using V = Vector<Item, Size>;
+  const Runs runs = shared;
+  for (i64 run = 0; run < runs.count; ++run) {
+    const auto* from = at_byte<Item>(runs.from, run * runs.from_stride);
+    auto* to = at_byte<Item>(runs.to, run * runs.to_stride);
+    const auto split = [&](i64 item) {
+      V even = read<V>(from + 2 * item);
+      V odd = read<V>(from + 2 * item + Size);
+      if constexpr (Size > 1) {
+        const V first = even;
+        even = every_other<0, 0>(first, odd);
+        odd = every_other<1, 1>(first, odd);
+      }
+      write(to + item, even);
+      write(at_byte<Item>(to + item, distance), odd);
+    };
+    for (i64 item = 0; item < runs.length - Size; item += Size) split(item);
+    split(runs.length - Size);
+  }
+}
+
 }  // namespace
 }  // namespace brazen::cpu

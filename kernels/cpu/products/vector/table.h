@@ -31,10 +31,10 @@ inline void fill_table(Routines& routines) {
   routines.widen_bfloat16 = widen<bf16>;
   routines.narrow_to_float16 = narrow<f16>;
   routines.narrow_to_bfloat16 = narrow<bf16>;
-  routines.items[0] = {pack_across<u8>, copy_every<u8>};
-  routines.items[1] = {pack_across<u16>, copy_every<u16>};
-  routines.items[2] = {pack_across<u32>, copy_every<u32>};
-  routines.items[3] = {pack_across<u64>, copy_every<u64>};
+  routines.items[0] = {pack_across<u8>, copy_every<u8>, split_pairs<u8>};
+  routines.items[1] = {pack_across<u16>, copy_every<u16>, split_pairs<u16>};
+  routines.items[2] = {pack_across<u32>, copy_every<u32>, split_pairs<u32>};
+  routines.items[3] = {pack_across<u64>, copy_every<u64>, split_pairs<u64>};
   routines.pack_along[0] = pack_along<u32>;
   routines.pack_along[1] = pack_along<u64>;
   routines.multiply_planes = multiply_planes;

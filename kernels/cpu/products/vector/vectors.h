@@ -129,8 +129,8 @@ BRAZEN_INLINE V pinned(V value) {
   return value;
 }
 
-// The even items of `first`, then the odd ones of `second`.
-template <class V>
+// Every other item of `first` and then of `second`, each from its own start.
+template <int FirstStart = 0, int SecondStart = 1, class V>
 BRAZEN_INLINE V every_other(V first, V second) {
   constexpr int kSize = kLanesOf<V>;
   if constexpr (sizeof(V) == 32 && !kHasManyRegisters) {
@@ -138,12 +138,14 @@ BRAZEN_INLINE V every_other(V first, V second) {
     const auto within_halves = [](int i) {
       constexpr int kQuarter = kSize / 4;
       const int side = i / kQuarter % 2;
-      return side * (kSize + 1) + i / (2 * kQuarter) * 2 * kQuarter + i % kQuarter * 2;
+      return (side == 0 ? FirstStart : kSize + SecondStart) + i / (2 * kQuarter) * 2 * kQuarter +
+             i % kQuarter * 2;
     };
     const auto quarters = pinned(Vector<f64, 4>(shuffled(first, second, within_halves)));
     return V(shuffled(quarters, quarters, [](int i) { return i % 2 * 2 + i / 2; }));
   } else {
-    return shuffled(first, second, [](int i) { return 2 * i + (2 * i >= kSize ? 1 : 0); });
+    return shuffled(first, second,
+                    [](int i) { return 2 * i + (2 * i >= kSize ? SecondStart : FirstStart); });
   }
 }
 

@@ -22,14 +22,17 @@ template <class Item>
 using Wide = decltype(read_wide<Item>(nullptr, 0));
 
 // Adds `Chain` taps. Each sum takes them in order, so chaining changes no bits.
-template <int Chain, class V, int Runs, class Weight, class Value>
-BRAZEN_INLINE void add_chain(V (&sums)[Runs], const WindowTap* taps, Weight weight, Value value) {
+template <int Chain, class V, int Runs, class Item, class Weight>
+BRAZEN_INLINE void add_chain(V (&sums)[Runs], const WindowTap* taps, Weight weight,
+                             const Item* items, i64 stride, i64 live) {
+  // Otherwise the compiler hoists the loads that all chains start with, and spills sums for them.
+  asm volatile("" : "+r"(items));
   V weights[Chain];
   BRAZEN_UNROLL
   for (int link = 0; link < Chain; ++link) weights[link] = weight(taps[link].weight);
   BRAZEN_UNROLL
   for (int step = 0; step < Runs + Chain - 1; ++step) {
-    const V values = Chain > 1 ? pinned(value(step)) : value(step);
+    const V values = pinned(read_wide(items + step * stride, live));
     BRAZEN_UNROLL
     for (int link = 0; link < Chain; ++link) {
       const int run = step - link;
@@ -48,7 +51,7 @@ struct WindowStart {
   i64 spill_end;  // A short run may be stored as a whole vector if that ends by here.
 };
 
-template <class Item, bool IsOneChannel, int Runs>
+template <class Item, bool IsOneChannel, int Runs, bool HasChains = (Runs > 1)>
 BRAZEN_INLINE void sum_runs(const WindowJob& job, const WindowStart<Item>& start, i64 first_run) {
   using V = Wide<Item>;
   using Sum = Element<V>;
@@ -64,17 +67,15 @@ BRAZEN_INLINE void sum_runs(const WindowJob& job, const WindowStart<Item>& start
     V sums[Runs] = {};
     for (const WindowTap* tap = job.taps; tap != job.taps + job.tap_count;) {
       const Item* items = input + tap->input + position;
-      const auto value = [&](int run) __attribute__((always_inline)) {
-        return read_wide(items + run * job.input_stride, IsOneChannel ? kLanesOf<V> : live);
-      };
-      if (Runs > 1 && tap->chain == kLongestChain) {
-        add_chain<kLongestChain>(sums, tap, weight, value);
+      const i64 readable = IsOneChannel ? kLanesOf<V> : live;
+      if (HasChains && tap->chain == kLongestChain) {
+        add_chain<kLongestChain>(sums, tap, weight, items, job.input_stride, readable);
         tap += kLongestChain;
-      } else if (Runs > 1 && tap->chain == 2) {
-        add_chain<2>(sums, tap, weight, value);
+      } else if (HasChains && tap->chain == 2) {
+        add_chain<2>(sums, tap, weight, items, job.input_stride, readable);
         tap += 2;
       } else {
-        add_chain<1>(sums, tap++, weight, value);
+        add_chain<1>(sums, tap++, weight, items, job.input_stride, readable);
       }
     }
     if (job.bias != nullptr) {
@@ -110,12 +111,33 @@ void sum_channels_together(const WindowJob& shared) {
                                 static_cast<const Sum*>(job.weights),
                                 static_cast<const Sum*>(job.bias), 0, 0};
   i64 run = 0;
-  for (; run + 8 <= job.runs; run += 8) sum_runs<Item, false, 8>(job, start, run);
+  for (; run + kRunsAtOnce <= job.runs; run += kRunsAtOnce)
+    sum_runs<Item, false, kRunsAtOnce>(job, start, run);
   // Computing a run twice, to the same bits, is cheaper than computing one alone.
   for (; job.runs >= 4 && run + 1 < job.runs; run += 4) {
     sum_runs<Item, false, 4>(job, start, smaller(run, job.runs - 4));
   }
   for (; run < job.runs; ++run) sum_runs<Item, false, 1>(job, start, run);
+}
+
+// One sum at a time would wait for each multiply-add, so the vectors of a lone run act as runs.
+template <class Item>
+[[gnu::noinline]] void sum_lone_run(const WindowJob& shared, WindowStart<Item> start, i64 run) {
+  constexpr int kWidth = kLanesOf<Wide<Item>>;
+  WindowJob job = shared;
+  start.input += run * job.input_stride;
+  start.place += run * job.output_stride;
+  if (job.length >= 2 * kWidth) {
+    job.runs = job.length / kWidth;
+    job.length = job.input_stride = job.output_stride = kWidth;
+    for (i64 first = 0; first < job.runs; first += kRunsAtOnce) {
+      sum_runs<Item, true, kRunsAtOnce, false>(job, start, first);
+    }
+    if (shared.length % kWidth == 0) return;
+    start.input += shared.length - kWidth;
+    start.place += shared.length - kWidth;
+  }
+  sum_runs<Item, true, 1>(job, start, 0);
 }
 
 template <class Item>
@@ -134,11 +156,12 @@ void sum_channels_in_turn(const WindowJob& shared) {
         static_cast<const Sum*>(job.bias) + (job.bias != nullptr ? channel : 0), place,
         is_all_dense ? job.repeats * dense_items : place + dense_items};
     i64 run = 0;
-    for (; run + 8 <= job.runs + kMostSpareRuns; run += 8) sum_runs<Item, true, 8>(job, start, run);
+    for (; run + kRunsAtOnce <= job.runs + kMostSpareRuns; run += kRunsAtOnce)
+      sum_runs<Item, true, kRunsAtOnce>(job, start, run);
     if (run + 1 < job.runs) {
       sum_runs<Item, true, 4>(job, start, run);
     } else if (run < job.runs) {
-      sum_runs<Item, true, 1>(job, start, run);
+      sum_lone_run(shared, start, run);
     }
   }
 }
