@@ -90,7 +90,13 @@ struct PlaneJob {
 struct WindowTap {
   int64_t input;
   int64_t weight;
+  // This many taps, from this one on, are each one run further into the input, and so share loads.
+  int chain = 1;
 };
+
+inline constexpr int kLongestChain = 3;
+inline constexpr int kRunsAtOnce = 8;
+inline constexpr int kMostSpareRuns = 3;
 
 // output[run, i] = bias[i] + the sum over the taps of input[run, tap + i] * weights[tap + i]. The
 // weights and the bias have the accumulator's dtype, and strides count items.
@@ -106,8 +112,15 @@ struct WindowJob {
   int64_t tap_count = 0;
   const void* weights = nullptr;
   const void* bias = nullptr;
-  // Then i is 0 in the weights and the bias, and the input is read to the end of a vector.
+  // Then i is 0 in the weights and the bias, and the input is read past its end, by up to
+  // kMostSpareRuns runs and kRunsAtOnce vectors.
   bool is_one_channel = false;
+  // The job is done this many times. With one channel at a time, each repeat is `channel_step`
+  // channels on, and a channel has `tap_count` weights. Otherwise only `correlate` repeats.
+  int64_t repeats = 1;
+  int64_t input_repeat_stride = 0;
+  int64_t output_repeat_stride = 0;
+  int64_t channel_step = 0;
 };
 
 struct Windows {
@@ -121,6 +134,8 @@ struct ItemRoutines {
   RunsFunction* pack_across;
   // Makes dense runs, which are not empty, from items that are `step` apart.
   void (*copy_every)(const Runs&, int64_t step);
+  // The same with a step of 2, and the items between go to runs that are `distance` bytes on.
+  void (*split_pairs)(const Runs&, int64_t distance);
 };
 
 struct Routines {

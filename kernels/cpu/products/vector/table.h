@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/products/vector/copies.h"
+#include "kernels/cpu/products/vector/correlations.h"
 #include "kernels/cpu/products/vector/panels.h"
 #include "kernels/cpu/products/vector/planes.h"
 #include "kernels/cpu/products/vector/tiles.h"
@@ -30,18 +31,18 @@ inline void fill_table(Routines& routines) {
   routines.widen_bfloat16 = widen<bf16>;
   routines.narrow_to_float16 = narrow<f16>;
   routines.narrow_to_bfloat16 = narrow<bf16>;
-  routines.items[0] = {pack_across<u8>, copy_every<u8>};
-  routines.items[1] = {pack_across<u16>, copy_every<u16>};
-  routines.items[2] = {pack_across<u32>, copy_every<u32>};
-  routines.items[3] = {pack_across<u64>, copy_every<u64>};
+  routines.items[0] = {pack_across<u8>, copy_every<u8>, split_pairs<u8>};
+  routines.items[1] = {pack_across<u16>, copy_every<u16>, split_pairs<u16>};
+  routines.items[2] = {pack_across<u32>, copy_every<u32>, split_pairs<u32>};
+  routines.items[3] = {pack_across<u64>, copy_every<u64>, split_pairs<u64>};
   routines.pack_along[0] = pack_along<u32>;
   routines.pack_along[1] = pack_along<u64>;
   routines.multiply_planes = multiply_planes;
-  routines.windows[0] = windows_of<f16>();
-  routines.windows[1] = windows_of<bf16>();
-  routines.windows[2] = windows_of<f32>();
-  routines.windows[3] = windows_of<f64>();
-  routines.windows[4] = windows_of<i8>();
+  routines.windows[0] = {sum_windows<f16>, correlate_windows<f16>};
+  routines.windows[1] = {sum_windows<bf16>, correlate_windows<bf16>};
+  routines.windows[2] = {sum_windows<f32>, correlate_windows<f32>};
+  routines.windows[3] = {sum_windows<f64>, correlate_windows<f64>};
+  routines.windows[4] = {sum_windows<i8>, nullptr};
 }
 
 }  // namespace
