@@ -108,10 +108,11 @@ def indexing() -> Iterator[Row]:
 
 def shared_graph(x: bz.Array, op_count: int) -> bz.Array:
     """Each step reads the two before it, so as a tree this would be exponentially large."""
-    previous, current = x, x
+    steps = [x, x]  # Named, so that no flush takes part of the graph before it is timed.
     for _ in range(op_count // 4):
-        previous, current = current, (current + previous) * 0.5 - (current > previous)
-    return current
+        previous, current = steps[-2:]
+        steps.append((current + previous) * 0.5 - (current > previous))
+    return steps[-1]
 
 
 def new_length() -> Iterator[Row]:

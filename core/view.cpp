@@ -1,7 +1,6 @@
 #include "core/view.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace brazen {
@@ -27,9 +26,15 @@ std::optional<Shape> reshaped_strides(const Shape& from, const Shape& strides, c
   return result;
 }
 
+// The two have as many elements.
 bool only_changes_unit_axes(const Shape& from, const Shape& to) {
-  const auto is_long = [](std::int64_t extent) { return extent != 1; };
-  return std::ranges::equal(from | std::views::filter(is_long), to | std::views::filter(is_long));
+  const std::int64_t* next = to.begin();
+  for (const std::int64_t extent : from) {
+    if (extent == 1) continue;
+    while (*next == 1) ++next;
+    if (*next++ != extent) return false;
+  }
+  return true;
 }
 
 bool has_strides(const ViewSteps& steps, const Shape& base) {
@@ -43,9 +48,10 @@ bool has_strides(const ViewSteps& steps, const Shape& base) {
 }
 
 // Two steps of one kind make one, or a loop such as `x = x[1:]` would cost more on each turn.
-ViewSteps followed_by(const ViewSteps& steps, const Node& view) {
-  const auto step = std::make_shared<ViewStep>(view, steps);
-  if (!steps || steps->op != view.op || steps->no_grad != view.no_grad) return step;
+ViewSteps followed_by(ViewSteps earlier, const Node& view) {
+  const ViewStep* steps = earlier.get();
+  auto step = std::make_shared<ViewStep>(view, std::move(earlier));
+  if (steps == nullptr || steps->op != view.op || steps->no_grad != view.no_grad) return step;
   const Attributes& first = steps->attributes;
   Attributes& both = step->attributes;
   if (view.op == Op::permute) {
@@ -60,7 +66,7 @@ ViewSteps followed_by(const ViewSteps& steps, const Node& view) {
   } else if (view.op != Op::reshape) {
     return step;
   }
-  step->previous = steps->previous;
+  step->previous = ViewSteps(steps->previous);
   return step;
 }
 
@@ -99,7 +105,7 @@ std::optional<ViewSteps> extend(ViewSteps steps, const Shape& base, const Node& 
   if (!earlier) return std::nullopt;
   const bool may_copy =
       view.op == Op::reshape && *earlier && !only_changes_unit_axes(operand.shape, view.shape);
-  ViewSteps all = followed_by(*earlier, view);
+  ViewSteps all = followed_by(std::move(*earlier), view);
   if (may_copy && !has_strides(all, base)) return std::nullopt;
   return all;
 }

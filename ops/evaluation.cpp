@@ -8,6 +8,7 @@
 #include "jit/evaluate.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
+#include "ops/flush.h"
 #include "ops/room.h"
 
 namespace brazen {
@@ -58,7 +59,10 @@ std::span<const NodeRef> PendingArrays::roots() const {
 }
 
 void PendingArrays::sync(Wait wait) const {
-  if (count_ != 0) making_room([&] { jit::evaluate(roots()); });
+  if (count_ != 0) {
+    making_room([&] { jit::evaluate(roots()); });
+    flusher.restart_if_idle();
+  }
   for (std::uint64_t rest = wait == Wait::yes ? gpus_ : 0; rest != 0; rest &= rest - 1) {
     cuda::gpu(DeviceId::cuda(std::countr_zero(rest))).stream.wait();
   }

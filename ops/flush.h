@@ -24,6 +24,11 @@ class Flusher {
       consider(op_name, site);
     }
   }
+  // After a sync. A program that repeats is then flushed at the same ops each time, and so
+  // compiles nothing new.
+  void restart_if_idle() {
+    if (live_node_count() < node_limit_ / 4) ops_left_ = kOpsBetweenLooks;
+  }
 
  private:
   static constexpr std::int64_t kOpsBetweenLooks = 1 << 11;

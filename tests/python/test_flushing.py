@@ -69,3 +69,17 @@ for step in range(500):
 assert bz.stats()["kernels_launched"] == 501, bz.stats()
 """
     output_of("-c", START + script)
+
+
+def test_a_long_program_that_repeats_is_flushed_at_the_same_ops():
+    script = """
+misses = []
+for _ in range(7):
+    x = bz.ones(4).sync()
+    for _ in range(2777):
+        x = x * 0.5 + 1
+    assert x.tolist() == [2] * 4
+    misses.append(bz.stats()["plan_misses"])
+print(misses[-1] - misses[2])
+"""
+    assert output_of(START + script).strip() == "0"
