@@ -80,6 +80,6 @@ for _ in range(7):
         x = x * 0.5 + 1
     assert x.tolist() == [2] * 4
     misses.append(bz.stats()["plan_misses"])
-print(misses[-1] - misses[2])
+assert misses[-1] == misses[2], misses
 """
-    assert output_of(START + script).strip() == "0"
+    output_of("-c", START + script)

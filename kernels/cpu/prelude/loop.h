@@ -58,9 +58,9 @@ BRAZEN_INLINE Vec<T> each_lane(F value_of_lane) {
 // A template, so that only a kernel which calls it needs vectors of int64.
 template <class V>
 BRAZEN_INLINE Vec<i32> narrow_index(V index) {
-  constexpr i64 kLimit = i64{1} << 31;
-  return each_lane<i32>(
-      [&](int lane) { return index[lane] < -kLimit ? -kLimit : lesser(index[lane], kLimit - 1); });
+  const Vec<i32> low = __builtin_convertvector(index, Vec<i32>);
+  const Vec<i32> high = __builtin_convertvector(bit_cast<Unsigned<V>>(index) >> 32, Vec<i32>);
+  return high == low >> 31 ? low : (high >> 31) ^ 0x7fffffff;
 }
 
 BRAZEN_INLINE bool is_inside(i64 first, i64 extent) {
