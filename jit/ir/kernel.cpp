@@ -51,7 +51,9 @@ bool Phase::narrow_comparison(int& position, int& other) {
     other = narrowed(other);
   } else if (value.op == Op::cast && instructions_[value.operand_slots[0]].dtype == DType::int32) {
     other = value.operand_slots[0];
-  } else if (value.is_memory_or_scalar() && !is_subset(instructions_[position].axes, value.axes)) {
+  } else if (value.is_memory_or_scalar() && !is_subset(instructions_[position].axes, value.axes) &&
+             !at_most(instructions_[position].bound, kShortExtent)) {
+    // With few positions, the lanes would run along the values, and narrow each many times.
     other = add_map(Op::narrow_index, DType::int32, other);
   } else {
     return false;

@@ -261,5 +261,6 @@ def test_the_sign_of_a_nan_is_kept(dtype: str) -> None:
 def test_positions_compare_exactly_with_any_int64():
     values = np.array([0, 2, -1, 2**31, 2**32 + 1, -(2**31) - 1, -(2**32) + 2, 2**63 - 1] * 5)
     assert_same_programs(
-        [lambda xp, x: x[:, None] == xp.arange(3), lambda xp, x: xp.arange(3)[:, None] < x], values
+        [lambda xp, x: x[:, None] == xp.arange(40), lambda xp, x: xp.arange(40)[:, None] < x],
+        values,
     )
