@@ -64,12 +64,14 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   where        a bool operand and two of the node's dtype, all broadcast
 //   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
 //   narrow_index the int32 nearest to an int64. Unlike a cast, it does not halve a kernel's lanes
+//   expression   a user's scalar C++, which `bits` numbers, of any operands, all broadcast
 //   reshape      row-major order is kept
 //   permute      see permuted_axis
 //   broadcast    the operand's axes align with the last axes
 //   slice        element i along `axis` is the operand's `start + i * step`
 //   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
 //   roll         element i along `axis` is the operand's `(i + start) % extent`; 0 < start < extent
+//   window       `axis` gives way to two: element (i, j) is the operand's `i * step + j * start`
 //   custom_call  0-d and born stored: its value is a user's gradient rule (ops/custom.cpp)
 //   custom_result its first operand, as output `axis` of the second, a custom_call
 //   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take
@@ -88,6 +90,8 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //                run's own in a third, int64 operand if there is one. All are in range
 //   cumulative_* along `axis`; neither bool nor half types
 //   nonzero      1-d int64: the flat positions where its bool operand is set
+//   code         a user's source; see jit/code/call.h
+//   code_result  output `axis` of its operand, a code with several
 //
 // A node without elements is born stored, and is never an operand.
 struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use costs no time.

@@ -100,12 +100,14 @@ enum class Typing : std::uint8_t {
   X(where,           map,     1)   \
   X(check_index,     map,     3)   \
   X(narrow_index,    map,     1)   \
+  X(expression,      map,     16)  \
   X(reshape,         view,    0)   \
   X(permute,         view,    0)   \
   X(broadcast,       view,    0)   \
   X(slice,           view,    0)   \
   X(pad,             view,    4)   \
   X(roll,            view,    2)   \
+  X(window,          view,    0)   \
   X(custom_call,     source,  0)   \
   X(custom_result,   view,    0)   \
   X(sum,             reduce,  1)   \
@@ -122,7 +124,9 @@ enum class Typing : std::uint8_t {
   X(put,             opaque,  1)   \
   X(cumulative_sum,  opaque,  1)   \
   X(cumulative_prod, opaque,  1)   \
-  X(nonzero,         opaque,  1)
+  X(nonzero,         opaque,  1)   \
+  X(code,            opaque,  1)   \
+  X(code_result,     opaque,  0)
 
 enum class Op : std::uint8_t {
 #define BRAZEN_OP_NAME(name, ...) name,

@@ -27,4 +27,8 @@
 #include "ops/random.h"
 #include "ops/reductions.h"
 #include "ops/views.h"
+#include "ops/code.h"
+#include "ops/profile.h"
+#include "ops/expression.h"
+#include "ops/meta.h"
 // IWYU pragma: end_exports

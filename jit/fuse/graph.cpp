@@ -79,7 +79,9 @@ void Graph::append(Node* node) {
   key_.push_back(static_cast<std::uint32_t>(op) | static_cast<std::uint32_t>(node->dtype) << 8 |
                  (node->no_fuse && !is_input ? kNoFuseBit : 0));
   if (op == Op::scalar) return;
-  if (op == Op::concat || family(op) == Family::product) key_.push_back(node->operand_count);
+  if (op == Op::concat || op == Op::expression || family(op) == Family::product)
+    key_.push_back(node->operand_count);
+  if (op == Op::expression) key_.push_back(node->attributes.bits);
   for (const Node* operand : node->operands()) {
     if (!needed_first_.empty()) break;
     ++entries_[operand->walk_position].uses;

@@ -43,5 +43,9 @@ void define_creation_functions(PyObject* module);
 void define_random_functions(PyObject* module);
 void define_gradient_functions(PyObject* module);
 void define_sync_functions(PyObject* module);
+void define_code_functions(PyObject* module);
+void define_profile_functions(PyObject* module);
+void define_expression_functions(PyObject* module);
+void define_meta_functions(PyObject* module);
 
 }  // namespace brazen::python

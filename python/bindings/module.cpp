@@ -174,6 +174,10 @@ void define_module(py::module_& module) {
   define_random_functions(module.ptr());
   define_gradient_functions(module.ptr());
   define_sync_functions(module.ptr());
+  define_code_functions(module.ptr());
+  define_profile_functions(module.ptr());
+  define_expression_functions(module.ptr());
+  define_meta_functions(module.ptr());
 
   module.def("_install", install);
   module.def("_copy_from_numpy", copy_from_numpy);

@@ -45,6 +45,10 @@ from brazen._runtime import explain as explain
 from brazen._runtime import reset_peak_bytes as reset_peak_bytes
 from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
+from brazen._meta import *  # noqa: F403
+from brazen._expression import *  # noqa: F403
+from brazen._profile import *  # noqa: F403
+from brazen._code import *  # noqa: F403
 
 newaxis = None
 
