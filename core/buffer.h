@@ -52,6 +52,10 @@ class Buffer {
     change_owners(weight(owner) - weight(owner == Owner::array ? Owner::history : Owner::array));
   }
 
+ protected:
+  // For a value that holds other buffers, so that history is charged for them.
+  explicit Buffer(std::size_t held_bytes) : bytes_(held_bytes) {}
+
  private:
   static constexpr std::int64_t weight(Owner owner) {
     return owner == Owner::array ? 1 : 1LL << 32;

@@ -63,6 +63,12 @@ class BRAZEN_VISIBLE CompileError : public Error {
   using Error::Error;
 };
 
+// The source of one op does not compile, so only the arrays that depend on that op are at fault.
+class BRAZEN_VISIBLE SourceError : public CompileError {
+ public:
+  using CompileError::CompileError;
+};
+
 // A GPU, its driver or NVRTC is missing, or work on a GPU has failed.
 class BRAZEN_VISIBLE DeviceError : public Error {
  public:

@@ -241,15 +241,16 @@ bool history_would_want_copy(const Node& put) {
   return put.passes_gradient() && !can_compute_again(old) && !old.references.is_remembered();
 }
 
-BufferRef take_for_overwriting(Node& put) {
+BufferRef take_for_overwriting(Node& writer, int slot) {
   const std::int64_t budget = history_budget();
   const std::lock_guard guard(lock);
-  Node& old = *put.operands()[0];
+  Node& old = *writer.operands()[slot];
   if (old.references.holders() != 1 || old.value.use_count() != 1) return nullptr;
-  if (!can_compute_again(old) && !put.keeps_value) {
+  const bool has_kept_parts = writer.keeps_value && writer.op == Op::put;
+  if (!can_compute_again(old) && !has_kept_parts) {
     const bool fits = std::cmp_less_equal(old.value->bytes(), budget / 2);
     if (fits && old.references.is_remembered()) return nullptr;
-    put.keeps_value = true;
+    writer.keeps_value = true;
   }
   if (is_listed(old)) delist(old);
   return take_value(old);

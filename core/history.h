@@ -39,9 +39,10 @@ bool hold_if_valued(Node& node);
 // Whether history needs nothing of a put's stored first operand now, but would need all of it as
 // soon as a reader was evaluated.
 bool history_would_want_copy(const Node& put);
-// The buffer of a put's stored first operand, which loses it. Null if anything else holds that, or
-// if history has read it, could not compute it again and has room to keep it.
-BufferRef take_for_overwriting(Node& put);
+// The buffer of a stored operand that a put or a code op writes over, which loses it. Null if
+// anything else holds that, or if history has read it, could not compute it again and has room to
+// keep it.
+BufferRef take_for_overwriting(Node& writer, int slot = 0);
 // Undoes that, if the put has failed.
 void give_back_unwritten(Node& put, BufferRef value) noexcept;
 

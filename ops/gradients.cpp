@@ -9,6 +9,7 @@
 
 #include "core/ancestry.h"
 #include "core/history.h"
+#include "ops/code_recorder.h"
 #include "ops/custom_call.h"
 #include "ops/gradient_rules.h"
 #include "ops/nodes.h"
@@ -87,7 +88,7 @@ class Backward {
   struct State {
     bool is_needed = false;
     std::optional<Array> sum;      // of what its readers have passed back
-    std::map<int, Array> results;  // the same for a custom_call, by the number of the result
+    std::map<int, Array> results;  // the same for a custom_call or a code, by the number of the result
   };
 
   static std::uint64_t oldest_birth(std::span<const Array> targets) {
@@ -121,6 +122,21 @@ class Backward {
     }
   }
 
+  void visit_code(int position) {
+    const std::map<int, Array> results = std::exchange(states_[position].results, {});
+    const std::vector<int>& operands = ancestry_[position].operands;
+    for (int slot = 1; slot < std::ssize(operands); ++slot) {
+      if (states_[operands[slot]].is_needed && is_float(ancestry_[operands[slot]].node->dtype))
+        pass_back(operands[slot], code_gradient(ancestry_, position, slot, results));
+    }
+  }
+
+  void pass_to_call(int position, int number, const Array& gradient) {
+    if (!states_[position].is_needed) return;
+    const auto [known, is_new] = states_[position].results.try_emplace(number, gradient);
+    if (!is_new) known->second = known->second + gradient;
+  }
+
   void visit(int position) {
     const std::optional<Array> sum = std::exchange(states_[position].sum, std::nullopt);
     if (!sum && states_[position].results.empty()) return;
@@ -132,17 +148,16 @@ class Backward {
           name(entry.node->op), to_string(entry.node->site));
     }
     note_gradient_of(*entry.node);
-    if (!sum) return visit_custom_call(position);
+    if (!sum) return entry.node->op == Op::code ? visit_code(position) : visit_custom_call(position);
     const Array gradient(nodes::convert(*sum, entry.node->dtype));
     if (const auto target = gradients_.find(entry.node); target != gradients_.end())
       target->second = gradient.share_node();
     if (!entry.node->passes_gradient() || entry.operands.empty()) return;
-    if (entry.node->op == Op::custom_result) {
-      State& call = states_[entry.operands[1]];
-      if (!call.is_needed) return;
-      const auto [known, is_new] = call.results.try_emplace(entry.node->attributes.axis, gradient);
-      if (!is_new) known->second = known->second + gradient;
-      return;
+    if (entry.node->op == Op::custom_result || entry.node->op == Op::code_result)
+      return pass_to_call(entry.operands.back(), entry.node->attributes.axis, gradient);
+    if (entry.node->op == Op::code) {
+      pass_to_call(position, 0, gradient);
+      return visit_code(position);
     }
     GradientRule rule(ancestry_, position, gradient);
     for (int slot = 0; slot < std::ssize(entry.operands); ++slot) {

@@ -47,7 +47,10 @@ std::vector<std::string> compile_flags(cpu::Isa isa) {
 }
 
 Compiler::Compiler(const std::string& program, cpu::Isa isa)
-    : program_(find_compiler(program)), flags_(compile_flags(isa)) {
+    : Compiler(program, compile_flags(isa)) {}
+
+Compiler::Compiler(const std::string& program, std::vector<std::string> flags)
+    : program_(find_compiler(program)), flags_(std::move(flags)) {
   // Both names count: behind a wrapper such as ccache, every compiler resolves to the same file.
   identity_ = fmt::format("{}\n{}\n{}\n", program_.filename().string(), fingerprint(program_),
                           fmt::join(flags_, " "));
@@ -62,11 +65,11 @@ std::string Compiler::compile(std::string_view source) const try {
   const fs::path log = folder.path() / "log.txt";
   write_file_atomically(input, source);
 
-  std::vector<std::string> command = {program_};
-  command.insert(command.end(), flags_.begin(), flags_.end());
+  std::vector<std::string> command = {program_, input, "-o", output};
+  command.append_range(flags_);
   // The compiler may call its own helpers, such as __popcountdi2, and the process need not have
   // them.
-  command.insert(command.end(), {input, "-o", output, "-lgcc"});
+  command.emplace_back("-lgcc");
   const std::optional<std::string> failure = run_program(std::move(command), log);
 
   std::optional<std::string> object = read_file(output);

@@ -19,6 +19,8 @@ class Compiler final : public Toolchain {
   // `program` is a path or a name on PATH; if it is empty, the first of c++, g++ and clang++.
   // Throws CompileError if there is no such program.
   Compiler(const std::string& program, cpu::Isa isa);
+  // The flags come after the source file, where libraries must be.
+  Compiler(const std::string& program, std::vector<std::string> flags);
 
   const std::string& identity() const override { return identity_; }
   std::string compile(std::string_view source) const override;

@@ -17,12 +17,18 @@ std::vector<std::string> nvrtc_options(int architecture) {
 }
 
 CudaCompiler::CudaCompiler(cuda::Gpu& gpu)
+    : CudaCompiler(gpu, nvrtc_options(gpu.properties.architecture), {}) {}
+
+CudaCompiler::CudaCompiler(cuda::Gpu& gpu, std::vector<std::string> options,
+                           std::vector<std::string> kernels)
     : gpu_(gpu),
       nvrtc_(cuda::nvrtc(gpu.stream.api.version)),
-      options_(nvrtc_options(gpu.properties.architecture)),
-      identity_(fmt::format("NVRTC {}\n{}\n{}\n", nvrtc_.version, fingerprint(nvrtc_.file),
-                            fmt::join(options_, " "))) {}
+      options_(std::move(options)),
+      kernels_(std::move(kernels)),
+      identity_(fmt::format("NVRTC {}\n{}\n{}\n{}\n", nvrtc_.version, fingerprint(nvrtc_.file),
+                            fmt::join(options_, " "), fmt::join(kernels_, "\n"))) {}
 
+// The object is a line with the mangled name of each of `kernels_`, and then the cubin.
 std::string CudaCompiler::compile(std::string_view source) const {
   cuda::Handle program = nullptr;
   const std::unique_ptr<cuda::Handle, cuda::Status (*)(cuda::Handle*)> owner(
@@ -39,10 +45,19 @@ std::string CudaCompiler::compile(std::string_view source) const {
 
   cuda::Status status = nvrtc_.nvrtcCreateProgram(&program, std::string(source).c_str(),
                                                   "kernel.cu", 0, nullptr, nullptr);
+  for (const std::string& kernel : kernels_) {
+    if (status == cuda::kSuccess) status = nvrtc_.nvrtcAddNameExpression(program, kernel.c_str());
+  }
   if (status == cuda::kSuccess) {
     status = nvrtc_.nvrtcCompileProgram(program, static_cast<int>(options.size()), options.data());
   }
-  if (status == cuda::kSuccess) return output(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN);
+  std::string names;
+  for (const std::string& kernel : kernels_) {
+    const char* name = "";
+    if (status == cuda::kSuccess) status = nvrtc_.nvrtcGetLoweredName(program, kernel.c_str(), &name);
+    names.append(name).push_back('\n');
+  }
+  if (status == cuda::kSuccess) return names + output(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN);
   const std::string log = output(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
   throw CompileError(fmt::format("cannot compile a kernel for sm_{}: {} failed with status {}\n{}",
                                  gpu_.properties.architecture, nvrtc_.file.string(), status,
@@ -50,9 +65,16 @@ std::string CudaCompiler::compile(std::string_view source) const {
 }
 
 ModuleRef CudaCompiler::load(const std::filesystem::path& file) const {
-  const std::optional<std::string> cubin = read_file(file);
-  if (!cubin) throw CompileError("cannot read the compiled kernel " + file.string());
-  return std::make_shared<cuda::Module>(gpu_.stream, *cubin);
+  std::optional<std::string> object = read_file(file);
+  if (!object) throw CompileError("cannot read the compiled kernel " + file.string());
+  cuda::Module::Names names;
+  std::size_t at = 0;
+  for (const std::string& kernel : kernels_) {
+    const std::size_t end = object->find('\n', at);
+    names[kernel] = object->substr(at, end - at);
+    at = end + 1;
+  }
+  return std::make_shared<cuda::Module>(gpu_.stream, object->erase(0, at), std::move(names));
 }
 
 }  // namespace brazen::jit

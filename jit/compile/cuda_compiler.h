@@ -15,6 +15,9 @@ std::vector<std::string> nvrtc_options(int architecture);
 class CudaCompiler final : public Toolchain {
  public:
   explicit CudaCompiler(cuda::Gpu& gpu);
+  // For kernels that are not extern "C". Each of `kernels` is an expression for the address of one,
+  // and then its name in the module.
+  CudaCompiler(cuda::Gpu& gpu, std::vector<std::string> options, std::vector<std::string> kernels);
 
   const std::string& identity() const override { return identity_; }
   std::string compile(std::string_view source) const override;
@@ -24,6 +27,7 @@ class CudaCompiler final : public Toolchain {
   cuda::Gpu& gpu_;
   const cuda::Nvrtc& nvrtc_;
   std::vector<std::string> options_;
+  std::vector<std::string> kernels_;
   std::string identity_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/history.h"
 #include "core/stats.h"
+#include "jit/code/run.h"
 #include "jit/opaque/cuda.h"
 #include "kernels/cpu/opaque.h"
 #include "kernels/devices.h"
@@ -89,6 +90,7 @@ BufferRef nonzero(const Node& node) {
 }  // namespace
 
 void run_opaque(Node& node) {
+  if (node.op == Op::code || node.op == Op::code_result) return run_code(node);
   if (node.op == Op::put) {
     store(node, put(node));
   } else {

@@ -23,6 +23,11 @@ using Address = std::uint64_t;
   X(kCapabilityMajor,    75,  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) \
   X(kCapabilityMinor,    76,  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR) \
   X(kHasMemoryPools,     115, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)   \
+  X(kMostSharedBytes,    97,  CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN) \
+  X(kKernelMostThreads,  0,   CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)      \
+  X(kKernelStaticBytes,  1,   CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES)          \
+  X(kKernelDynamicBytes, 8,   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) \
+  X(kAttachGlobally,     1,   CU_MEM_ATTACH_GLOBAL)                         \
   X(kBlockingStream,     0,   CU_STREAM_DEFAULT)                            \
   X(kEventWithoutTiming, 2,   CU_EVENT_DISABLE_TIMING)                      \
   X(kPinnedAllocation,   1,   CU_MEM_ALLOCATION_TYPE_PINNED)                \
@@ -67,6 +72,13 @@ struct PoolProperties {
   X(cuMemHostAlloc, "", (void**, std::size_t, unsigned))                                           \
   X(cuMemcpyHtoDAsync, "_v2", (Address, const void*, std::size_t, Handle))                         \
   X(cuMemcpyDtoHAsync, "_v2", (void*, Address, std::size_t, Handle))                               \
+  X(cuMemAllocManaged, "", (Address*, std::size_t, unsigned)) \
+  X(cuMemFree, "_v2", (Address)) \
+  X(cuMemFreeHost, "", (void*)) \
+  X(cuMemcpyAsync, "", (Address, Address, std::size_t, Handle)) \
+  X(cuMemsetD8Async, "", (Address, unsigned char, std::size_t, Handle)) \
+  X(cuFuncGetAttribute, "", (int*, int, Handle)) \
+  X(cuFuncSetAttribute, "", (Handle, int, int)) \
   X(cuModuleLoadData, "", (Handle*, const void*))                                                  \
   X(cuModuleUnload, "", (Handle))                                                                  \
   X(cuModuleGetFunction, "", (Handle*, Handle, const char*))                                       \
@@ -80,6 +92,8 @@ struct PoolProperties {
     (Handle*, const char*, const char*, int, const char* const*, const char* const*)) \
   X(nvrtcDestroyProgram, "", (Handle*))                                               \
   X(nvrtcCompileProgram, "", (Handle, int, const char* const*))                       \
+  X(nvrtcAddNameExpression, "", (Handle, const char*)) \
+  X(nvrtcGetLoweredName, "", (Handle, const char*, const char**)) \
   X(nvrtcGetProgramLogSize, "", (Handle, std::size_t*))                               \
   X(nvrtcGetProgramLog, "", (Handle, char*))                                          \
   X(nvrtcGetCUBINSize, "", (Handle, std::size_t*))                                    \

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <pthread.h>
 
+#include <algorithm>
 #include <atomic>
 #include <mutex>
 #include <vector>
@@ -175,6 +176,19 @@ const cudnn::Api* cudnn_library() {
       {"BRAZEN_CUDNN", "cudnn", "libcudnn.so.9"},
       [](void* library, cudnn::Api& opened) { BRAZEN_CUDNN(BRAZEN_LOOK_UP) });
   return api;
+}
+
+fs::path header_folder(int driver_version) {
+  // In a toolkit and in the wheels for CUDA 13, and then in those for CUDA 12.
+  const fs::path beside = nvrtc(driver_version).file.parent_path().parent_path();
+  std::vector<fs::path> folders = {beside / "include", beside / "../cuda_runtime/include"};
+  for (const fs::path& library : candidates_for({"", "cuda_runtime", ""}, driver_version)) {
+    folders.push_back(library.parent_path().parent_path() / "include");
+  }
+  std::error_code ignored;
+  const auto found = std::ranges::find_if(
+      folders, [&](const fs::path& folder) { return folder.is_absolute() && fs::exists(folder / "cuda_fp16.h", ignored); });
+  return found != folders.end() ? *found : fs::path();
 }
 
 void add_package_folder(const fs::path& folder) {

@@ -32,6 +32,9 @@ const Nvrtc& nvrtc(int driver_version);
 const cublas::Api* cublas_library();
 const cudnn::Api* cudnn_library();
 
+// The folder of the toolkit's headers that go with NVRTC, or an empty path.
+std::filesystem::path header_folder(int driver_version);
+
 // A folder that may hold NVIDIA's wheels, such as Python's site-packages.
 void add_package_folder(const std::filesystem::path& folder);
 

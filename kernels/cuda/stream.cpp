@@ -36,11 +36,11 @@ Stream::Stream(DeviceId id) : api(driver()), id_(id) {
   check(api.cuStreamCreate(&stream_, kBlockingStream), "creating a stream");
 }
 
-void Stream::launch(Handle function, int blocks, int threads, void** parameters, Origin origin) {
+void Stream::launch(Handle function, const Grid& grid, void** parameters, Origin origin) {
   const Scope scope(*this);
   const Status status = with_memory([&] {
-    return api.cuLaunchKernel(function, blocks, 1, 1, threads, 1, 1, 0, stream_, parameters,
-                              nullptr);
+    const auto& [blocks, threads, shared_bytes] = grid;
+    return api.cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2], shared_bytes, stream_, parameters, nullptr);
   });
   if (status != kSuccess) fail(status, "launching the kernel for " + to_string(origin));
   note_launch(origin);

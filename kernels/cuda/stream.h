@@ -1,6 +1,7 @@
 // A GPU's primary context and the one stream on which all of brazen's work there is queued.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <mutex>
 #include <string>
@@ -16,6 +17,12 @@ namespace brazen::cuda {
 struct Origin {
   std::string_view op;  // a literal
   Site site;
+};
+
+struct Grid {
+  std::array<unsigned, 3> blocks;
+  std::array<unsigned, 3> threads;
+  unsigned shared_bytes = 0;
 };
 
 class Stream {
@@ -42,7 +49,10 @@ class Stream {
   Handle handle() const { return stream_; }
 
   // Returns before the kernel has run. `parameters` points to each of its arguments.
-  void launch(Handle function, int blocks, int threads, void** parameters, Origin origin);
+  void launch(Handle function, const Grid& grid, void** parameters, Origin origin);
+  void launch(Handle function, unsigned blocks, unsigned threads, void** parameters, Origin origin) {
+    launch(function, {{blocks, 1, 1}, {threads, 1, 1}}, parameters, origin);
+  }
   // For work that a library has queued.
   void note_launch(Origin origin);
   // Waits for all that has been queued.

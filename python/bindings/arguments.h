@@ -56,7 +56,7 @@ class Argument {
 
 class Arguments {
  public:
-  static constexpr std::size_t kMaxParameters = 10;
+  static constexpr std::size_t kMaxParameters = 11;
 
   // From a vectorcall. `self` is the first argument unless it is null. Throws TypeError.
   Arguments(const Signature& signature, PyObject* self, std::span<PyObject* const> positional,

@@ -105,6 +105,7 @@ void set_flags(const py::dict& values, bool for_thread) {
       .allow_tf32 = values["allow_tf32"].cast<bool>(),
       .amp_reg = values["amp_reg"].cast<int>(),
       .check_nan = values["check_nan"].cast<bool>(),
+      .check_bounds = values["check_bounds"].cast<bool>(),
   };
   detail::scoped_flags = for_thread ? &thread_flags : nullptr;
 }

@@ -8,7 +8,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from brazen import _core, _devices, _dtypes, _methods, _numpy
+from brazen import _code, _core, _devices, _dtypes, _methods, _numpy
 from brazen import compiler as compiler
 from brazen import nn as nn
 from brazen import quant as quant
@@ -48,7 +48,6 @@ from brazen._runtime import sync_all as sync_all
 from brazen._meta import *  # noqa: F403
 from brazen._expression import *  # noqa: F403
 from brazen._profile import *  # noqa: F403
-from brazen._code import *  # noqa: F403
 
 newaxis = None
 
@@ -77,4 +76,5 @@ _core._install(
     device_error=DeviceError,
 )
 _methods.install()
+_code.install()
 _devices.offer_package_folders()

@@ -75,6 +75,7 @@ _CHECKS: dict[str, Callable[[str, Any], Any]] = {
     "amp_reg": _amp_bits,
     "amp_level": _amp_level,
     "check_nan": _switch,
+    "check_bounds": _switch,
 }
 _ALIASES = {"auto_mixed_precision_level": "amp_level"}
 
@@ -91,6 +92,7 @@ _process_values: dict[str, Any] = {
     "amp_reg": 0,
     "amp_level": 0,
     "check_nan": False,
+    "check_bounds": False,
 }
 
 
@@ -157,6 +159,7 @@ class Flags:
     amp_level: int
     auto_mixed_precision_level: int
     check_nan: bool
+    check_bounds: bool
 
     def __getattr__(self, name: str) -> Any:
         name = _ALIASES.get(name, name)

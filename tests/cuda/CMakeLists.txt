@@ -19,11 +19,11 @@ set_target_properties(emulated_driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
 
 add_library(emulated_nvrtc MODULE emulator/nvrtc.cpp)
 target_compile_definitions(emulated_nvrtc PRIVATE
-  REAL_NVRTC="${BRAZEN_REAL_NVRTC}" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
+  REAL_NVRTC="${BRAZEN_REAL_NVRTC}" CUDA_HEADERS="${BRAZEN_CUDA_HEADERS}" SOURCE_ROOT="${PROJECT_SOURCE_DIR}")
 target_link_libraries(emulated_nvrtc PRIVATE brazen_jit)
 # Kernels are cached by this library's time stamp, so it must change with what they include.
-set_target_properties(emulated_nvrtc PROPERTIES
-  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/emulator/shim.h;${CMAKE_CURRENT_SOURCE_DIR}/emulator/threads.h")
+file(GLOB emulator_headers emulator/*.h)
+set_target_properties(emulated_nvrtc PROPERTIES LINK_DEPENDS "${emulator_headers}")
 
 add_library(emulated_prelude OBJECT emulator/prelude.cpp)
 target_compile_options(emulated_prelude PRIVATE -Wno-unknown-pragmas -Wno-unused-function)

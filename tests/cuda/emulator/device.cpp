@@ -1,17 +1,27 @@
 // An emulated device. It serves the requests on its standard input, which is a socket.
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <array>
 #include <csignal>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "tests/cuda/emulator/protocol.h"
 #include "tests/cuda/emulator/threads.h"
+
+// What `extern __shared__` names.
+extern "C" {
+[[gnu::visibility("default")]] alignas(1024) std::array<char, brazen::emulator::kMostSharedBytes> dynamic_shared_memory;
+}
 
 namespace brazen::emulator {
 namespace {
@@ -20,7 +30,7 @@ using Word = unsigned long long;
 
 // An allocation of exactly its size, so that the sanitizer sees one byte too many.
 struct Block {
-  std::unique_ptr<char, void (*)(void*)> data;
+  std::shared_ptr<char> data;
   std::size_t size;
 
   std::string contents() const { return {data.get(), size}; }
@@ -40,6 +50,17 @@ void allocate(std::uint64_t address, std::size_t size) {
   std::memset(data, 0xa5, size);
   blocks.emplace(address, Block{{static_cast<char*>(data), std::free}, size});
 }
+
+void share(std::uint64_t address, std::size_t size, const std::string& path) {
+  const int file = open(path.c_str(), O_RDWR);
+  void* wanted = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
+  if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) != wanted)
+    fault("cannot map managed memory");
+  close(file);
+  blocks.emplace(address, Block{{static_cast<char*>(wanted), [size](char* data) { munmap(data, size); }}, size});
+}
+
+bool is_live(std::uint64_t address) { return blocks.contains(address / kAddressRange * kAddressRange); }
 
 Block& block_of(std::uint64_t address) {
   const auto found = blocks.find(address / kAddressRange * kAddressRange);
@@ -68,24 +89,43 @@ const Entry& kernel_of(std::uint64_t module, const char* name) {
   return *static_cast<const Entry*>(entry);
 }
 
+// Makes the addresses among the arguments the host's, and gives the contents of their blocks.
+std::map<Block*, std::string> resolve_arguments(const Entry& kernel, std::vector<Word>& words) {
+  std::map<Block*, std::string> saved;
+  Word* first = words.data();
+  for (const short* size = kernel.parameters; *size != 0; ++size) {
+    for (Word& word : std::span(first, *size < 0 ? -*size / sizeof(Word) : 0)) {
+      if (word == 0 || (!kernel.is_generated && !is_live(word))) continue;
+      saved.try_emplace(&block_of(word), block_of(word).contents());
+      word = reinterpret_cast<Word>(resolve(word));
+    }
+    first += padded(std::abs(*size)) / sizeof(Word);
+  }
+  return saved;
+}
+
 // Runs the kernel in both orders of blocks and threads, from the same memory.
 void launch(const Request& request, const std::string& payload) {
   const Entry& kernel = kernel_of(request.target, payload.c_str());
   const std::string words = payload.substr(payload.find('\0') + 1);
   std::vector<Word> arguments(words.size() / sizeof(Word) + 1);
   std::memcpy(arguments.data(), words.data(), words.size());
-  std::map<Block*, std::string> saved;
-  for (int at = 0; kernel.parameters[at] != 0; ++at) {
-    if (kernel.parameters[at] > 0 || arguments[at] == 0) continue;
-    saved[&block_of(arguments[at])] = block_of(arguments[at]).contents();
-    arguments[at] = reinterpret_cast<Word>(resolve(arguments[at]));
+  std::map<Block*, std::string> saved = resolve_arguments(kernel, arguments);
+  gridDim = request.grid;
+  blockDim = request.block;
+  may_depend_on_order = false;
+  if (!kernel.is_generated) {
+    __asan_poison_memory_region(dynamic_shared_memory.data(), dynamic_shared_memory.size());
+    __asan_unpoison_memory_region(dynamic_shared_memory.data(), request.count);
   }
-  gridDim.x = request.count;
   for (const bool is_reversed : {false, true}) {
-    for (unsigned block = 0; block < gridDim.x; ++block) {
-      blockIdx.x = is_reversed ? gridDim.x - 1 - block : block;
-      run_block(kernel, arguments.data(), static_cast<int>(request.threads), is_reversed);
+    for (Word block = 0; block < gridDim.count(); ++block) {
+      blockIdx = gridDim.position(is_reversed ? gridDim.count() - 1 - block : block);
+      std::memset(dynamic_shared_memory.data(), 0x5a, request.count);
+      run_block(kernel, reinterpret_cast<const char*>(arguments.data()), is_reversed);
     }
+    std::fflush(stdout);
+    if (may_depend_on_order) return;
     for (auto& [block, bytes] : saved) {
       std::string result = block->contents();
       if (is_reversed && result != bytes) fault("a result depends on the order of threads");
@@ -100,6 +140,10 @@ void serve(const Request& request, const std::string& payload) {
   switch (request.kind) {
     case Kind::allocate:
       return allocate(request.target, request.count);
+    case Kind::share:
+      share(request.target, request.count, payload);
+      send_text(STDIN_FILENO, "");
+      return;
     case Kind::release:
       if (blocks.erase(request.target) == 0) fault("memory was freed twice");
       return;
@@ -116,10 +160,14 @@ void serve(const Request& request, const std::string& payload) {
       dlclose(modules[request.target].library);
       close(modules.extract(request.target).mapped().file);
       return;
-    case Kind::signature:
-      send_text(STDIN_FILENO, reinterpret_cast<const char*>(
-                                  kernel_of(request.target, payload.c_str()).parameters));
+    case Kind::signature: {
+      std::string sizes;
+      for (const short* size = kernel_of(request.target, payload.c_str()).parameters; *size != 0; ++size) {
+        sizes += std::to_string(std::abs(*size)) + " ";
+      }
+      send_text(STDIN_FILENO, sizes);
       return;
+    }
     case Kind::launch:
       return launch(request, payload);
     case Kind::wait:

@@ -3,6 +3,7 @@
 //
 // EMULATED_GPU_MEMORY and EMULATED_GPU_BLOCKS lower a device's limits.
 #include <spawn.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #pragma GCC visibility push(default)
@@ -17,6 +18,9 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <sstream>
+#include <utility>
+#include <vector>
 
 #include "tests/cuda/emulator/protocol.h"
 
@@ -100,7 +104,8 @@ struct CUevent_st {
 struct CUfunc_st {
   std::uint64_t module;
   std::string name;
-  std::string parameters;
+  std::vector<std::size_t> parameter_sizes{};
+  int allowed_shared_bytes = 48 << 10;
 };
 
 struct CUmod_st {
@@ -123,6 +128,23 @@ template <class Result, class Value>
 CUresult answer(Result* result, Value value) {
   *result = value;
   return CUDA_SUCCESS;
+}
+
+char* on_host(CUdeviceptr address) {
+  return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+// These take the address of either side.
+std::string read_bytes(CUctx_st& gpu, CUdeviceptr from, std::size_t bytes) {
+  if (from >= brazen::emulator::kFirstAddress) return gpu.ask({Kind::read, from, bytes});
+  gpu.ask({Kind::wait});
+  return {on_host(from), bytes};
+}
+
+void write_bytes(CUctx_st& gpu, CUdeviceptr to, const std::string& bytes) {
+  if (to >= brazen::emulator::kFirstAddress) return gpu.tell({Kind::write, to}, bytes);
+  gpu.ask({Kind::wait});
+  bytes.copy(on_host(to), bytes.size());
 }
 
 // NVIDIA's own libraries must not meet this driver, whoever has started the process.
@@ -167,6 +189,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 132},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 0},
+      {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, brazen::emulator::kMostSharedBytes},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 1}};
   return answer(value, values.at(attribute));
 }
@@ -212,7 +235,7 @@ CUresult cuMemAllocFromPoolAsync(CUdeviceptr* address, std::size_t bytes, CUmemo
                                  CUstream stream) {
   return in_context(stream, [&](CUctx_st& gpu) {
     if (!gpu.has_room(bytes)) return CUDA_ERROR_OUT_OF_MEMORY;
-    *address = (std::uint64_t{1} << 62) + ++handles * brazen::emulator::kAddressRange;
+    *address = brazen::emulator::kFirstAddress + ++handles * brazen::emulator::kAddressRange;
     gpu.bytes_in_use += gpu.allocations[*address] = bytes;
     return gpu.enqueue([&gpu, at = *address, bytes] { gpu.tell({Kind::allocate, at, bytes}); });
   });
@@ -230,6 +253,48 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
 
 CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {
   return answer(memory, std::malloc(bytes));
+}
+
+CUresult cuMemFreeHost(void* memory) {
+  std::free(memory);
+  return CUDA_SUCCESS;
+}
+
+// A file that both processes map at one address.
+CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*flags*/) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    static std::uint64_t count = 0;
+    *address = (std::uint64_t{1} << 45) + ++count % 256 * brazen::emulator::kAddressRange;
+    const int file = memfd_create("managed", MFD_CLOEXEC);
+    const bool is_mapped = ftruncate(file, static_cast<off_t>(bytes)) == 0 &&
+        mmap(on_host(*address), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) != MAP_FAILED;
+    if (is_mapped) {
+      gpu.allocations[*address] = bytes;
+      gpu.ask({Kind::share, *address, bytes}, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file));
+    }
+    close(file);
+    return is_mapped ? gpu.status() : CUDA_ERROR_OUT_OF_MEMORY;
+  });
+}
+
+CUresult cuMemFree(CUdeviceptr address) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    gpu.tell({Kind::release, address});
+    munmap(on_host(address), gpu.allocations.extract(address).mapped());
+    return gpu.status();
+  });
+}
+
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue([=, &gpu] { write_bytes(gpu, to, read_bytes(gpu, from, bytes)); });
+  });
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, std::size_t bytes, CUstream stream) {
+  return in_context(stream, [&](CUctx_st& gpu) {
+    return gpu.enqueue([=, &gpu] { write_bytes(gpu, to, std::string(bytes, static_cast<char>(byte))); });
+  });
 }
 
 CUresult cuMemcpyHtoDAsync(CUdeviceptr to, const void* from, std::size_t bytes, CUstream stream) {
@@ -269,26 +334,39 @@ CUresult cuModuleUnload(CUmodule module) {
 
 CUresult cuModuleGetFunction(CUfunction* function, CUmodule module, const char* name) {
   return in_context(nullptr, [&](CUctx_st& gpu) {
-    module->functions.push_back(
-        {module->number, name, gpu.ask({Kind::signature, module->number}, name)});
-    *function = &module->functions.back();
+    *function = &module->functions.emplace_back(module->number, name);
+    std::istringstream sizes(gpu.ask({Kind::signature, module->number}, name));
+    for (std::size_t size = 0; sizes >> size;) (*function)->parameter_sizes.push_back(size);
     return gpu.status();
   });
 }
 
-CUresult cuLaunchKernel(CUfunction function, unsigned blocks, unsigned grid_y, unsigned grid_z,
-                        unsigned threads, unsigned block_y, unsigned block_z, unsigned shared_bytes,
-                        CUstream stream, void** arguments, void** /*extra*/) {
-  if (blocks == 0 || blocks > max_blocks() || threads == 0 || threads > 1024)
+// It knows nothing of a kernel's registers, bounds or static shared memory.
+CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfunction function) {
+  const std::map<CUfunction_attribute, int> values = {
+      {CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
+      {CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 0},
+      {CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, function->allowed_shared_bytes}};
+  return answer(value, values.at(attribute));
+}
+
+CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || std::cmp_greater(value, brazen::emulator::kMostSharedBytes))
     return CUDA_ERROR_INVALID_VALUE;
-  if (grid_y * grid_z * block_y * block_z != 1 || shared_bytes != 0)
-    return CUDA_ERROR_NOT_SUPPORTED;
+  return answer(&function->allowed_shared_bytes, value);
+}
+
+CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                        unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
+                        CUstream stream, void** arguments, void** /*extra*/) {
+  const Request request{Kind::launch, function->module, shared_bytes, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
+  if (request.grid.count() == 0 || grid_x > max_blocks() || request.block.count() == 0 || request.block.count() > 1024 ||
+      std::cmp_greater(shared_bytes, function->allowed_shared_bytes))
+    return CUDA_ERROR_INVALID_VALUE;
   std::string payload = function->name + '\0';
-  for (const char parameter : function->parameters) {
-    const int size = std::abs(static_cast<signed char>(parameter));
-    payload.append(static_cast<const char*>(*arguments++), size).append(8 - size, '\0');
+  for (const std::size_t size : function->parameter_sizes) {
+    payload.append(static_cast<const char*>(*arguments++), size).append(brazen::emulator::padded(size) - size, '\0');
   }
-  const Request request{Kind::launch, function->module, blocks, threads};
   return in_context(stream, [&](CUctx_st& gpu) {
     return gpu.enqueue([=, &gpu] { gpu.tell(request, payload); });
   });

@@ -6,6 +6,9 @@
 #include <nvrtc.h>
 #pragma GCC visibility pop
 
+#include <algorithm>
+#include <deque>
+#include <regex>
 #include <string>
 #include <vector>
 
@@ -15,6 +18,8 @@
 
 struct _nvrtcProgram {
   std::string source;
+  std::vector<std::string> kernels{};  // of a code op
+  std::deque<std::string> names{};
   std::string log{};
   std::string image{};
 };
@@ -36,37 +41,34 @@ std::string entries(const std::string& source) {
   return text;
 }
 
-void compile_for_host(_nvrtcProgram& program) {
+std::string user_source(const _nvrtcProgram& program) {
+  static const std::regex kDynamic(R"(extern\s+__shared__([^;]*);)");
+  std::string text = std::regex_replace(program.source, kDynamic, "extern $1 asm(\"dynamic_shared_memory\");");
+  for (std::size_t at = 0; at < program.kernels.size(); ++at) {
+    text += fmt::format("extern \"C\" const auto {}_entry = brazen::emulator::Caller<{}, false>::kEntry;\n",
+                        program.names[at], program.kernels[at]);
+  }
+  return text;
+}
+
+void compile_for_host(_nvrtcProgram& program, const std::vector<std::string>& options) {
   const TemporaryFolder folder;
   const std::filesystem::path& here = folder.path();
-  write_file_atomically(here / "kernel.cpp", program.source + entries(program.source));
-  const auto failure = run_program({find_program("g++").value_or("g++"),
-                                    "-std=c++17",
-                                    "-Og",
-                                    "-w",
-                                    "-pipe",
-                                    "-shared",
-                                    "-fPIC",
-                                    "-nostdlib",
-                                    "-fno-gnu-unique",
-                                    "-fno-exceptions",
-                                    "-fno-strict-aliasing",
-                                    "-ffp-contract=off",
-                                    "-fsanitize=address,alignment,bounds,signed-integer-overflow",
-                                    "-fno-sanitize-recover=all",
-                                    "-fsanitize-sections=shared_memory",
-                                    "--param=asan-stack=0",
-                                    "--param=asan-instrumentation-with-call-threshold=0",
-                                    "-I",
-                                    SOURCE_ROOT,
-                                    "-include",
-                                    "tests/cuda/emulator/shim.h",
-                                    here / "kernel.cpp",
-                                    "-o",
-                                    here / "kernel.so",
-                                    "-lm",
-                                    "-lgcc"},
-                                   here / "log");
+  const bool is_generated = program.kernels.empty();
+  write_file_atomically(here / "kernel.cpp", is_generated ? program.source + entries(program.source) : user_source(program));
+  std::vector<std::string> command = {find_program("g++").value_or("g++"), "-Og", "-w", "-pipe", "-shared", "-fPIC", "-nostdlib",
+      "-fno-gnu-unique", "-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off",
+      "-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all",
+      "-fsanitize-sections=shared_memory", "--param=asan-stack=0",
+      "--param=asan-instrumentation-with-call-threshold=0",
+      // The paths.
+      "-I" SOURCE_ROOT, "-I" CUDA_HEADERS, "-include",
+      is_generated ? "tests/cuda/emulator/shim.h" : "tests/cuda/emulator/user_shim.h",
+      here / "kernel.cpp", "-o", here / "kernel.so", "-lm", "-lgcc"};
+  for (const std::string& option : options) {
+    if (option.starts_with("-D") || option.starts_with("-I") || option.contains("-std=")) command.push_back(option);
+  }
+  const auto failure = run_program(std::move(command), here / "log");
   if (failure) {
     program.log = "g++ " + *failure + "\n" + read_file(here / "log").value_or("");
     return;
@@ -104,12 +106,24 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
   for (const int architecture : {80, 90}) {
-    program->log +=
-        brazen::emulator::compile_for_gpu(program->source, {options, options + count}, architecture)
+    if (!program->log.empty()) break;
+    program->log =
+        brazen::emulator::compile_for_gpu(program->source, {options, options + count}, architecture, program->kernels)
             .complaint;
   }
-  if (program->log.empty()) compile_for_host(*program);
+  if (program->log.empty()) compile_for_host(*program, {options, options + count});
   return program->log.empty() ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+}
+
+nvrtcResult nvrtcAddNameExpression(nvrtcProgram program, const char* const expression) {
+  program->names.push_back(fmt::format("user{}", program->kernels.size()));
+  program->kernels.emplace_back(expression);
+  return NVRTC_SUCCESS;
+}
+
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char* const expression, const char** name) {
+  *name = program->names.at(std::ranges::find(program->kernels, expression) - program->kernels.begin()).c_str();
+  return NVRTC_SUCCESS;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram program, std::size_t* size) {

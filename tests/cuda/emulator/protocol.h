@@ -9,26 +9,33 @@
 #include <string>
 #include <string_view>
 
+#include "tests/cuda/emulator/threads.h"
+
 namespace brazen::emulator {
 
 // Device addresses are not valid on the host. Each allocation has a range of this size.
 inline constexpr std::uint64_t kAddressRange = std::uint64_t{1} << 36;
+// As doubles they are NaNs, so that the addresses in a struct can be told from its numbers.
+inline constexpr std::uint64_t kFirstAddress = std::uint64_t{0x7ff0} << 48;
+inline constexpr std::size_t kMostSharedBytes = 227 << 10;
 
 struct Request {
   enum class Kind : std::uint8_t {
     allocate,  // `count` bytes at `target`
+    share,     // maps the file that the payload names at `target`, as the host has; replies
     release,
     write,  // the payload to `target`
     read,   // replies with `count` bytes
     load,   // the payload as module `target`
     unload,
     signature,  // of the kernel that the payload names; replies with each parameter's size
-    launch,     // the payload is the kernel's name, a null, and a word for each parameter
+    launch,     // the payload is the kernel's name, a null, and the arguments
     wait,       // replies with nothing
   } kind;
   std::uint64_t target = 0;
-  std::uint64_t count = 0;  // for a launch, of blocks
-  std::uint64_t threads = 0;
+  std::uint64_t count = 0;  // for a launch, of bytes of dynamic shared memory
+  Dimension grid{};
+  Dimension block{};
 };
 
 inline bool send_bytes(int socket, const void* bytes, std::size_t count) {

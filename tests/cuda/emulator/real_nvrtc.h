@@ -15,8 +15,9 @@ struct Compiled {
   std::string complaint;  // if it failed or spilled a register
 };
 
+// A source with named `kernels` is a user's, and may spill.
 inline Compiled compile_for_gpu(const std::string& source, std::vector<std::string> options,
-                                int architecture) {
+                                int architecture, const std::vector<std::string>& kernels = {}) {
   std::erase_if(options,
                 [](const std::string& option) { return option.starts_with("--gpu-architecture"); });
   options.push_back("--gpu-architecture=sm_" + std::to_string(architecture));
@@ -37,11 +38,16 @@ inline Compiled compile_for_gpu(const std::string& source, std::vector<std::stri
     return std::string(text.data());
   };
   REAL(nvrtcCreateProgram)(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
-  const nvrtcResult result = REAL(nvrtcCompileProgram)(program, texts.size(), texts.data());
+  for (const std::string& kernel : kernels) REAL(nvrtcAddNameExpression)(program, kernel.c_str());
+  nvrtcResult result = REAL(nvrtcCompileProgram)(program, texts.size(), texts.data());
+  for (const std::string& kernel : kernels) {
+    const char* name = nullptr;
+    if (result == NVRTC_SUCCESS) result = REAL(nvrtcGetLoweredName)(program, kernel.c_str(), &name);
+  }
   const std::string log = output(REAL(nvrtcGetProgramLogSize), REAL(nvrtcGetProgramLog));
   Compiled compiled{output(REAL(nvrtcGetPTXSize), REAL(nvrtcGetPTX)), ""};
   REAL(nvrtcDestroyProgram)(&program);
-  if (result != NVRTC_SUCCESS || log.contains("spill")) {
+  if (result != NVRTC_SUCCESS || (kernels.empty() && log.contains("spill"))) {
     compiled.complaint = "for sm_" + std::to_string(architecture) + ": " + log;
   }
   return compiled;

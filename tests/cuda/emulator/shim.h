@@ -1,21 +1,16 @@
 // What NVRTC gives a kernel for free, for the host compiler, and the prelude's inline PTX in C++.
 #pragma once
 
-#include "tests/cuda/emulator/threads.h"
+#include "tests/cuda/emulator/entry.h"
 
-#define __global__
-#define __device__
-#define __forceinline__ inline __attribute__((always_inline))
-#define __launch_bounds__(...)
-#define __shared__ static __attribute__((section("shared_memory")))
 #define memcpy __builtin_memcpy
 
 inline unsigned __shfl_xor_sync(unsigned mask, unsigned value, int distance) {
-  return shuffle_from_lane(mask, value, (threadIdx.x ^ distance) % 32);
+  return exchange_in_warp(mask, value)[(threadIdx.x ^ distance) % 32];
 }
 
 inline unsigned __shfl_sync(unsigned mask, unsigned value, int lane, int width) {
-  return shuffle_from_lane(mask, value, threadIdx.x % 32 / width * width + lane % width);
+  return exchange_in_warp(mask, value)[threadIdx.x % 32 / width * width + lane % width];
 }
 
 inline void atomicMax(unsigned long long* address, unsigned long long value) {
@@ -82,37 +77,3 @@ EMULATED_MATHS(hypot) EMULATED_MATHS(atan2) EMULATED_MATHS(fmod) EMULATED_MATHS(
   EMULATED_MMA(16, 256, b1)
 
 }  // namespace brazen::prelude
-
-extern "C" [[gnu::weak, gnu::visibility("hidden")]] char __start_shared_memory[],
-    __stop_shared_memory[];
-
-namespace brazen::emulator {
-
-// What an earlier block left there could hide a missing barrier.
-[[gnu::no_sanitize("address", "undefined")]] static void spoil_shared_memory() {
-  for (volatile char* byte = __start_shared_memory; byte != __stop_shared_memory; ++byte)
-    *byte = 0x5a;
-}
-
-template <class T>
-constexpr signed char kParameter = sizeof(T);
-template <class T>
-inline constexpr signed char kParameter<T*> = -8;
-
-template <auto kKernel>
-struct Caller;
-
-template <class... Parameters, void (*kKernel)(Parameters...)>
-struct Caller<kKernel> {
-  static constexpr signed char kParameters[] = {kParameter<Parameters>..., 0};
-
-  // A braced list, unlike a call, takes its values in order.
-  struct Call {
-    Call(Parameters... arguments) { kKernel(arguments...); }  // NOLINT(*-explicit-*)
-  };
-  static void run(const unsigned long long* words) { Call{Parameters(*words++)...}; }
-
-  static constexpr Entry kEntry = {run, spoil_shared_memory, kParameters};
-};
-
-}  // namespace brazen::emulator

@@ -6,9 +6,11 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <span>
 
-brazen::emulator::Dimension threadIdx, blockIdx, gridDim;
+brazen::emulator::Dimension threadIdx, blockIdx, blockDim, gridDim;
+bool may_depend_on_order;
 
 namespace brazen::emulator {
 namespace {
@@ -19,12 +21,11 @@ constexpr std::size_t kStackBytes = 256 << 10;
 using Context = std::array<void*, 5>;  // for __builtin_setjmp; swapcontext makes a system call
 
 struct Thread {
-  enum class State : char { at_shuffle, at_product, at_barrier, done } state = State::done;
+  enum class State : char { ready, at_shuffle, at_product, at_barrier, done } state = State::done;
   Context context{};
   const void* site = nullptr;  // of the call that it waits in
-  unsigned offered = 0;
-  unsigned source_lane = 0;
-  unsigned received = 0;
+  unsigned mask = 0;
+  unsigned long long offered = 0;
 };
 using State = Thread::State;
 
@@ -32,7 +33,10 @@ std::array<Thread, 1024> threads;
 std::array<Fragments, kWarp> fragments_of_lanes;
 Context scheduler;
 const Entry* running_kernel = nullptr;
-const unsigned long long* running_arguments = nullptr;
+const char* running_arguments = nullptr;
+int running = 0;
+std::array<unsigned long long, kWarp> offers;
+std::array<Dimension, 1024> positions;
 
 [[gnu::noinline, gnu::noipa]] void jump(Context& to) { __builtin_longjmp(to.data(), 1); }
 
@@ -40,12 +44,11 @@ const unsigned long long* running_arguments = nullptr;
   if (__builtin_setjmp(from.data()) == 0) jump(to);
 }
 
-Thread& pause(State state, const void* site) {
-  Thread& self = threads[threadIdx.x];
+void pause(State state, const void* site) {
+  Thread& self = threads[running];
   self.state = state;
   self.site = site;
   switch_to(scheduler, self.context);
-  return self;
 }
 
 [[noreturn]] void serve() {
@@ -60,30 +63,50 @@ Thread& pause(State state, const void* site) {
   getcontext(&context);
   context.uc_stack = {std::malloc(kStackBytes), 0, kStackBytes};
   makecontext(&context, serve, 0);
-  threadIdx.x = number;
+  running = number;
   if (__builtin_setjmp(scheduler.data()) == 0) setcontext(&context);
 }
 
-State common_state(std::span<const Thread> group, const char* otherwise) {
+void demand_agreement(std::span<const Thread> group, const char* otherwise) {
   const auto agrees = [&](const Thread& each) {
     return each.state == group[0].state && each.site == group[0].site;
   };
-  if (!std::ranges::all_of(group, agrees)) fault(otherwise);
-  return group[0].state;
+  if (running_kernel->is_generated && !std::ranges::all_of(group, agrees)) fault(otherwise);
 }
 
-void run_warp(int first, bool is_reversed) {
-  const std::span warp(&threads[first], kWarp);
+bool has(std::span<const Thread> group, State state) {
+  return std::ranges::contains(group, state, &Thread::state);
+}
+
+// Makes ready the lanes whose partners have all arrived or exited.
+void complete_shuffles(std::span<Thread> warp) {
+  unsigned waiting = 0;
+  unsigned elsewhere = 0;
+  for (std::size_t lane = 0; lane < warp.size(); ++lane) {
+    const State state = warp[lane].state;
+    offers[lane] = state == State::at_shuffle ? warp[lane].offered : 0;
+    if (state != State::done) (state == State::at_shuffle ? waiting : elsewhere) |= 1U << lane;
+  }
+  for (std::size_t lane = 0; lane < warp.size(); ++lane) {
+    if ((waiting >> lane & 1) != 0 && (warp[lane].mask & elsewhere) == 0) warp[lane].state = State::ready;
+  }
+  if (!has(warp, State::ready)) fault("a shuffle waits for a lane that is at a barrier");
+}
+
+void run_warp(int first, int count, bool is_reversed) {
+  const std::span warp(&threads[first], count);
   while (true) {
-    for (int step = 0; step < kWarp; ++step) {
-      threadIdx.x = first + (is_reversed ? kWarp - 1 - step : step);
-      switch_to(threads[threadIdx.x].context, scheduler);
+    for (int step = 0; step < count; ++step) {
+      running = first + (is_reversed ? count - 1 - step : step);
+      threadIdx = positions[running];
+      if (threads[running].state == State::ready) switch_to(threads[running].context, scheduler);
     }
-    const State state = common_state(warp, "a warp diverged at a shuffle, a product or a barrier");
-    if (state == State::at_shuffle) {
-      for (Thread& each : warp) each.received = warp[each.source_lane].offered;
-    } else if (state == State::at_product) {
+    demand_agreement(warp, "a warp diverged at a shuffle, a product or a barrier");
+    if (has(warp, State::at_shuffle)) {
+      complete_shuffles(warp);
+    } else if (warp[0].state == State::at_product) {
       multiply_on_tensor_cores(fragments_of_lanes.data());
+      for (Thread& each : warp) each.state = State::ready;
     } else {
       return;
     }
@@ -92,24 +115,36 @@ void run_warp(int first, bool is_reversed) {
 
 }  // namespace
 
-void run_block(const Entry& kernel, const unsigned long long* arguments, int count,
-               bool is_reversed) {
-  if (count % kWarp != 0) fault("a block is not made of whole warps");
+void run_block(const Entry& kernel, const char* arguments, bool is_reversed) {
+  const int count = static_cast<int>(blockDim.count());
+  if (kernel.is_generated && count % kWarp != 0) fault("a block is not made of whole warps");
   static int started = 0;
   while (started < count) start(started++);
+  static Dimension positioned{};
+  if (std::memcmp(&positioned, &blockDim, sizeof blockDim) != 0) {
+    for (int number = 0; number < count; ++number) positions[number] = blockDim.position(number);
+    positioned = blockDim;
+  }
   running_kernel = &kernel;
   running_arguments = arguments;
   kernel.spoil_shared_memory();
-  do {
-    for (int first = 0; first < count; first += kWarp) {
-      run_warp(is_reversed ? count - kWarp - first : first, is_reversed);
+  const std::span block = std::span(threads).first(count);
+  const int warps = (count + kWarp - 1) / kWarp;
+  for (State resumed = State::done; has(block, resumed); resumed = State::at_barrier) {
+    for (Thread& each : block) {
+      if (each.state == resumed) each.state = State::ready;
     }
-  } while (common_state(std::span(threads).first(count), "a block diverged at a barrier") !=
-           State::done);
+    for (int step = 0; step < warps; ++step) {
+      const int first = kWarp * (is_reversed ? warps - 1 - step : step);
+      run_warp(first, std::min(kWarp, count - first), is_reversed);
+    }
+    demand_agreement(block, "a block diverged at a barrier");
+  }
 }
 
 void fault(const char* message) {
   std::fprintf(stderr, "emulated GPU: %s\n", message);
+  std::fflush(stdout);
   std::_Exit(1);
 }
 
@@ -119,16 +154,17 @@ void __syncthreads() {
   brazen::emulator::pause(brazen::emulator::State::at_barrier, __builtin_return_address(0));
 }
 
-unsigned shuffle_from_lane(unsigned mask, unsigned value, unsigned lane) {
+const unsigned long long* exchange_in_warp(unsigned mask, unsigned long long value) {
   using namespace brazen::emulator;
-  if (mask != ~0U) fault("only whole warps can shuffle");
-  threads[threadIdx.x].offered = value;
-  threads[threadIdx.x].source_lane = lane;
-  return pause(State::at_shuffle, __builtin_return_address(0)).received;
+  if (running_kernel->is_generated && mask != ~0U) fault("only whole warps can shuffle");
+  threads[running].mask = mask;
+  threads[running].offered = value;
+  pause(State::at_shuffle, __builtin_return_address(0));
+  return offers.data();
 }
 
 void multiply_in_warp(const brazen::emulator::Fragments& fragments) {
   using namespace brazen::emulator;
-  fragments_of_lanes[threadIdx.x % kWarp] = fragments;
+  fragments_of_lanes[running % kWarp] = fragments;
   pause(State::at_product, __builtin_return_address(0));
 }

@@ -5,19 +5,27 @@
 namespace brazen::emulator {
 
 struct Dimension {
-  unsigned x;
+  unsigned x, y, z;
+
+  unsigned long long count() const { return 1ULL * x * y * z; }
+  Dimension position(unsigned long long number) const {
+    return {unsigned(number % x), unsigned(number / x % y), unsigned(number / x / y)};
+  }
 };
+
+// The room that an argument takes among those of a launch.
+constexpr unsigned long padded(unsigned long bytes) { return (bytes + 15) / 16 * 16; }
 
 // What a compiled kernel exports, as NAME_entry.
 struct Entry {
-  void (*run)(const unsigned long long* arguments);
+  void (*run)(const char* arguments);
   void (*spoil_shared_memory)();
-  const signed char* parameters;  // their sizes, negative for a pointer, then a 0
+  const short* parameters;  // their sizes, negative if one may hold addresses, then a 0
+  bool is_generated;        // then its warps must be whole, and never diverge
 };
 
 // A warp runs as far as it can before the next starts, which is what shows a missing barrier.
-void run_block(const Entry& kernel, const unsigned long long* arguments, int threads,
-               bool is_reversed);
+void run_block(const Entry& kernel, const char* arguments, bool is_reversed);
 
 // A lane's operands of mma.sync, whose shape always has 8 columns.
 struct Fragments {
@@ -32,15 +40,17 @@ struct Fragments {
 // Given those of all 32 lanes.
 void multiply_on_tensor_cores(const Fragments* lanes);
 
-[[noreturn]] void fault(const char* message);
+[[noreturn, gnu::visibility("default")]] void fault(const char* message);
 
 }  // namespace brazen::emulator
 
 #pragma GCC visibility push(default)
 extern "C" {
-extern brazen::emulator::Dimension threadIdx, blockIdx, gridDim;
+extern brazen::emulator::Dimension threadIdx, blockIdx, blockDim, gridDim;
+extern bool may_depend_on_order;  // set by an atomic of a user's kernel
 void __syncthreads();
-unsigned shuffle_from_lane(unsigned mask, unsigned value, unsigned lane);
+// Waits for the lanes of the mask, and gives what each lane has offered.
+const unsigned long long* exchange_in_warp(unsigned mask, unsigned long long value);
 void multiply_in_warp(const brazen::emulator::Fragments& fragments);
 }
 #pragma GCC visibility pop

@@ -1,0 +1,171 @@
+#include "jit/code/build.h"
+
+#include <cxxabi.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
+#include "core/error.h"
+#include "core/log.h"
+#include "jit/compile/compiler.h"
+#include "jit/compile/cuda_compiler.h"
+#include "jit/compile/module_loader.h"
+#include "jit/compile/process.h"
+#include "kernels/environment.h"
+
+namespace brazen::jit {
+namespace {
+
+using Flags = std::vector<std::string>;
+
+bool starts_with_any(std::string_view flag, std::initializer_list<std::string_view> starts) {
+  return std::ranges::any_of(starts, [&](std::string_view start) { return flag.starts_with(start); });
+}
+
+// Of a CUDA source's flags, which its user wrote for nvcc.
+bool is_for_both(std::string_view flag) { return starts_with_any(flag, {"-D", "-U", "-I", "-std"}); }
+bool is_for_nvrtc(std::string_view flag) {
+  if (flag.starts_with("--")) flag.remove_prefix(1);
+  return starts_with_any(flag, {"-use_fast_math", "-maxrregcount", "-fmad", "-ftz", "-prec-", "-lineinfo", "-restrict"});
+}
+bool is_for_host(std::string_view flag) {
+  return !is_for_nvrtc(flag) && starts_with_any(flag, {"-l", "-L", "-O", "-W", "-f", "-g", "/"});
+}
+
+ModuleRef load_with(std::unique_ptr<const Toolchain> toolchain, const std::string& text) {
+  return ModuleLoader(std::move(toolchain), DiskCache(default_cache_root()), 1).load({&text, 1})[0];
+}
+
+CompiledCode load_host(const std::string& compiler, Flags flags, const std::string& text) {
+  const ModuleRef module = load_with(std::make_unique<Compiler>(compiler, std::move(flags)), text);
+  return {module, reinterpret_cast<decltype(CompiledCode::entry)>(module->symbol(kCodeEntry))};
+}
+
+// Hidden names keep the static variables of two ops apart. Users' code gets no warnings, which
+// would bury its errors.
+Flags host_flags(std::initializer_list<std::string> more) {
+  Flags flags = {"-std=c++20", "-w", "-fPIC", "-shared", "-pipe", "-fvisibility=hidden",
+                 "-fno-strict-aliasing"};
+  flags.append_range(more);
+  return flags;
+}
+
+CompiledCode build_for_cpu(const CodeUnit& unit, const Flags& own) {
+  Flags flags = host_flags({"-O3", "-ffp-contract=fast", "-fno-math-errno"});
+  flags.append_range(cpu::isa_flags(cpu::active_isa()));
+  // OpenMP's threads outlive the op, so its library must stay loaded.
+  if (unit.mentions().has("omp")) flags.append_range(Flags{"-fopenmp", "-Wl,-z,nodelete"});
+  flags.append_range(own);
+  return load_host(environment_variable("BRAZEN_CXX"), std::move(flags), unit.text_for(Reader::cpu));
+}
+
+std::string demangled(const char* name) {
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  if (!text) throw CompileError(fmt::format("cannot read the name of the kernel {}", name));
+  std::string result = text.get();
+  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
+  for (std::size_t at = 0; (at = result.find(kUnnamed)) != std::string::npos;) {
+    result.erase(at, kUnnamed.size());
+  }
+  return result;
+}
+
+// From "scale<float>(float*)::BrazenKernel" to "scale<float>".
+std::string kernel_name(const code::KernelRecord& kernel) {
+  std::string name = demangled(kernel.local_type);
+  name.erase(name.rfind("::"));
+  for (int depth = 0; name.ends_with(')') || depth > 0; name.pop_back()) {
+    depth += name.back() == ')' ? 1 : (name.back() == '(' ? -1 : 0);
+  }
+  return name.starts_with("void ") ? name.substr(5) : name;
+}
+
+Flags nvrtc_flags(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) {
+  Flags flags = {fmt::format("--gpu-architecture=sm_{}", gpu.properties.architecture), "-w",
+                 "--device-as-default-execution-space"};
+  if (std::ranges::none_of(own, [](const std::string& flag) { return flag.starts_with("-std"); }))
+    flags.emplace_back("--std=c++20");
+  if (unit.has_cuda_half() || unit.mentions().has_toolkit_header()) {
+    const std::filesystem::path folder = cuda::header_folder(gpu.stream.api.version);
+    if (folder.empty()) {
+      throw CompileError(
+          "the source needs CUDA's headers, such as cuda_fp16.h: run 'pip install "
+          "nvidia-cuda-runtime nvidia-cuda-cccl', or install the CUDA Toolkit and set CUDA_HOME");
+    }
+    flags.append_range(Flags{"-I" + folder.string(), "-I" + (folder / "cccl").string()});
+  }
+  for (const std::string& flag : own) {
+    if (is_for_both(flag) || is_for_nvrtc(flag)) flags.push_back(flag);
+  }
+  return flags;
+}
+
+CompiledCode build_split(const CodeUnit& unit, const Flags& own, cuda::Gpu& gpu) {
+  // The host only launches, and is compiled sooner as it stands.
+  Flags flags = host_flags({"-O0"});
+  for (const std::string& flag : own) {
+    if (is_for_both(flag) || is_for_host(flag)) flags.push_back(flag);
+  }
+  CompiledCode compiled = load_host(environment_variable("BRAZEN_CXX"), std::move(flags),
+                                    unit.text_for(Reader::launcher));
+  std::vector<const code::KernelRecord*> kernels;
+  std::vector<std::string> addresses;
+  const auto list = reinterpret_cast<const code::KernelRecord* (*)()>(compiled.host->symbol("brazen_kernels"));
+  for (const code::KernelRecord* kernel = list(); kernel != nullptr; kernel = kernel->next) {
+    kernels.push_back(kernel);
+    addresses.push_back(fmt::format("static_cast<{}>(&{})", demangled(kernel->signature), kernel_name(*kernel)));
+  }
+  if (kernels.empty()) return compiled;
+  compiled.device = load_with(std::make_unique<CudaCompiler>(gpu, nvrtc_flags(unit, own, gpu), addresses),
+                              unit.text_for(Reader::nvrtc));
+  for (std::size_t at = 0; at < kernels.size(); ++at) {
+    compiled.kernels.try_emplace(kernels[at], gpu.stream, kernel_name(*kernels[at]),
+                                 compiled.device->symbol(addresses[at].c_str()));
+  }
+  return compiled;
+}
+
+// Empty if there is none.
+std::string find_nvcc() {
+  if (const std::string named = environment_variable("BRAZEN_NVCC"); !named.empty())
+    return named == "none" ? "" : find_program(named).value_or("");
+  for (const std::string& name : {std::string("nvcc"), environment_variable("CUDA_HOME") + "/bin/nvcc",
+                                  std::string("/usr/local/cuda/bin/nvcc")}) {
+    if (const auto program = find_program(name)) return *program;
+  }
+  return {};
+}
+
+// Its runtime shares the primary context, and its default stream is ordered with brazen's.
+CompiledCode build_with_nvcc(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) {
+  Flags flags = {"-x=cu", "-std=c++17", "-O2", "-w", "-shared", "--extended-lambda", "--expt-relaxed-constexpr",
+                 "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-strict-aliasing", "-Xlinker=-z,nodelete",
+                 fmt::format("-arch=sm_{}", gpu.properties.architecture)};
+  flags.append_range(own);
+  return load_host(find_nvcc(), std::move(flags), unit.text_for(Reader::nvcc));
+}
+
+}  // namespace
+
+CompiledCode build(const CodeUnit& unit, const Flags& flags, DeviceId device) {
+  if (!device.is_cuda()) return build_for_cpu(unit, flags);
+  cuda::Gpu& gpu = cuda::gpu(device);
+  if (const std::string need = unit.mentions().need_for_nvcc(); !need.empty()) {
+    if (!find_nvcc().empty()) return build_with_nvcc(unit, flags, gpu);
+    throw CompileError(fmt::format(
+        "<{}> needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC", need));
+  }
+  try {
+    return build_split(unit, flags, gpu);
+  } catch (const CompileError& refusal) {
+    if (find_nvcc().empty()) {
+      throw CompileError(fmt::format("{}\nIf this is valid CUDA it needs nvcc, which was not found.", refusal.what()));
+    }
+    logger().info("trying nvcc, since {}", refusal.what());
+  }
+  return build_with_nvcc(unit, flags, gpu);
+}
+
+}  // namespace brazen::jit
