@@ -18,7 +18,7 @@ def test_defaults() -> None:
         "Flags(lazy_execution=True, no_fuse=False, tier='auto', default_float=brazen.float32, "
         "use_cuda=False, device_id=0, "
         "no_grad=False, allow_tf32=False, history_budget=None, amp_reg=0, amp_level=0, "
-        "check_nan=False)"
+        "check_nan=False, check_bounds=False)"
     )
 
 
@@ -71,7 +71,7 @@ def test_a_scope_decorates_a_function() -> None:
         ("lazy_execution", [], ValueError, "use one of 0, 1"),
         ("default_float", "int32", ValueError, "use one of 'float16', 'bfloat16', 'float32'"),
         ("default_float", float, ValueError, "use one of"),
-        ("amp", 1, AttributeError, "amp_reg, amp_level, check_nan, auto_mixed_precision_level"),
+        ("amp", 1, AttributeError, "check_nan, check_bounds, auto_mixed_precision_level"),
         ("amp_reg", 32, ValueError, "use a sum of some of 1, 2, 4, 8 and 16"),
         ("amp_reg", 2.5, ValueError, "use a sum of some of 1, 2, 4, 8 and 16"),
         ("amp_level", -1, ValueError, "use one of 0, 1, 2, 3, 4, 5, 6"),
