@@ -28,9 +28,23 @@ struct RefusedMerge {
   std::string reason;
 };
 
+// An op of a kernel, or a stored array.
+struct Vertex {
+  static constexpr int kStored = -1;
+
+  int kernel;      // among the explanation's, or kStored
+  std::string op;  // that gives it
+  std::string line;
+  DType dtype;
+  Shape shape;
+  std::vector<int> sources{};  // what an op reads, or the ops that write an array
+  std::string refusal{};       // the reason of its RefusedMerge, if it has one
+};
+
 struct Explanation {
   std::vector<KernelReport> kernels;  // in launch order
   std::vector<RefusedMerge> refused_merges;
+  std::vector<Vertex> vertices;
 };
 
 std::string to_string(const Explanation& explanation);

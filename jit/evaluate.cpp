@@ -8,6 +8,7 @@
 
 #include "core/history.h"
 #include "core/stats.h"
+#include "jit/drawing/dataflow.h"
 #include "jit/fuse/burden.h"
 #include "jit/opaque/old_readers.h"
 #include "jit/opaque/run.h"
@@ -62,7 +63,7 @@ class Evaluator {
 
   // Stores the roots, after the opaque ops and the work on other devices that they need. With an
   // explanation it only fills that in, and the nodes get empty buffers.
-  void evaluate(std::span<const NodeRef> roots, Explanation* explanation = nullptr) {
+  void evaluate(std::span<const NodeRef> roots, Dataflow* explanation = nullptr) {
     std::vector<Step> steps;
     OldReaders old_readers(graph, roots);
     while (true) {
@@ -78,7 +79,10 @@ class Evaluator {
         explanation != nullptr ? explain_instead(*explanation) : run();
       }
       for (const NodeRef& root : next) {
-        if (!root->is_stored()) store(*root, without_reshapes(root.get())->value);
+        if (root->is_stored()) continue;
+        Node& reshaped = *without_reshapes(root.get());
+        if (explanation != nullptr) explanation->add_alias(*root, reshaped);
+        store(*root, reshaped.value);
       }
       if (steps.empty()) return;
       steps.pop_back();
@@ -86,16 +90,16 @@ class Evaluator {
     }
   }
 
-  void explain(Explanation& explanation) {
+  void explain(Dataflow& explanation) {
     const Target target = target_of(graph.device());
     const Plan* cached = plans.find(graph);
     Explanation own;
-    if (becomes_hot(*make_plan(graph, target, cached != nullptr && cached->is_hot, &own))) {
+    auto plan = make_plan(graph, target, cached != nullptr && cached->is_hot, &own);
+    if (becomes_hot(*plan)) {
       own = {};
-      make_plan(graph, target, true, &own);
+      plan = make_plan(graph, target, true, &own);
     }
-    explanation.kernels.append_range(own.kernels);
-    explanation.refused_merges.append_range(own.refused_merges);
+    explanation.add_plan(*plan, graph, own);
   }
 
  private:
@@ -111,12 +115,13 @@ class Evaluator {
     executor.run(find_plan(), graph);
   }
 
-  static void explain_instead(Node& opaque, Explanation& explanation) {
-    explanation.kernels.push_back(report_opaque(opaque));
+  static void explain_instead(Node& opaque, Dataflow& explanation) {
+    opaque.op == Op::code_result ? explanation.add_result(opaque)
+                                 : explanation.add_opaque(opaque, report_opaque(opaque));
     store(opaque, std::make_shared<Buffer>());
   }
 
-  void explain_instead(Explanation& explanation) {
+  void explain_instead(Dataflow& explanation) {
     explain(explanation);
     for (const NodeRef& root : std::vector<NodeRef>(pending_.begin(), pending_.end())) {
       if (!root->is_stored()) store(*root, std::make_shared<Buffer>());
@@ -240,11 +245,12 @@ Explanation explain(std::span<const NodeRef> roots) {
   const std::lock_guard lock(state.mutex);
   Explanation explanation;
   if (!state.walk(roots)) return explanation;
+  Dataflow dataflow(explanation);
   if (state.graph.needed_first().empty()) {
-    state.explain(explanation);
+    state.explain(dataflow);
   } else {
     state.walk(roots, /*goes_everywhere=*/true);
-    state.evaluate(likenesses(state.graph, roots), &explanation);
+    state.evaluate(likenesses(state.graph, roots), &dataflow);
   }
   return explanation;
 }

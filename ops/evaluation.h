@@ -11,6 +11,7 @@
 #include "core/array.h"
 #include "core/explanation.h"
 #include "core/stats.h"
+#include "jit/drawing/drawing.h"  // IWYU pragma: export
 
 namespace brazen {
 

@@ -153,6 +153,10 @@ void MemoryPlanner::finish(const Sizes& sizes) {
       plan_.buffers[output].may_overwrite = input;
   }
   for (const auto& [node, buffer] : buffer_of_node_) plan_.commit_order.push_back(buffer);
+  for (const PlannedKernel& kernel : plan_.kernels) {
+    for (const Access& access : kernel.contents.accesses)
+      needed_sizes_.append_range(access.extents);
+  }
   if (plan_.heat_per_run != kNone) needed_sizes_.push_back(plan_.heat_per_run);
   plan_.sizes = SizeProgram(sizes, needed_sizes_);
 }

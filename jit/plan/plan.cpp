@@ -29,17 +29,40 @@ int naming_node(const Graph& graph, const LoweredGroup& group) {
   return last != group.nodes.rend() ? *last : group.phase.instructions().back().source;
 }
 
+// What only an explanation keeps of a kernel.
+struct KernelText {
+  std::string ir;
+  std::string source;
+};
+
 // The passes of one generated kernel. Returns the work that counts towards a hot plan.
-Size add_generated(const LoweredGroup& group, const Target& target, bool is_hot,
-                   MemoryPlanner& memory, Reporter* reporter) {
+Size add_generated(const Graph& graph, const LoweredGroup& group, const Target& target, Plan& plan,
+                   MemoryPlanner& memory, KernelText* text) {
   const Phase phase = simplify_axes(group.phase);
-  const Kernel kernel = schedule_kernel(phase, target, is_hot);
+  const Kernel kernel = schedule_kernel(phase, target, plan.is_hot);
   const EmittedKernel emitted = (target.is_cuda ? emit_for_cuda : emit_for_cpu)(kernel, target);
   memory.add_generated(kernel, emitted);
+  add_stage(plan.kernels.back().contents, graph, group, schedule_name(kernel.phases));
   if (Logger::enabled(LogLevel::trace))
     logger().trace("kernel\n{}{}", to_string(phase), emitted.source);
-  if (reporter != nullptr) reporter->add_generated(group, kernel, emitted);
+  if (text != nullptr) {
+    text->source += emitted.source;
+    for (const Schedule& schedule : kernel.phases) {
+      text->ir += (schedule.is_unrolled ? "short axes unrolled\n" : "") + to_string(schedule.phase);
+    }
+  }
   return kernel.depends_on_heat ? phase.work() + kLaunchWork : phase.space.sizes().constant(0);
+}
+
+void explain_refusals(const Graph& graph, const Fusion& fusion, const std::set<int>& unstored,
+                      Plan& plan, Explanation& explanation) {
+  for (const auto& [position, reason] : std::views::reverse(fusion.refusals)) {
+    if (unstored.contains(position)) continue;
+    const Node& node = graph.node(position);
+    plan.refusals.emplace_back(position, reason);
+    explanation.refused_merges.push_back(
+        {std::string(reported_name(node)), to_string(node.site), std::string(reason)});
+  }
 }
 
 }  // namespace
@@ -63,17 +86,17 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   MemoryPlanner memory(graph, *plan);
   Size heat = sizes.constant(0);
   std::vector<LoweredGroup> groups = lower(shapes, fusion);
-  std::vector<Reporter> reporters;
+  std::vector<KernelText> texts;
   const auto add_kernel = [&](std::span<const LoweredGroup> stages, const Pipeline& pipeline) {
     memory.begin_kernel(naming_node(graph, stages[0]), pipeline);
-    Reporter* reporter = explanation != nullptr ? &reporters.emplace_back(graph) : nullptr;
+    KernelText* text = explanation != nullptr ? &texts.emplace_back() : nullptr;
     for (const LoweredGroup& group : stages) {
       if (group.product == kNone) {
-        heat = heat + add_generated(group, target, is_hot, memory, reporter);
+        heat = heat + add_generated(graph, group, target, *plan, memory, text);
         continue;
       }
       memory.add_product(group, shapes.element_count(group.product));
-      if (reporter != nullptr) reporter->add_product(group);
+      add_stage(plan->kernels.back().contents, graph, group, "product");
     }
   };
   for (std::span rest(groups); !rest.empty();) {
@@ -88,16 +111,12 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
                  is_hot ? ", for their short extents" : "");
   if (explanation != nullptr) {
-    const std::set<int> unstored = memory.unstored();
-    for (Reporter& reporter : reporters) {
-      explanation->kernels.push_back(std::move(reporter).finish(unstored));
+    for (const auto& [kernel, text] : std::views::zip(plan->kernels, texts)) {
+      KernelReport& report = explanation->kernels.emplace_back(report_kernel(*plan, kernel, graph));
+      report.ir = std::move(text.ir);
+      report.source = std::move(text.source);
     }
-    for (const auto& refusal : std::views::reverse(fusion.refusals)) {
-      if (unstored.contains(refusal.node)) continue;
-      const Node& node = graph.node(refusal.node);
-      explanation->refused_merges.push_back(
-          {std::string(reported_name(node)), to_string(node.site), std::string(refusal.reason)});
-    }
+    explain_refusals(graph, fusion, memory.unstored(), *plan, *explanation);
   }
   return plan;
 }

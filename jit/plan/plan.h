@@ -5,7 +5,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/explanation.h"
@@ -48,6 +50,21 @@ struct PlannedPipeline {
   std::vector<int> blocks{};  // buffers of which only a block for each thread exists
 };
 
+// A load or a store of some of a node's elements.
+struct Access {
+  int node;
+  bool is_store;
+  int view = kNone;            // for a product, the node whose elements count them
+  std::vector<int> extents{};  // otherwise, the Size ids whose product does
+};
+
+// See jit/plan/report.h. No launch needs it.
+struct KernelContents {
+  std::string schedule;
+  std::vector<int> nodes;  // those that it computes, in order
+  std::vector<Access> accesses;
+};
+
 struct PlannedKernel {
   int naming_node;  // for the message if it fails
   std::vector<Launch> launches;
@@ -55,6 +72,7 @@ struct PlannedKernel {
   std::vector<int> last_reads;
   std::vector<int> checks;  // check_index nodes
   std::optional<PlannedPipeline> pipeline;
+  KernelContents contents;
 };
 
 struct Plan {
@@ -65,6 +83,7 @@ struct Plan {
   std::vector<std::string> sources;  // until they are loaded
   std::vector<ModuleRef> modules;
   bool has_run = false;
+  std::vector<std::pair<int, std::string_view>> refusals;  // nodes and reasons, if explained
 
   bool is_hot = false;  // made for particular short extents
   // Set if a plan for particular short extents could be faster: the Size id of one run's work.

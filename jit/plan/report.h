@@ -1,35 +1,21 @@
-// What explain says of a kernel.
+// What explain and the profiler say of a kernel. A plan keeps it in terms of graph positions and
+// Sizes, so that a hit can report its own lines and bytes.
 #pragma once
 
-#include <map>
-#include <set>
-#include <vector>
-
 #include "core/explanation.h"
-#include "jit/emit/emitted.h"
 #include "jit/fuse/lower.h"
-#include "jit/schedule/split.h"
+#include "jit/plan/plan.h"
 
 namespace brazen::jit {
 
-// Gathers the report of one kernel, which may be a pipeline of several stages.
-class Reporter {
- public:
-  explicit Reporter(const Graph& graph) : graph_(graph) {}
+// A kernel has one stage, unless it is a pipeline.
+void add_stage(KernelContents& contents, const Graph& graph, const LoweredGroup& group,
+               std::string_view schedule);
 
-  void add_generated(const LoweredGroup& group, const Kernel& kernel, const EmittedKernel& emitted);
-  void add_product(const LoweredGroup& group);
-  // The nodes in `unstored` only pass between its stages.
-  KernelReport finish(const std::set<int>& unstored) &&;
+// Whether a node that the kernel writes only ever exists a block at a time.
+bool only_passes_between_stages(const Plan& plan, const PlannedKernel& kernel, int node);
 
- private:
-  void add_stage(const LoweredGroup& group, std::string_view schedule);
-  void note_read(int source, std::int64_t elements);
-
-  const Graph& graph_;
-  KernelReport report_;
-  std::map<int, std::int64_t> read_;  // elements, by node
-  std::map<int, std::int64_t> written_;
-};
+// All but the IR and the source. The plan is bound to the graph.
+KernelReport report_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
 
 }  // namespace brazen::jit
