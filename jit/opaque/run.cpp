@@ -1,11 +1,13 @@
 #include "jit/opaque/run.h"
 
+#include <array>
 #include <memory>
 #include <utility>
 
 #include "core/history.h"
 #include "core/stats.h"
 #include "jit/opaque/cuda.h"
+#include "jit/profile/run_profiled.h"
 #include "kernels/cpu/opaque.h"
 #include "kernels/devices.h"
 
@@ -26,6 +28,20 @@ const T* input(const Node& node, int slot) {
 
 BufferRef new_result(const Node& node) {
   return std::make_shared<Buffer>(device(node.device), bytes_of(node));
+}
+
+template <class Run>
+void launch(const Node& node, const Run& run, std::span<Buffer* const> overwritten = {}) {
+  run_profiled(node.device, [&] { return report_opaque(node); }, overwritten, run);
+}
+
+// Only a run shows whether a put has to copy its operand first.
+KernelReport report_copying_put(const Node& node) {
+  KernelReport report = report_opaque(node);
+  report.ops.insert(report.ops.begin(), "copy");
+  report.bytes_read += bytes_of(node);
+  report.bytes_written += bytes_of(node);
+  return report;
 }
 
 void write(const Node& node, Buffer& target, const void* values, const PutLayout& layout) {
@@ -50,7 +66,7 @@ BufferRef put(Node& node) {
   if (BufferRef taken = is_here ? take_for_overwriting(node) : nullptr) {
     taken->drop_mirrors();
     try {
-      write(node, *taken, values, layout);
+      launch(node, [&] { write(node, *taken, values, layout); }, std::array{taken.get()});
     } catch (...) {
       give_back_unwritten(node, std::move(taken));
       throw;
@@ -58,9 +74,12 @@ BufferRef put(Node& node) {
     return taken;
   }
   BufferRef copy = new_result(node);
-  write(node, *copy, input(node, 0),
-        {.dtype = node.dtype, .run_length = node.shape.element_count()});
-  write(node, *copy, values, layout);
+  const void* old = input(node, 0);
+  const auto copy_and_write = [&] {
+    write(node, *copy, old, {.dtype = node.dtype, .run_length = node.shape.element_count()});
+    write(node, *copy, values, layout);
+  };
+  run_profiled(node.device, [&] { return report_copying_put(node); }, {}, copy_and_write);
   return copy;
 }
 
@@ -71,8 +90,11 @@ BufferRef scan(const Node& node) {
     if (other != axis) (other < axis ? layout.outer : layout.inner) *= node.shape[other];
   }
   BufferRef result = new_result(node);
-  node.device.is_cuda() ? on_gpu(node).scan(result->data(), input(node, 0), layout)
-                        : cpu::scan(result->data(), input(node, 0), layout);
+  const void* values = input(node, 0);
+  launch(node, [&] {
+    node.device.is_cuda() ? on_gpu(node).scan(result->data(), values, layout)
+                          : cpu::scan(result->data(), values, layout);
+  });
   return result;
 }
 
@@ -81,8 +103,10 @@ BufferRef nonzero(const Node& node) {
   auto* positions = static_cast<std::int64_t*>(result->data());
   const auto* mask = input<std::uint8_t>(node, 0);
   const std::int64_t length = node.operands()[0]->shape.element_count();
-  node.device.is_cuda() ? on_gpu(node).nonzero(positions, mask, length)
-                        : cpu::nonzero(positions, node.shape[0], mask, length);
+  launch(node, [&] {
+    node.device.is_cuda() ? on_gpu(node).nonzero(positions, mask, length)
+                          : cpu::nonzero(positions, node.shape[0], mask, length);
+  });
   return result;
 }
 

@@ -9,6 +9,8 @@
 #include "jit/compile/kernel_cache.h"
 #include "jit/cpu/emit.h"
 #include "jit/plan/pipeline_run.h"
+#include "jit/plan/report.h"
+#include "jit/profile/run_profiled.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
@@ -162,6 +164,24 @@ void Executor::collect_checks(const PlannedKernel& kernel, const Graph& graph) {
   }
 }
 
+void Executor::launch_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
+  kernel.pipeline ? run_pipeline(plan, kernel, graph) : run_launches(plan, kernel, graph);
+}
+
+void Executor::profile_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
+  // This copies any inputs that are on another device, which is no part of the kernel's time.
+  for (const Launch& launch : kernel.launches) fill_arguments(plan, launch, graph);
+  std::vector<Buffer*> overwritten;
+  for (const int buffer : kernel.first_writes) {
+    const int reused = plan.buffers[buffer].may_overwrite;
+    if (reused != kNone && buffers_[reused] == buffers_[buffer])
+      overwritten.push_back(buffers_[buffer].get());
+  }
+  run_profiled(
+      graph.device(), [&] { return report_kernel(plan, kernel, graph); }, overwritten,
+      [&] { launch_kernel(plan, kernel, graph); });
+}
+
 void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
   for (const int buffer : kernel.first_writes) {
     const int reused = plan.buffers[buffer].may_overwrite;
@@ -172,7 +192,7 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
     }
   }
   if (graph.device().is_cuda()) allocate_statuses(kernel);
-  kernel.pipeline ? run_pipeline(plan, kernel, graph) : run_launches(plan, kernel, graph);
+  is_profiling() ? profile_kernel(plan, kernel, graph) : launch_kernel(plan, kernel, graph);
   counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
   if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {

@@ -19,6 +19,8 @@ class Executor {
 
  private:
   void run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
+  void launch_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
+  void profile_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
   void run_launches(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
   void run_pipeline(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
   void fill_arguments(const Plan& plan, const Launch& launch, const Graph& graph);
