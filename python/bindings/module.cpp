@@ -49,30 +49,6 @@ py::array snapshot(py::handle object) {
   return view;
 }
 
-py::tuple tuple_of(const std::vector<std::string>& texts) {
-  py::list list;
-  for (const std::string& text : texts) list.append(text);
-  return list;
-}
-
-// The kernels, the refused merges and the text, with fields in the order of their structs.
-py::tuple explain_arrays(const py::args& arrays) {
-  const PendingArrays pending = pending_among({PySequence_Fast_ITEMS(arrays.ptr()), arrays.size()});
-  Explanation explanation;
-  without_interpreter_lock([&] { explanation = pending.explain(); });
-  py::list kernels;
-  for (const KernelReport& kernel : explanation.kernels) {
-    kernels.append(py::make_tuple(kernel.schedule, tuple_of(kernel.ops), tuple_of(kernel.lines),
-                                  kernel.bytes_read, kernel.bytes_written, kernel.ir,
-                                  kernel.source));
-  }
-  py::list merges;
-  for (const RefusedMerge& merge : explanation.refused_merges) {
-    merges.append(py::make_tuple(merge.op, merge.line, merge.reason));
-  }
-  return py::make_tuple(kernels, merges, to_string(explanation));
-}
-
 py::dict stats_as_dict() {
   const Stats now = stats();
   py::dict counts;
@@ -191,7 +167,6 @@ void define_module(py::module_& module) {
   module.def("_amp_source_type", [](py::handle dtype) -> py::handle {
     return dtype_object(amp::result_type(amp::Rule::source, to_dtype(dtype.ptr())));
   });
-  module.def("_explain", explain_arrays);
   module.def("_seed", seed);
   module.def("_stats", stats_as_dict);
   module.def("_reset_peak_bytes", reset_peak_bytes);

@@ -13,7 +13,7 @@ from brazen._core import Array
 class Kernel:
     """One kernel that a sync would launch."""
 
-    schedule: str  # "map", "row", "column", "split" or "tile"
+    schedule: str  # "map", "row", "column", "split", "tile", "product", "pipeline" or "opaque"
     ops: tuple[str, ...]
     lines: tuple[str, ...]  # the "file:line" sites that recorded the ops
     bytes_read: int
@@ -38,16 +38,31 @@ class Explanation:
     kernels: list[Kernel]
     refused_merges: list[RefusedMerge]
     text: str
+    _drawing: _core._Drawing = field(compare=False)
 
     def __repr__(self) -> str:
         return self.text
 
+    def to_dot(self) -> str:
+        """The fused graph in Graphviz's language, with each kernel as a cluster of its ops."""
+        return self._drawing.dot()
+
+    def to_svg(self) -> str:
+        """A picture of the fused graph. Needs Graphviz's `dot` on PATH."""
+        return self._drawing.svg()
+
+    def _repr_html_(self) -> str:
+        return self._drawing.html()
+
 
 def explain(*arrays: Array | Sequence[Array]) -> Explanation:
     """The kernels that syncing the arrays would launch. Compiles and runs nothing."""
-    kernels, merges, text = _core._explain(*arrays)
+    kernels, merges, text, drawing = _core._explain(*arrays)
     return Explanation(
-        [Kernel(*fields) for fields in kernels], [RefusedMerge(*fields) for fields in merges], text
+        [Kernel(*fields) for fields in kernels],
+        [RefusedMerge(*fields) for fields in merges],
+        text,
+        drawing,
     )
 
 
