@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "jit/compile/files.h"
+#include "jit/evaluate.h"
 #include "jit/profile/recorder.h"
 #include "jit/profile/run_profiled.h"
 #include "kernels/devices.h"
@@ -133,6 +134,22 @@ TEST(Drawing, ShowsKernelsAndArrays) {
   }
   EXPECT_THAT(ops, ElementsAre("multiply"));
   EXPECT_EQ(explanation.vertices.size(), 3U);
+}
+
+TEST(Drawing, HasNoKernelForPickingAnOutput) {
+  const Array x = asarray({1.0F, 2.0F});
+  const NodeRef code = make_node(Op::code, DType::uint8, {}, {x.node()});
+  const std::array outputs = {
+      make_node(Op::code_result, DType::int32, {3}, {code.get()}, {.axis = 0}),
+      make_node(Op::code_result, DType::int32, {4}, {code.get()}, {.axis = 1})};
+  const Explanation explanation = jit::explain(outputs);
+  EXPECT_EQ(explanation.kernels.size(), 1U);
+  std::vector<std::string> written;
+  for (const Vertex& vertex : explanation.vertices) {
+    if (vertex.kernel == Vertex::kStored && !vertex.sources.empty())
+      written.push_back(to_string(vertex.shape));
+  }
+  EXPECT_THAT(written, ElementsAre("(3,)", "(4,)"));
 }
 
 }  // namespace

@@ -73,7 +73,7 @@ def chain() -> bz.Array:
     """Too long for one kernel, so that each later one writes over its input."""
     y = bz.asarray(normal(500))
     for _ in range(80):
-        y = bz.sin(y) + 0.5
+        y = y + bz.sin(y) / 100
     return y
 
 
