@@ -24,9 +24,9 @@ void copy(const Buffer& from, Buffer& to) {
   }
   cuda::Stream& stream = cuda::gpu(from.device()).stream;
   const cuda::Stream::Scope scope(stream);
-  stream.check(stream.api.cuMemcpyDtoDAsync(reinterpret_cast<cuda::Address>(to.data()),
-                                            reinterpret_cast<cuda::Address>(from.data()),
-                                            from.bytes(), stream.handle()),
+  stream.check(stream.api.cuMemcpyAsync(reinterpret_cast<cuda::Address>(to.data()),
+                                        reinterpret_cast<cuda::Address>(from.data()), from.bytes(),
+                                        stream.handle()),
                "copying values");
 }
 
