@@ -25,7 +25,8 @@ brazen_embed_prelude(brazen_kernels)
 brazen_add_openblas()
 
 brazen_add_layer(jit)
-target_link_libraries(brazen_jit PUBLIC brazen_kernels PRIVATE brazen_xxhash)
+target_link_libraries(brazen_jit PUBLIC brazen_kernels
+                      PRIVATE brazen_xxhash nlohmann_json::nlohmann_json)
 
 brazen_add_layer(ops)
 target_link_libraries(brazen_ops PUBLIC brazen_jit)

@@ -1,5 +1,5 @@
 # Third-party libraries: an installed copy is used if there is one, else a pinned one is fetched.
-# fmt, spdlog and xxHash are used through their headers, so nothing built here needs them to run.
+# The C++ ones are used through their headers, so nothing built here needs them to run.
 
 include(FetchContent)
 
@@ -44,6 +44,11 @@ endif()
 add_library(brazen_xxhash INTERFACE)
 target_include_directories(brazen_xxhash SYSTEM INTERFACE "${BRAZEN_XXHASH_HEADERS}")
 target_compile_definitions(brazen_xxhash INTERFACE XXH_INLINE_ALL)
+
+FetchContent_Declare(nlohmann_json
+  GIT_REPOSITORY https://github.com/nlohmann/json.git GIT_TAG v3.12.0 GIT_SHALLOW ON SYSTEM
+  FIND_PACKAGE_ARGS 3.11 CONFIG)
+FetchContent_MakeAvailable(nlohmann_json)
 
 if(BRAZEN_BUILD_TESTS)
   set(INSTALL_GTEST OFF)

@@ -21,12 +21,18 @@ PendingArrays pending_among(std::span<const Array> arrays) {
 }
 
 // Halves the roots until each failure stands alone, so that the others still share kernels.
-// NOLINTNEXTLINE(misc-no-recursion): the depth is the logarithm of the count.
+// NOLINTNEXTLINE(misc-no-recursion): each call has half the roots, or one failure fewer.
 void evaluate_halves(std::span<const NodeRef> roots, std::exception_ptr& first_error) {
   if (roots.empty()) return;
   try {
     making_room([&] { jit::evaluate(roots); });
     return;
+  } catch (const SourceError&) {
+    if (!first_error) first_error = std::current_exception();
+    // Each root that depends on it would start the compiler again.
+    std::vector<NodeRef> sound(roots.begin(), roots.end());
+    if (std::erase_if(sound, [](const NodeRef& root) { return jit::has_failed({&root, 1}); }) != 0)
+      return evaluate_halves(sound, first_error);
   } catch (const CompileError&) {
     throw;  // no array is at fault, and every retry would start the compiler again
   } catch (const Error&) {

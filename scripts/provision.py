@@ -26,11 +26,13 @@ LIBRARIES = {
     "fmt/format.h": "libfmt-dev",
     "spdlog/spdlog.h": "libspdlog-dev",
     "xxhash.h": "libxxhash-dev",
+    "nlohmann/json.hpp": "nlohmann-json3-dev",
 }
 TEST_LIBRARIES = {"gtest/gtest.h": "libgtest-dev", "gmock/gmock.h": "libgmock-dev"}
 TEST_PROGRAMS = {
     "g++": "g++",
     "clang++": "clang",
+    "dot": "graphviz",
     "qemu-aarch64": "qemu-user",
     "aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu",
 }
@@ -134,5 +136,5 @@ def build_tools(*, with_tests: bool) -> None:
 
 
 def test_programs() -> None:
-    """The tests compile kernels with both compilers, and run NEON ones under emulation."""
+    """The tests compile kernels with both compilers, emulate NEON and draw graphs."""
     require([package for program, package in TEST_PROGRAMS.items() if not shutil.which(program)])

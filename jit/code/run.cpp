@@ -11,6 +11,7 @@
 #include "core/history.h"
 #include "core/stats.h"
 #include "jit/code/call.h"
+#include "jit/profile/run_profiled.h"
 #include "kernels/devices.h"
 
 namespace brazen::jit {
@@ -49,6 +50,7 @@ class CodeRun final : public code::Host {
         if (is_here && may_overwrite_) buffer = take_for_overwriting(node_, output.slot);
         if (!buffer) buffer = copy_of(*value_of(output.slot), bytes_of(output));
         buffer->drop_mirrors();
+        overwritten_.push_back(buffer.get());
         for (int input = 0; input < call_.input_count; ++input) {
           if (call_.arrays[input].slot == output.slot) records_[input].data = buffer->data();
         }
@@ -60,7 +62,7 @@ class CodeRun final : public code::Host {
   void launch() {
     const code::Invocation invocation{records_.data(), data_.data(), static_cast<int>(data_.size()),
                                       this, gpu_ ? &*gpu_ : nullptr};
-    compiled_.entry(&invocation);
+    run_profiled(node_.device, [&] { return report_code(node_); }, overwritten_, [&] { compiled_.entry(&invocation); });
     if (gpu_) gpu_->finish();
   }
 
@@ -132,6 +134,7 @@ class CodeRun final : public code::Host {
   std::vector<code::ArrayRecord> records_;
   std::vector<code::Datum> data_;
   std::vector<BufferRef> outputs_;
+  std::vector<Buffer*> overwritten_;
   std::map<int, Shape> shapes_;  // that the op has set, by output
 };
 

@@ -9,6 +9,7 @@
 #include "jit/compile/cuda_compiler.h"
 #include "jit/compile/module_loader.h"
 #include "kernels/environment.h"
+#include "kernels/preparations.h"
 
 namespace brazen::jit {
 namespace {
@@ -44,6 +45,7 @@ ModuleLoader& cuda_loader(cuda::Gpu& gpu) {
 
 std::vector<ModuleRef> load_modules(std::span<const std::string> sources, DeviceId device) {
   if (sources.empty()) return {};  // Needs no compiler.
+  ++preparations;
   return (device.is_cuda() ? cuda_loader(cuda::gpu(device)) : host_loader()).load(sources);
 }
 

@@ -124,6 +124,7 @@ void run_opaque(Node& node) {
 }
 
 KernelReport report_opaque(const Node& node) {
+  if (node.op == Op::code) return report_code(node);
   KernelReport report;
   report.schedule = "opaque";
   report.ops = {std::string(name(node.op))};

@@ -29,6 +29,7 @@ using Address = std::uint64_t;
   X(kKernelDynamicBytes, 8,   CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) \
   X(kAttachGlobally,     1,   CU_MEM_ATTACH_GLOBAL)                         \
   X(kBlockingStream,     0,   CU_STREAM_DEFAULT)                            \
+  X(kEventWithTiming,    0,   CU_EVENT_DEFAULT)                             \
   X(kEventWithoutTiming, 2,   CU_EVENT_DISABLE_TIMING)                      \
   X(kPinnedAllocation,   1,   CU_MEM_ALLOCATION_TYPE_PINNED)                \
   X(kDeviceLocation,     1,   CU_MEM_LOCATION_TYPE_DEVICE)                  \
@@ -64,6 +65,7 @@ struct PoolProperties {
   X(cuEventCreate, "", (Handle*, unsigned))                                                        \
   X(cuEventRecord, "", (Handle, Handle))                                                           \
   X(cuEventSynchronize, "", (Handle))                                                              \
+  X(cuEventElapsedTime, "", (float*, Handle, Handle))                                              \
   X(cuMemPoolCreate, "", (Handle*, const PoolProperties*))                                         \
   X(cuMemPoolSetAttribute, "", (Handle, int, void*))                                               \
   X(cuMemPoolTrimTo, "", (Handle, std::size_t))                                                    \

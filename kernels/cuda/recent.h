@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <map>
 
+#include "kernels/preparations.h"
+
 namespace brazen::cuda {
 
 // Its owner locks it.
@@ -17,6 +19,7 @@ class Recent {
   Value& find(const Key& key, const Make& make) {
     auto found = entries_.find(key);
     if (found == entries_.end()) {
+      ++preparations;
       if (entries_.size() == kCapacity) {
         entries_.erase(std::ranges::min_element(
             entries_, {}, [](const auto& entry) { return entry.second.last_use; }));

@@ -17,6 +17,12 @@
 #include "kernels/cuda/cublas_api.h"
 #include "kernels/cuda/cudnn_api.h"
 
+// brazen asks for the first version, since drivers before CUDA 12.8 have no other.
+#ifdef cuEventElapsedTime
+#undef cuEventElapsedTime
+extern "C" decltype(cuEventElapsedTime_v2) cuEventElapsedTime;
+#endif
+
 namespace brazen::cuda {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/log.h"
+#include "kernels/preparations.h"
 
 namespace brazen::cpu {
 namespace {
@@ -41,6 +42,7 @@ void* open_on_one_core(const std::filesystem::path& path) {
 }
 
 Dgemm* load() {
+  ++preparations;
   constexpr const char* kFile = "openblas/libscipy_openblas.so";
   for (const std::filesystem::path& folder :
        {own_folder(), std::filesystem::path(BRAZEN_BUILD_FOLDER)}) {

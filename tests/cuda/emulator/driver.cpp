@@ -8,6 +8,9 @@
 
 #pragma GCC visibility push(default)
 #include <cuda.h>
+// brazen asks for the first version, since drivers before CUDA 12.8 have no other.
+#undef cuEventElapsedTime
+extern "C" CUresult cuEventElapsedTime(float* milliseconds, CUevent first, CUevent second);
 #pragma GCC visibility pop
 
 #include <array>
@@ -98,6 +101,7 @@ struct CUctx_st {
 };
 
 struct CUevent_st {
+  bool has_timing;
   std::uint64_t position = 0;
 };
 
@@ -210,7 +214,9 @@ CUresult cuStreamSynchronize(CUstream stream) {
   return in_context(stream, [](CUctx_st& gpu) { return gpu.run_until(gpu.queued()); });
 }
 
-CUresult cuEventCreate(CUevent* event, unsigned /*flags*/) { return answer(event, new CUevent_st); }
+CUresult cuEventCreate(CUevent* event, unsigned flags) {
+  return answer(event, new CUevent_st{(flags & CU_EVENT_DISABLE_TIMING) == 0});
+}
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   return in_context(stream, [&](CUctx_st& gpu) { return answer(&event->position, gpu.queued()); });
@@ -218,6 +224,15 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventSynchronize(CUevent event) {
   return in_context(nullptr, [&](CUctx_st& gpu) { return gpu.run_until(event->position); });
+}
+
+// Each step of the queue takes a microsecond, so a test can tell exactly what was timed.
+CUresult cuEventElapsedTime(float* milliseconds, CUevent first, CUevent second) {
+  return in_context(nullptr, [&](CUctx_st& gpu) {
+    if (!first->has_timing || !second->has_timing) return CUDA_ERROR_INVALID_HANDLE;
+    if (second->position > gpu.finished) return CUDA_ERROR_NOT_READY;
+    return answer(milliseconds, static_cast<float>(second->position - first->position) / 1000);
+  });
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
