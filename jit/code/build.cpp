@@ -73,7 +73,7 @@ std::string demangled(const char* name) {
 }
 
 // From "scale<float>(float*)::BrazenKernel" to "scale<float>".
-std::string kernel_name(const code::KernelRecord& kernel) {
+std::string kernel_name(const user::KernelRecord& kernel) {
   std::string name = demangled(kernel.local_type);
   name.erase(name.rfind("::"));
   for (int depth = 0; name.ends_with(')') || depth > 0; name.pop_back()) {
@@ -110,10 +110,10 @@ CompiledCode build_split(const CodeUnit& unit, const Flags& own, cuda::Gpu& gpu)
   }
   CompiledCode compiled = load_host(environment_variable("BRAZEN_CXX"), std::move(flags),
                                     unit.text_for(Reader::launcher));
-  std::vector<const code::KernelRecord*> kernels;
+  std::vector<const user::KernelRecord*> kernels;
   std::vector<std::string> addresses;
-  const auto list = reinterpret_cast<const code::KernelRecord* (*)()>(compiled.host->symbol("brazen_kernels"));
-  for (const code::KernelRecord* kernel = list(); kernel != nullptr; kernel = kernel->next) {
+  const auto list = reinterpret_cast<const user::KernelRecord* (*)()>(compiled.host->symbol("brazen_kernels"));
+  for (const user::KernelRecord* kernel = list(); kernel != nullptr; kernel = kernel->next) {
     kernels.push_back(kernel);
     addresses.push_back(fmt::format("static_cast<{}>(&{})", demangled(kernel->signature), kernel_name(*kernel)));
   }

@@ -15,7 +15,7 @@ namespace brazen::jit {
 
 struct CompiledCode {
   ModuleRef host;
-  void (*entry)(const code::Invocation*) = nullptr;
+  void (*entry)(const user::Invocation*) = nullptr;
   ModuleRef device{};  // of a source that was split
   cuda::UserKernels kernels{};
 };

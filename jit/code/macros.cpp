@@ -58,7 +58,7 @@ std::string Macros::variables() const {
   for (int array = 0; array < std::ssize(signature_.arrays); ++array) {
     const auto [dtype, rank] = signature_.arrays[array];
     text += fmt::format(
-        "  brazen::code::Descriptor {0}_descriptor({1}, {2}), *{0} = &{0}_descriptor;\n"
+        "  brazen::user::Descriptor {0}_descriptor({1}, {2}), *{0} = &{0}_descriptor;\n"
         "  {0}_type* {0}_p = {0}->ptr<{0}_type>();\n",
         name_of(array), array, item_size(dtype));
     for (int axis = 0; axis < axis_count(array); ++axis) {
@@ -134,7 +134,7 @@ void Macros::expand_element(const TokenRun& run, int at, int array) {
                                 rank, rank == 1 ? "index" : "indices", ends.size()));
   }
   const std::string name = name_of(array);
-  const std::string_view opening = signature_.checks_bounds ? "brazen::code::checked((" : "(";
+  const std::string_view opening = signature_.checks_bounds ? "brazen::user::checked((" : "(";
   run.erase(at, at + 2);
   run[at + 2].text = fmt::format("{}_p[{}", name, ends.empty() ? "0" : opening);
   if (ends.empty()) run[at + 3].text = "]";

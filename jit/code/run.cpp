@@ -21,7 +21,7 @@ std::int64_t bytes_of(const CodeArray& array) {
   return array.shape.element_count() * item_size(array.dtype);
 }
 
-class CodeRun final : public code::Host {
+class CodeRun final : public user::Host {
  public:
   CodeRun(Node& node, const CodeCall& call, Program& program)
       : node_(node), call_(call), compiled_(program.compiled()), may_overwrite_(program.definition().gradients.empty()) {
@@ -60,7 +60,7 @@ class CodeRun final : public code::Host {
   }
 
   void launch() {
-    const code::Invocation invocation{records_.data(), data_.data(), static_cast<int>(data_.size()),
+    const user::Invocation invocation{records_.data(), data_.data(), static_cast<int>(data_.size()),
                                       this, gpu_ ? &*gpu_ : nullptr};
     run_profiled(node_.device, [&] { return report_code(node_); }, overwritten_, [&] { compiled_.entry(&invocation); });
     if (gpu_) gpu_->finish();
@@ -86,8 +86,8 @@ class CodeRun final : public code::Host {
     return results;
   }
 
-  void fail(code::Failure kind, const char* message) override {
-    if (kind == code::Failure::index) throw IndexError(message);
+  void fail(user::Failure kind, const char* message) override {
+    if (kind == user::Failure::index) throw IndexError(message);
     throw Error(message);
   }
 
@@ -131,8 +131,8 @@ class CodeRun final : public code::Host {
   CompiledCode& compiled_;
   bool may_overwrite_;  // A gradient source may read the old values.
   std::optional<cuda::UserCalls> gpu_;
-  std::vector<code::ArrayRecord> records_;
-  std::vector<code::Datum> data_;
+  std::vector<user::ArrayRecord> records_;
+  std::vector<user::Datum> data_;
   std::vector<BufferRef> outputs_;
   std::vector<Buffer*> overwritten_;
   std::map<int, Shape> shapes_;  // that the op has set, by output

@@ -125,7 +125,7 @@ int rewrite_launch(const TokenRun& run, int open, std::string_view label) {
     sizes.append(is_joined ? "" : " ").append(run[at].text);
   }
   run.erase(open, close + 3);
-  run[callee].text.insert(0, fmt::format("(brazen::code::Configuration({}), ", sizes));
+  run[callee].text.insert(0, fmt::format("(brazen::user::Configuration({}), ", sizes));
   run[run.partner(close + 3)].text += ")";
   return close + 3;
 }
@@ -161,7 +161,7 @@ std::string host_copy(std::string_view source, std::string_view label, Declarati
     if ((function.marks & Declaration::kGlobal) != 0) {
       std::vector<std::string> names = name_parameters(run, function.parameters);
       replace_body(run, function,
-                   fmt::format(" struct BrazenKernel {{}}; brazen::code::launch<BrazenKernel>({}); ",
+                   fmt::format(" struct BrazenKernel {{}}; brazen::user::launch<BrazenKernel>({}); ",
                                fmt::join(names, ", ")));
     } else if ((function.marks & ~Declaration::kTemplate) == Declaration::kDevice) {
       replace_body(run, function, " __builtin_trap(); ");

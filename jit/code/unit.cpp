@@ -13,9 +13,9 @@ namespace {
 
 constexpr std::string_view kEntry = R"(
 #line 1 "brazen"
-extern "C" [[gnu::visibility("default")]] void {}(const brazen::code::Invocation* given) {{
-  brazen::code::invocation = given;
-  brazen::code::Data data;
+extern "C" [[gnu::visibility("default")]] void {}(const brazen::user::Invocation* given) {{
+  brazen::user::invocation = given;
+  brazen::user::Data data;
 {}  [&] {{
 {}
   }}();

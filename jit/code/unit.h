@@ -9,7 +9,7 @@
 
 namespace brazen::jit {
 
-// The name that the compiled host code exports, of type void(const code::Invocation*).
+// The name that the compiled host code exports, of type void(const user::Invocation*).
 inline constexpr const char* kCodeEntry = "brazen_code";
 
 struct CodeText {

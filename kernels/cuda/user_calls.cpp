@@ -18,7 +18,7 @@ constexpr std::array<unsigned, 3> kLargestGrid = {0x7fffffff, 65535, 65535};
 constexpr std::array<unsigned, 3> kLargestBlock = {1024, 1024, 64};
 
 struct Allocation {
-  code::Memory kind;
+  user::Memory kind;
   std::unique_ptr<Buffer> pooled;
 };
 // Ops run one at a time. Never destroyed: the driver may be gone by then.
@@ -66,7 +66,7 @@ UserKernel::UserKernel(Stream& stream, std::string name, Handle function)
   allowed_dynamic_bytes = attribute(kKernelDynamicBytes);
 }
 
-void UserCalls::launch(const code::KernelRecord& record, const code::LaunchRecord& sizes,
+void UserCalls::launch(const user::KernelRecord& record, const user::LaunchRecord& sizes,
                        void** arguments) {
   UserKernel& kernel = kernels_.at(&record);
   const Grid grid{std::to_array(sizes.grid), std::to_array(sizes.block), static_cast<unsigned>(sizes.shared_bytes)};
@@ -80,16 +80,16 @@ void UserCalls::launch(const code::KernelRecord& record, const code::LaunchRecor
   stream_.launch(kernel.function, grid, arguments, origin_);
 }
 
-void* UserCalls::allocate(code::Memory kind, unsigned long bytes) {
+void* UserCalls::allocate(user::Memory kind, unsigned long bytes) {
   if (bytes == 0) return nullptr;
   Allocation allocation{kind, nullptr};
   void* address = nullptr;
-  if (kind == code::Memory::device) {
+  if (kind == user::Memory::device) {
     allocation.pooled = std::make_unique<Buffer>(gpu_.memory, bytes);
     address = allocation.pooled->data();
   } else {
     const auto ask = [&] {
-      if (kind == code::Memory::pinned) return stream_.api.cuMemHostAlloc(&address, bytes, 0);
+      if (kind == user::Memory::pinned) return stream_.api.cuMemHostAlloc(&address, bytes, 0);
       Address managed = 0;
       const Status status = stream_.api.cuMemAllocManaged(&managed, bytes, kAttachGlobally);
       address = reinterpret_cast<void*>(managed);  // NOLINT(performance-no-int-to-ptr)
@@ -105,10 +105,10 @@ void UserCalls::release(void* address) {
   if (address == nullptr) return;
   const auto entry = allocations.extract(address);
   if (!entry) throw ValueError("cudaFree got an address that was not allocated, or was freed before");
-  const code::Memory kind = entry.mapped().kind;
-  if (kind == code::Memory::device) return;  // The pool hands it out in the stream's order.
+  const user::Memory kind = entry.mapped().kind;
+  if (kind == user::Memory::device) return;  // The pool hands it out in the stream's order.
   wait();
-  stream_.check(kind == code::Memory::pinned ? stream_.api.cuMemFreeHost(address)
+  stream_.check(kind == user::Memory::pinned ? stream_.api.cuMemFreeHost(address)
                                              : stream_.api.cuMemFree(address_of(address)),
                 "freeing memory");
 }

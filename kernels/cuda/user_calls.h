@@ -18,19 +18,19 @@ struct UserKernel {
   int most_dynamic_bytes = 0;     // of shared memory, on this GPU
   int allowed_dynamic_bytes = 0;  // so far: the driver has to be asked for more
 };
-using UserKernels = std::map<const code::KernelRecord*, UserKernel>;
+using UserKernels = std::map<const user::KernelRecord*, UserKernel>;
 
 // For one run of an op, during which the GPU's context is current.
-class UserCalls final : public code::Gpu {
+class UserCalls final : public user::Gpu {
  public:
   UserCalls(cuda::Gpu& gpu, UserKernels& kernels, Origin origin)
       : gpu_(gpu), stream_(gpu.stream), scope_(stream_), kernels_(kernels), origin_(origin) {}
 
   // Throws ValueError for sizes that the kernel or the GPU cannot take. An empty grid does nothing.
-  void launch(const code::KernelRecord& record, const code::LaunchRecord& sizes,
+  void launch(const user::KernelRecord& record, const user::LaunchRecord& sizes,
               void** arguments) override;
   // The memory lasts until it is released, which a later op may do.
-  void* allocate(code::Memory kind, unsigned long bytes) override;
+  void* allocate(user::Memory kind, unsigned long bytes) override;
   void release(void* address) override;
   void copy(void* destination, const void* source, unsigned long bytes) override;
   void fill(void* destination, int byte, unsigned long bytes) override;

@@ -3,7 +3,7 @@
 
 #include "kernels/code/prelude/types.h"
 
-namespace brazen::code {
+namespace brazen::user {
 
 // An address may be one past the end.
 BRAZEN_ANYWHERE int64 checked(int64 index, int64 extent, bool is_address, const char* array,
@@ -21,4 +21,4 @@ BRAZEN_ANYWHERE int64 checked(int64 index, int64 extent, bool is_address, const 
 #endif
 }
 
-}  // namespace brazen::code
+}  // namespace brazen::user

@@ -12,7 +12,7 @@
 #include <cuda_fp16.h>
 #else
 
-namespace brazen::code {
+namespace brazen::user {
 
 template <class To, class From>
 BRAZEN_ANYWHERE To same_bits(const From& from) {
@@ -63,16 +63,16 @@ struct BFloat16 {
   }
 };
 
-}  // namespace brazen::code
+}  // namespace brazen::user
 
 // NOLINTBEGIN(*-explicit-*, bugprone-macro-parentheses, *-reserved-identifier)
 #define BRAZEN_HALF(Name, Format)                                               \
   struct Name {                                                                 \
     uint16 bits;                                                                \
     Name() = default;                                                           \
-    BRAZEN_ANYWHERE Name(float x) : bits(brazen::code::Format::narrow(x)) {}    \
+    BRAZEN_ANYWHERE Name(float x) : bits(brazen::user::Format::narrow(x)) {}    \
     BRAZEN_ANYWHERE operator float() const {                                    \
-      return brazen::code::Format::widen(bits);                                 \
+      return brazen::user::Format::widen(bits);                                 \
     }                                                                           \
     BRAZEN_ANYWHERE Name& operator+=(float x) { return *this = *this + x; }     \
     BRAZEN_ANYWHERE Name& operator-=(float x) { return *this = *this - x; }     \

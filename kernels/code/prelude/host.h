@@ -4,7 +4,7 @@
 #include "kernels/code/prelude/half.h"
 #include "kernels/code/prelude/logging.h"
 
-namespace brazen::code {
+namespace brazen::user {
 
 class Extents {
  public:
@@ -79,4 +79,4 @@ class Data {
   }
 };
 
-}  // namespace brazen::code
+}  // namespace brazen::user

@@ -2,7 +2,7 @@
 // avoids the C++ library's headers, which take longer to compile than most ops do.
 #pragma once
 
-namespace brazen::code {
+namespace brazen::user {
 
 // NOLINTBEGIN(*-avoid-c-arrays)
 struct ArrayRecord {
@@ -66,4 +66,4 @@ struct Invocation {
   Gpu* gpu;  // null on the CPU
 };
 
-}  // namespace brazen::code
+}  // namespace brazen::user

@@ -38,7 +38,7 @@ struct dim3 {
 
 using cudaStream_t = struct CUstream_st*;
 
-namespace brazen::code {
+namespace brazen::user {
 
 inline const KernelRecord* kernel_list;
 
@@ -82,9 +82,9 @@ void launch(const Parameters&... arguments) {
                           const_cast<void**>(addresses));
 }
 
-}  // namespace brazen::code
+}  // namespace brazen::user
 
-extern "C" [[gnu::visibility("default"), gnu::used]] inline const brazen::code::KernelRecord*
+extern "C" [[gnu::visibility("default"), gnu::used]] inline const brazen::user::KernelRecord*
 brazen_kernels() {
-  return brazen::code::kernel_list;
+  return brazen::user::kernel_list;
 }

@@ -11,7 +11,7 @@
 
 #include "kernels/code/prelude/interface.h"
 
-namespace brazen::code {
+namespace brazen::user {
 
 inline const Invocation* invocation;  // One op runs at a time.
 
@@ -80,14 +80,14 @@ struct Throw {
   [[noreturn]] void operator&(const Message& message) const { fail(message); }
 };
 
-}  // namespace brazen::code
+}  // namespace brazen::user
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the user's items follow.
-#define LOGi brazen::code::Print() & brazen::code::Message(__FILE__, __LINE__)
+#define LOGi brazen::user::Print() & brazen::user::Message(__FILE__, __LINE__)
 #define LOGir LOGi
 #define LOGw LOGi
 #define LOGe LOGi
-#define LOGf brazen::code::Throw() & brazen::code::Message(__FILE__, __LINE__)
+#define LOGf brazen::user::Throw() & brazen::user::Message(__FILE__, __LINE__)
 #define CHECK(...) (__VA_ARGS__) ? void() : LOGf << "the check `" #__VA_ARGS__ "` failed."
 #define CHECKop(left, compare, right) CHECK((left)compare(right)) << (left) << #compare << (right)
 #define ASSERT CHECK

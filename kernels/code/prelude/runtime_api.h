@@ -19,7 +19,7 @@ enum cudaMemcpyKind {
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize = 8 };
 inline constexpr cudaStream_t cudaStreamDefault = nullptr;
 
-namespace brazen::code {
+namespace brazen::user {
 
 template <class T>
 cudaError allocate(Memory kind, T** address, size_t bytes) {
@@ -27,11 +27,11 @@ cudaError allocate(Memory kind, T** address, size_t bytes) {
   return cudaSuccess;
 }
 
-}  // namespace brazen::code
+}  // namespace brazen::user
 
 template <class T>
 cudaError cudaMalloc(T** address, size_t bytes) {
-  return brazen::code::allocate(brazen::code::Memory::device, address, bytes);
+  return brazen::user::allocate(brazen::user::Memory::device, address, bytes);
 }
 template <class T>
 cudaError cudaMallocAsync(T** address, size_t bytes, cudaStream_t /*stream*/) {
@@ -39,22 +39,22 @@ cudaError cudaMallocAsync(T** address, size_t bytes, cudaStream_t /*stream*/) {
 }
 template <class T>
 cudaError cudaMallocManaged(T** address, size_t bytes) {
-  return brazen::code::allocate(brazen::code::Memory::managed, address, bytes);
+  return brazen::user::allocate(brazen::user::Memory::managed, address, bytes);
 }
 template <class T>
 cudaError cudaMallocHost(T** address, size_t bytes) {
-  return brazen::code::allocate(brazen::code::Memory::pinned, address, bytes);
+  return brazen::user::allocate(brazen::user::Memory::pinned, address, bytes);
 }
 
 inline cudaError cudaFree(void* address) {
-  brazen::code::invocation->gpu->release(address);
+  brazen::user::invocation->gpu->release(address);
   return cudaSuccess;
 }
 inline cudaError cudaFreeAsync(void* address, cudaStream_t /*stream*/) { return cudaFree(address); }
 inline cudaError cudaFreeHost(void* address) { return cudaFree(address); }
 
 inline cudaError cudaDeviceSynchronize() {
-  brazen::code::invocation->gpu->wait();
+  brazen::user::invocation->gpu->wait();
   return cudaSuccess;
 }
 inline cudaError cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaDeviceSynchronize(); }
@@ -67,7 +67,7 @@ inline cudaError cudaStreamDestroy(cudaStream_t /*stream*/) { return cudaSuccess
 // Host memory may change, or be read, as soon as either returns.
 inline cudaError cudaMemcpy(void* destination, const void* source, size_t bytes,
                             cudaMemcpyKind kind) {
-  brazen::code::invocation->gpu->copy(destination, source, bytes);
+  brazen::user::invocation->gpu->copy(destination, source, bytes);
   return kind == cudaMemcpyDeviceToDevice ? cudaSuccess : cudaDeviceSynchronize();
 }
 inline cudaError cudaMemcpyAsync(void* destination, const void* source, size_t bytes,
@@ -76,7 +76,7 @@ inline cudaError cudaMemcpyAsync(void* destination, const void* source, size_t b
 }
 
 inline cudaError cudaMemset(void* destination, int byte, size_t bytes) {
-  brazen::code::invocation->gpu->fill(destination, byte, bytes);
+  brazen::user::invocation->gpu->fill(destination, byte, bytes);
   return cudaSuccess;
 }
 inline cudaError cudaMemsetAsync(void* destination, int byte, size_t bytes,
