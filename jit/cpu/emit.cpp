@@ -8,6 +8,7 @@
 
 #include "jit/cpu/segments.h"
 #include "jit/cpu/statements.h"
+#include "jit/emit/scalar_function.h"
 
 namespace brazen::jit {
 namespace {
@@ -225,6 +226,7 @@ std::string preamble(const Kernel& kernel) {
   for (const std::string_view file : files) {
     text += fmt::format("#include \"kernels/cpu/prelude/{}.h\"\n", file);
   }
+  text += scalar_definitions(kernel, false);
   return text + "\nusing namespace brazen::prelude;\nconst HostTable* brazen_host;\n";
 }
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "jit/emit/scalar_function.h"
+
 namespace brazen::jit {
 namespace {
 
@@ -113,9 +115,14 @@ class Printer {
       const std::string row = address(value_.index.without(access_.edge_atom), extra);
       const std::string first = symbols_.index(edge.operand);
       const std::string extent = symbols_.size(edge.bound);
-      return edge.kind == DerivedAtom::Kind::wrap
-                 ? fmt::format("load_wrapped({}, {}, {}, live)", row, first, extent)
-                 : fmt::format("load_padded({}, {}, {})", row, first, extent);
+      if (edge.kind == DerivedAtom::Kind::wrap) {
+        return fmt::format("load_wrapped({}, {}, {}, live)", row, first, extent);
+      }
+      // A user's function must see only real elements, and not zeros beyond the edge.
+      if (std::ranges::contains(phase_.instructions(), Op::expression, &Instruction::op)) {
+        return load_each(extra);
+      }
+      return fmt::format("load_padded({}, {}, {})", row, first, extent);
     }
     const std::string from = address(value_.index, extra);
     if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);
@@ -147,6 +154,12 @@ class Printer {
     std::string operands = operand(0);
     for (int slot = 1; slot < std::ssize(value_.operands()); ++slot)
       operands += ", " + operand(slot);
+    if (value_.op == Op::expression) {
+      const std::string function = scalar_function_name(value_.bits);
+      return lane_axis_ == kNone
+                 ? fmt::format("call_once<{}>({}, {})", type_, function, operands)
+                 : fmt::format("call_each<{}>({}, live, {})", type_, function, operands);
+    }
     if (value_.op == Op::check_index) {
       operands += fmt::format(", {}, {}", symbols_.size(value_.bound), live_);
       operands += fmt::format(", reinterpret_cast<i64*>({})",

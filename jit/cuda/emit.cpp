@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "jit/cuda/statements.h"
+#include "jit/emit/scalar_function.h"
 
 namespace brazen::jit {
 namespace {
@@ -276,8 +277,8 @@ EmittedKernel emit_for_cuda(const Kernel& kernel, const Target& target) {
       kernel.phases, [](const Schedule& schedule) { return schedule.phase.reduced_axes() != 0; });
   // Within the namespace, the prelude's functions hide CUDA's own of the same name.
   EmittedKernel emitted{
-      fmt::format("#include \"kernels/cuda/prelude/{}.h\"\n\nnamespace brazen::prelude {{\n",
-                  reduces ? "reduce" : "memory"),
+      fmt::format("#include \"kernels/cuda/prelude/{}.h\"\n{}\nnamespace brazen::prelude {{\n",
+                  reduces ? "reduce" : "memory", scalar_definitions(kernel, true)),
       {}};
   for (const Schedule& schedule : kernel.phases) {
     const Layout layout = plan_layout(schedule, target);

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "jit/emit/scalar_function.h"
+
 namespace brazen::jit {
 namespace {
 
@@ -91,6 +93,11 @@ class Printer {
     std::string operands = operand(0);
     for (int slot = 1; slot < std::ssize(value_.operands()); ++slot)
       operands += ", " + operand(slot);
+    if (value_.op == Op::expression) {
+      // A dead lane may pair elements that never meet, on which the function might never end.
+      const std::string call = fmt::format("{}({})", scalar_function_name(value_.bits), operands);
+      return lane_axis_ == kNone ? call : fmt::format("{}.is_live(lane) ? {} : 0", strip_, call);
+    }
     if (value_.op == Op::check_index) {
       operands += fmt::format(", {}, {}", symbols_.size(value_.bound), has_effect());
       operands +=

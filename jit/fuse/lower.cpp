@@ -71,6 +71,12 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
                         .operand_slots = {operands[0], kNone, kNone},
                         .source = use.node,
                         .bound = shapes.start(use.node)});
+    case Op::expression:
+      return phase.add({.code = Code::map,
+                        .dtype = node.dtype,
+                        .op = node.op,
+                        .operand_slots = std::move(operands),
+                        .bits = node.attributes.bits});
     case Op::take: {
       const SymbolicShape& shape = shapes[shapes.graph().operand(use.node, 0)];
       Instruction gather = phase[operands[0]];  // the load of position 0

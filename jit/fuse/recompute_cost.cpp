@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "jit/ir/index.h"
+#include "jit/ir/kernel.h"
 
 namespace brazen::jit {
 namespace {
@@ -22,7 +22,7 @@ RecomputeCosts::RecomputeCosts(const GraphShapes& shapes)
   for (int at = 0; at < graph.size(); ++at) {
     Facts& own = facts_[at];
     const Op op = graph.op(at);
-    std::int64_t cost = info(op).cost;
+    std::int64_t cost = cost_of(op);
     own.largest_source = graph.node(at).operand_count == 0 ? at : kNone;
     if (family(op) == Family::product) {
       own = {.largest_source = at};  // to its readers it is a load

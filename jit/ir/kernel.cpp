@@ -18,9 +18,9 @@ int Phase::add(Instruction instruction) {
     instruction = {.code = Code::constant, .dtype = DType::boolean, .bits = is_inside ? 1U : 0U};
   }
   if (instruction.op == Op::where) {
-    const auto& [condition, if_set, if_clear] = instruction.operand_slots;
-    if (instructions_[condition].code == Code::constant) {
-      return instructions_[condition].bits != 0 ? if_set : if_clear;
+    const Instruction& condition = instructions_[instruction.operand_slots[0]];
+    if (condition.code == Code::constant) {
+      return instruction.operand_slots[condition.bits != 0 ? 1 : 2];
     }
   }
   instruction.axes = instruction.has_index() ? space.axes_of(instruction.index) : 0;

@@ -5,7 +5,6 @@
 // stage of the same kernel just by not depending on the inner axis.
 #pragma once
 
-#include <array>
 #include <map>
 #include <span>
 #include <string>
@@ -23,6 +22,9 @@ namespace brazen::jit {
 inline constexpr std::int64_t kSumBlock = 512;
 inline constexpr std::int64_t kSumRuns = 16;
 
+// An expression is a call for each lane, which costs about as much as the slowest vector routines.
+constexpr int cost_of(Op op) { return op == Op::expression ? 64 : info(op).cost; }
+
 enum class Code : std::uint8_t {
   constant,   // `bits`
   parameter,  // the scalar of graph node `source`
@@ -30,7 +32,8 @@ enum class Code : std::uint8_t {
   in_range,   // whether 0 <= `index` < `bound`
   load,       // element `index` of array `source`
   gather,     // element `index` + operand * `stride` of it, the operand being in [-bound, bound)
-  map,        // `op` of the operands; a check_index tests against `bound` for node `source`
+  map,        // `op` of the operands; a check_index tests against `bound` for node `source`, and
+              // an expression calls the scalar function that `bits` numbers
   reduce,     // `op` of the operand over `axis`
   store,      // the operand into element `index` of array `source`
 };
@@ -39,7 +42,7 @@ struct Instruction {
   Code code;
   DType dtype;
   Op op = Op::buffer;
-  std::array<int, 3> operand_slots = {kNone, kNone, kNone};
+  std::vector<int> operand_slots = {kNone, kNone, kNone};  // only an expression has more
   // A node of the graph. For arrays, a negative number is a temporary: see temporary_source.
   int source = 0;
   Size array_size{};  // in elements
@@ -67,7 +70,7 @@ struct Instruction {
   // The loops that it runs in.
   AxisSet loop_axes() const { return axes | only(axis); }
   // Rough vector instructions for one evaluation, memory layout aside.
-  int cost() const { return code == Code::parameter || code == Code::constant ? 0 : info(op).cost; }
+  int cost() const { return code == Code::parameter || code == Code::constant ? 0 : cost_of(op); }
 };
 
 // One parallel loop nest. Operands come before their users, and no instruction appears twice.

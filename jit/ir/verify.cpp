@@ -11,6 +11,7 @@ namespace brazen::jit {
 namespace {
 
 std::size_t expected_operands(const Instruction& value) {
+  if (value.op == Op::expression) return value.operand_slots.size();
   if (value.code == Code::map) {
     return value.op == Op::where ? 3 : std::max(1, info(value.op).operand_count);
   }
@@ -25,6 +26,7 @@ bool is_well_typed(const Phase& phase, const Instruction& value) {
     return is_index_type(value.dtype) || value.dtype == DType::uint32;
   if (value.code == Code::in_range) return value.dtype == DType::boolean;
   if (value.code == Code::gather) return is_index_type(operand(0));
+  if (value.op == Op::expression) return !is_half(value.dtype);
   if (value.operands().empty() || value.op == Op::cast) return true;
   if (is_arg_reduction(value.op) || value.op == Op::narrow_index) return is_index_type(value.dtype);
   if (value.op == Op::where) {
