@@ -46,11 +46,13 @@ OpGraph find_graph(const NodeRef& result, std::uint64_t first_birth) {
     if (!is_new) continue;
     if (node->birth >= first_birth) entry->second = pending_operands(*node);
     if (entry->second.empty()) {
-      if (is_float(node->dtype)) graph.inputs.emplace_back(node);
+      if (is_float(node->dtype) && node->op != Op::custom_call) graph.inputs.emplace_back(node);
       continue;
     }
     graph.computes |= family(node->op) != Family::view;
-    graph.is_elementwise &= family(node->op) == Family::map;
+    const bool keeps_places = node->op == Op::broadcast || node->op == Op::custom_result ||
+                              (node->op == Op::reshape && node->shape == entry->second[0]->shape);
+    graph.is_elementwise &= family(node->op) == Family::map || keeps_places;
     wanted.append_range(entry->second);
   }
   return graph;
