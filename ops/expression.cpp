@@ -151,7 +151,9 @@ Array Elementwise::operator()(std::span<const Operand> operands) const {
         nodes::convert(operand, argument.declared.value_or(widen_half(types.common))));
   }
 
-  NodeRef value = own.forward->record(own.names, parameters, types.common, own.literals(types));
+  const DType int_result = own.dtype.value_or(expression::result_dtype(types, DType::int32));
+  NodeRef value = own.forward->record(own.names, parameters, types.common, own.literals(types),
+                                      is_integer(int_result) ? int_result : DType::int32);
   DType dtype = own.dtype.value_or(expression::result_dtype(types, value->dtype));
   if (Recording::widens_half()) dtype = widen_half(dtype);
   value = nodes::broadcast(nodes::cast(std::move(value), dtype), shape);

@@ -1,5 +1,7 @@
 #include "ops/expression/program.h"
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
@@ -7,6 +9,11 @@
 
 namespace brazen::expression {
 namespace {
+
+constexpr std::array kWrappingOps = {Op::add,        Op::subtract,    Op::multiply,
+                                     Op::negative,   Op::where,       Op::bitwise_and,
+                                     Op::bitwise_or, Op::bitwise_xor, Op::bitwise_invert};
+constexpr int kMaxNarrowedDepth = 64;
 
 template <class T>
 bool holds(Op comparison, T x, T y) {
@@ -82,6 +89,7 @@ Value ProgramBuilder::wrapped(WideInteger value, DType dtype) {
   return add({.op = Op::scalar, .dtype = dtype, .bits = static_cast<std::uint64_t>(value) & mask});
 }
 
+// NOLINTBEGIN(misc-no-recursion): kMaxNarrowedDepth bounds it.
 Value ProgramBuilder::cast(Value value, DType to) {
   if (dtype(value) == to) return value;
   if (const std::optional<Scalar> number = known(value)) {
@@ -90,7 +98,53 @@ Value ProgramBuilder::cast(Value value, DType to) {
     const bool is_exact = number->is_float() || std::abs(number->real()) < 0x1p53;
     if (is_exact && number->fits(to)) return constant(*number, to);
   }
+  const DType from = dtype(value);
+  if (is_integer(from) && is_integer(to) && item_size(to) < item_size(from)) {
+    if (const std::optional<Value> narrow = narrowed(value, to, 0)) return *narrow;
+  }
   return add({Op::cast, to, {value}});
+}
+
+// C++ computes small integers as int, which would take a half or a quarter of the lanes. The low
+// bits of some ops depend only on their operands' low bits. Nothing unless all steps are such.
+std::optional<Value> ProgramBuilder::narrowed(Value value, DType to, int depth) {
+  if (known(value)) return cast(value, to);
+  if (depth > kMaxNarrowedDepth) return std::nullopt;
+  const auto [entry, is_new] = narrowed_.try_emplace({value, to});
+  if (!is_new) return entry->second;
+  Step step = steps_[value];
+  if (step.op == Op::cast) {
+    const DType source = dtype(step.operands[0]);
+    if (is_float(source) || item_size(source) > item_size(to)) return std::nullopt;
+    return entry->second = cast(step.operands[0], to);
+  }
+  if (!std::ranges::contains(kWrappingOps, step.op)) return std::nullopt;
+  for (Value& operand : std::span(step.operands).subspan(step.op == Op::where ? 1 : 0)) {
+    const std::optional<Value> narrow = narrowed(operand, to, depth + 1);
+    if (!narrow) return std::nullopt;
+    operand = *narrow;
+  }
+  step.dtype = to;
+  return entry->second = add(std::move(step));
+}
+// NOLINTEND(misc-no-recursion)
+
+// The operands of a comparison, in the integer type that they had before they were widened.
+std::vector<Value> ProgramBuilder::unpromoted(std::vector<Value> operands) {
+  const DType wide = dtype(operands[0]);
+  std::vector<Value> narrow;
+  const Step leader = steps_[operands[known(operands[0]) ? 1 : 0]];
+  if (wide != DType::int32 || leader.op != Op::cast) return operands;
+  const DType small = dtype(leader.operands[0]);
+  if (!is_integer(small) || item_size(small) >= item_size(wide)) return operands;
+  for (const Value value : operands) {
+    if (const std::optional<Scalar> number = known(value); number && number->fits(small)) {
+      narrow.push_back(constant(*number, small));
+    } else if (steps_[value].op == Op::cast && dtype(steps_[value].operands[0]) == small) {
+      narrow.push_back(steps_[value].operands[0]);
+    }
+  }
+  return narrow.size() == operands.size() ? narrow : operands;
 }
 
 Value ProgramBuilder::select(Value condition, Value if_set, Value if_clear) {
@@ -131,6 +185,7 @@ std::optional<Value> ProgramBuilder::fold(Op op, const std::vector<Value>& opera
 Value ProgramBuilder::map(Op op, std::vector<Value> operands) {
   if (const std::optional<Value> folded = fold(op, operands)) return *folded;
   const bool compares = info(op).typing == Typing::comparison;
+  if (compares) operands = unpromoted(std::move(operands));
   const DType type = compares ? DType::boolean : dtype(operands.front());
   return add({op, type, std::move(operands)});
 }

@@ -48,10 +48,13 @@ class ProgramBuilder {
 
  private:
   Value wrapped(WideInteger value, DType dtype);
+  std::optional<Value> narrowed(Value value, DType to, int depth);
+  std::vector<Value> unpromoted(std::vector<Value> operands);
   std::optional<Value> fold(Op op, const std::vector<Value>& operands);
 
   std::vector<Step> steps_;
   std::map<Step, Value> values_;
+  std::map<std::pair<Value, DType>, std::optional<Value>> narrowed_;
 };
 
 }  // namespace brazen::expression

@@ -22,6 +22,8 @@ struct Source {
   std::vector<Parameter> parameters;
   DType common;  // T
   DType real;    // of literals such as 0.5, and of maths functions of integers
+  // What a value of type int will be converted to, which may let it be computed in more lanes.
+  DType int_result = DType::int32;
 };
 
 // Whether the token means nothing here: a CUDA qualifier, a hint, or part of an #include of a

@@ -53,7 +53,7 @@ Program Text::make_program(const Source& source, DeviceId device) const {
 }
 
 NodeRef Text::record(std::span<const std::string> names, std::span<const NodeRef> parameters,
-                     DType common, DType floating) {
+                     DType common, DType floating, DType int_result) {
   const DType real = names_double_ ? DType::float64 : widen_half(floating);
   const DeviceId device = device_of(parameters);
   Key key{0, static_cast<int>(device.code())};
@@ -62,13 +62,14 @@ NodeRef Text::record(std::span<const std::string> names, std::span<const NodeRef
   };
   add_to_key(common);
   add_to_key(real);
+  add_to_key(int_result);
   for (const NodeRef& parameter : parameters) add_to_key(parameter->dtype);
 
   std::unique_lock guard(lock_);
   auto found = programs_.find(key);
   if (found == programs_.end()) {
     guard.unlock();
-    Source source{header_, expression_, {}, widen_half(common), real};
+    Source source{header_, expression_, {}, widen_half(common), real, int_result};
     for (std::size_t place = 0; place < parameters.size(); ++place) {
       source.parameters.push_back({names[place], parameters[place]->dtype});
     }

@@ -21,7 +21,7 @@ class Text {
   // On parameters of these names. `floating` is the dtype that a Python float would take. It is
   // thread-safe, and throws CompileError.
   NodeRef record(std::span<const std::string> names, std::span<const NodeRef> parameters,
-                 DType common, DType floating);
+                 DType common, DType floating, DType int_result = DType::int32);
 
  private:
   struct Key {

@@ -38,13 +38,30 @@ class HeaderParser : ExpressionParser {
     if (peek(1).text == "(") {
       // A braced list takes its values in order.
       whole.functions.push_back({new_name(), head->type, std::move(template_types), parameters(),
-                                 block(), whole.constants.size()});
+                                 function_body(), whole.constants.size()});
     } else {
       head->is_const |= is_constexpr;
       if (!head->is_const || !template_types.empty()) refuse();
       add_declarations(*head, whole.constants);
     }
     types_.resize(outer_types);
+  }
+
+  // One outside the subset is left empty, so that it hinders only what calls it.
+  Statement function_body() {
+    const std::size_t start = next_;
+    try {
+      return block();
+    } catch (const Unsupported&) {
+      next_ = start;
+    }
+    expect("{");
+    for (int depth = 1; depth > 0; ++next_) {
+      if (peek().kind == Token::Kind::end) refuse();
+      if (peek().text == "{") ++depth;
+      if (peek().text == "}") --depth;
+    }
+    return {Kind::block};
   }
 
   std::vector<std::string> template_head() {

@@ -44,7 +44,7 @@ struct Statement {
   enum class Kind : std::uint8_t {
     block,        // `body`, in a scope of its own
     declaration,  // of `variable`, with a value or none
-    table,        // of the constant array `variable`: its length or 0, then its first elements
+    table,        // of the constant array `variable`: its length or 0, then its elements
     assignment,   // of a value to `variable.name`
     branch,       // on a value, between two statements
     loop,         // all of `body`, while a value holds
@@ -60,7 +60,7 @@ struct Function {
   std::string result_type;
   std::vector<std::string> template_types;
   std::vector<Variable> parameters;
-  Statement body;
+  Statement body;  // empty if it is outside the subset
   std::size_t constants_before;
 };
 

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <random>
@@ -76,11 +77,13 @@ TEST(Translation, LeavesToTheCompilerWhatItCannotUnroll) {
            "T f(T x) { while (true) {} }",
            "T f(T x) { while (x > 1) x /= 2; return x; }",
            "T f(T x) { return x > 1 ? f(x / 2) : x; }",
-           "int f(int n) { return 1; } T f(T x) { return 2; }",
+           "int f(int n) { return 1; } T f(double x) { return 2; }",
            "T f(T x) { static const T first = x; return first; }",
            "T f(T x) { const T& same = x; x = 2; return same; }",
            "T total = 0; T f(T x) { total += x; return total; }",
-           "const T table[2] = {1, 2}; T f(T x) { return table[x > 0]; }",
+           "const T table[2] = {1, 2}; T f(T x) { return table[2]; }",
+           "#define f(x) f(x)",
+           "#if 0\nT f(T x) { return x; }\n#endif",
        }) {
     EXPECT_THROW(translated("f(x)", header), syntax::Unsupported) << header;
   }
@@ -105,11 +108,14 @@ std::string mutated(std::string text, std::mt19937& random) {
 }
 
 TEST(Translation, OfDamagedSourceIsAWellTypedProgramOrARefusal) {
-  const std::string text = "n % 3 && !x ? f(x, n) / 0x1p2f : (long)n << 2 | ~k[1] + pow(x, 2e0)";
+  const std::string text =
+      "n % 3 && !x ? f(x, n) / 0x1p2f : (long)n << 2 | ~k[1] + int(pow(x, 2e0))";
   const std::string header =
-      "#include <cmath>\nconstexpr int k[] = {1, 0b10, 3u}; /* a */ // b\n"
+      "#include <cmath>\n#define HALF(a, b) (a / b)\n#define ONE 1\n"
+      "constexpr int k[] = {1, 0b10, 3u}; /* a */ // b\n"
       "template <class F> auto f(F x, const int& n) { F y = std::max(x, F(n)), z;\n"
-      "  for (int i = 0; i < 3; ++i) { if (y > k[i]) return -y; else y *= 1.5; z = y - 1; }\n"
+      "  for (int i = 0; i < 3; ++i) { if (y > k[i]) return -y; else y *= 1.5; z = HALF(y, k[n]) - "
+      "ONE; }\n"
       "  return static_cast<F>(z); }";
   std::mt19937 random(1);  // NOLINT(*-msc*, *-random-generator-seed)
   int accepted = 0;

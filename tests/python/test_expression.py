@@ -137,7 +137,7 @@ def test_a_compiled_function_sees_no_dead_or_padded_lane():
 
 def test_compiled_division_in_place_is_total():
     header = "#define HALVE(a, b) a /= b\nint f(int a, int b) { HALVE(a, b + 0); return a %= b; }"
-    op = bz.elementwise("f(a, b)", "a, b", header=header)
+    op = bz.elementwise(in_lambda("f(a, b)"), "a, b", header=header)
     assert_matches(op(np.int32([77, 5, -(2**31)]), np.int32([4, 0, -1])), np.int32([3, 0, 0]))
 
 
@@ -267,7 +267,7 @@ def test_flags_apply_to_the_op_as_a_whole():
         assert op(x.float16()).dtype == "float32"
     with bz.flag_scope(check_nan=True):
         assert_matches(op(x), np.float32([-0.5, 0]))
-        with pytest.raises(FloatingPointError, match="elementwise at .* an infinity"):
+        with pytest.raises(FloatingPointError, match=r"elementwise at .* an infinity"):
             op(bz.asarray([0.0, np.inf]))
 
 

@@ -14,6 +14,12 @@ HELPERS = """
 #include <cmath>
 constexpr float kTerms[] = {0.5f, -0.25f, 0.125f};
 const int kCount = 3;
+#define STEP 0.5
+#define TWICE(a) a + a
+
+float tag(int n) { return kTerms[n]; }
+float tag(float x) { return tag(int(x > 1)) * TWICE(x); }
+int unused(int n) { switch (n) { default: return 1; } }
 
 template <typename F>
 __device__ inline F horner(const F& x) {
@@ -36,10 +42,10 @@ static T piecewise(T x, T edge) {
   int rounds = 0;
   while (rounds < 4) {
     if (size < 0.25) return rounds;
-    size -= 0.5;
+    size -= STEP;
     ++rounds;
   }
-  return sign * horner(size);
+  return sign * horner(size) + tag(size);
 }"""
 
 
@@ -54,9 +60,28 @@ def test_helper_functions_become_primitives_and_mean_what_they_do_in_cpp():
 
 
 def test_two_headers_may_define_the_same_names_in_one_kernel():
-    first = bz.elementwise("f(x)", "x", header="#define K 2\nT f(T x) { return K * x; }")
+    first = bz.elementwise(in_lambda("f(x)"), "x", header="#define K 2\nT f(T x) { return K * x; }")
     second = bz.elementwise("f(x)", "x", header="const int K = 3;\nT f(T& x) { return K + x; }")
     assert_matches(second(first(bz.asarray([1.0, 2.0]))), np.float32([5, 7]))
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int16"])
+def test_small_integers_keep_their_width_only_where_that_changes_nothing(dtype):
+    y = edge_values(dtype)
+    x = y[:, None]
+    narrow = ["x > 9 ? x * 3 + 1000 : -y", "(x < y) + (~x ^ y)"]
+    wide = [
+        "x + y >> 1",
+        "(x + y > 100) * y",
+        "(x < 40000) + (x == -1)",
+        "x * y / 3",
+        "int8_t(x) * 2",
+    ]
+    numbers = np.arange(len(narrow + wide))[:, None, None]
+    expected = bz.elementwise(by_number(narrow + wide), "x, y, int k")(x, y, numbers).numpy()
+    results = [bz.elementwise(text, "x, y")(x, y) for text in narrow + wide]
+    assert "i32" not in bz.explain(results[: len(narrow)]).kernels[0].ir
+    assert_all_match(zip(narrow + wide, results, expected, strict=True))
 
 
 FUNCTIONS = {
@@ -120,7 +145,7 @@ def random_integer(rng, depth):
     if depth == 0:
         return rng.choice(SMALL + UNSIGNED)
     first, second = random_integer(rng, depth - 1), random_integer(rng, depth - 1)
-    symbol = rng.choice("+ - / % & | ^ < > <= >= == != && ||".split())
+    symbol = rng.choice([*"+-/%&|^<>", "<=", ">=", "==", "!=", "&&", "||"])
     cast = rng.choice(["short", "unsigned char", "bool", "unsigned long", "std::uint16_t"])
     return rng.choice(
         [
