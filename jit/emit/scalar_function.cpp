@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <mutex>
@@ -74,6 +75,21 @@ std::string probe(const ScalarFunction& function, DType guess, bool is_cuda) {
   return text + "}\n}\n";
 }
 
+// Without the function's namespace, and the errors that the user's own cause in the probe.
+std::string for_user(std::string message, const ScalarFunction& function) {
+  const std::size_t echo = std::min(message.find("\nkernel: In"), message.find("\nkernel("));
+  if (std::string_view(message).substr(0, echo).contains("error")) {
+    message.resize(std::min(echo, message.size()));
+  }
+  for (const char* inner : {"::own::", "::"}) {
+    const std::string prefix = namespace_of(function) + inner;
+    for (std::size_t at = 0; (at = message.find(prefix, at)) != std::string::npos;) {
+      message.erase(at, prefix.size());
+    }
+  }
+  return message;
+}
+
 }  // namespace
 
 std::uint64_t register_function(ScalarFunction function) {
@@ -95,7 +111,7 @@ DType find_result_type(const ScalarFunction& function, DType guess, DeviceId dev
     const std::string_view message = error.what();
     int number = 0;
     while (!message.contains(complaint(static_cast<DType>(number)))) {
-      if (++number == std::ssize(kDTypes)) throw;
+      if (++number == std::ssize(kDTypes)) throw CompileError(for_user(error.what(), function));
     }
     guess = static_cast<DType>(number);
   }

@@ -21,8 +21,8 @@ using syntax::type_name;
 
 std::string spelling(const syntax::Literal& number) {
   const double value = number.value.real();
-  if (std::isinf(value)) return "__builtin_huge_valf()";
-  if (std::isnan(value)) return "__builtin_nanf(\"\")";
+  if (std::isinf(value)) return "BRAZEN_INFINITY";
+  if (std::isnan(value)) return "BRAZEN_NAN";
   return fmt::format("static_cast<{}>({:a})", type_name(number.dtype), value);
 }
 

@@ -29,7 +29,12 @@ Text::Text(std::string expression, std::string_view header, std::string role)
   if (expression_.contains('\0') || header_.contains('\0')) {
     fail<ValueError>("{} or its header holds a null character", role_);
   }
-  for (const syntax::Token& token : tokens) names_.emplace(token.text);
+  // The compiler sees the expression in brackets, which would make `a) * (b` valid.
+  for (int depth = 0; const syntax::Token& token : tokens) {
+    if (token.text == "(") ++depth;
+    if (token.text == ")" && --depth < 0) fail<ValueError>("{} has a ')' with no '('", role_);
+    names_.emplace(token.text);
+  }
   const std::vector<syntax::Token> helpers = syntax::tokenize(header_);
   names_double_ =
       mentions("double") || std::ranges::contains(helpers, "double", &syntax::Token::text);

@@ -19,7 +19,11 @@ class HeaderParser : ExpressionParser {
   Header header() {
     Header whole;
     while (peek().kind != Token::Kind::end) {
-      if (!accept(";")) add_definition(whole);
+      if (accept("using")) {
+        for (const std::string_view word : {"namespace", "std", ";"}) expect(word);
+      } else if (!accept(";")) {
+        add_definition(whole);
+      }
     }
     return whole;
   }

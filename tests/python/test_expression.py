@@ -1,6 +1,7 @@
 """Element-wise ops that users write as scalar C++."""
 
 import pickle
+import shutil
 import sys
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from comparing import assert_matches, edge_values
 from expression_routes import both_routes, in_lambda, ops_of
 from measuring import growth, normal
+from targets import instruction_sets, output_of
 
 import brazen as bz
 
@@ -135,6 +137,39 @@ def test_a_compiled_function_sees_no_dead_or_padded_lane():
     assert_matches(steps(n.reshape(9, 5).T).max(axis=1), expected[:5])
 
 
+@pytest.mark.any_device
+def test_a_compiled_function_has_one_value_on_every_schedule():
+    text = "n % 2 ? exp(x) : x / n"
+    ops = [bz.elementwise(route(text), "x, int n") for route in (str, in_lambda)]
+    x, n = bz.asarray(normal(301, 259)), bz.asarray(np.arange(301, dtype=np.int32)[:, None] + 1)
+    programs = [
+        lambda op: op(x.T, n.T),
+        lambda op: op(x, n).sum(axis=0),
+        lambda op: op(x.reshape(-1), 3).sum(),
+        lambda op: op(x - op(x.max(axis=1, keepdims=True), n), n)[:, ::-2],
+    ]
+    schedules = set()
+    for program in programs:
+        translated, compiled = (program(op) for op in ops)
+        schedules |= {kernel.schedule for kernel in bz.explain(compiled).kernels}
+        assert_matches(compiled, translated.numpy())
+    assert len(schedules) >= 3
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_compiled_functions_on_each_compiler_and_instruction_set(compiler):
+    if shutil.which(compiler) is None:
+        pytest.skip(f"{compiler} is not installed")
+    text = "abs(long(x)) % 3 == 1 || fmod(sin(x), 0.25) > tanh(double(x)) || isinf(x)"
+    script = f"""
+import brazen as bz
+x = bz.arange(-20.0, 21.0)
+one, other = (bz.elementwise(text, "x")(x) for text in {(text, in_lambda(text))!r})
+print(bool(bz.all(one == other)), int(other.sum()))"""
+    for isa in instruction_sets():
+        assert output_of("-c", script, cxx=compiler, isa=isa) == "True 27\n"
+
+
 def test_compiled_division_in_place_is_total():
     header = "#define HALVE(a, b) a /= b\nint f(int a, int b) { HALVE(a, b + 0); return a %= b; }"
     op = bz.elementwise(in_lambda("f(a, b)"), "a, b", header=header)
@@ -203,6 +238,7 @@ def test_a_compile_error_quotes_the_users_text_and_line():
             op(pending)
     message = str(caught.value)
     assert f"test_expression.py:{line}" in message
+    assert "probe" not in message
     assert "header:2 |   return x / missing;" in message
     assert "header(2): error" in message if bz.flags.use_cuda else "header:2:14: error" in message
     assert_matches(pending, np.int64([1, 2, 3]))
@@ -233,6 +269,7 @@ def test_invalid_source(expression, header, complaint):
         (("x", "x,"), {}, ValueError, "not an argument"),
         (("x", "out"), {}, ValueError, "cannot be named 'out'"),
         (("x", "x y"), {}, ValueError, "cannot have the type 'x'"),
+        (("x) * (2", "x"), {}, ValueError, "with no"),
         ((" // x", "x"), {}, ValueError, "is empty"),
         (("(" * 300 + "x" + ")" * 300, "x"), {}, ValueError, "more than 256 deep"),
         (("x", "x"), {"grad": {"y": "dout"}}, ValueError, "grad names 'y'"),

@@ -12,6 +12,7 @@ import brazen as bz
 
 HELPERS = """
 #include <cmath>
+using namespace std;
 constexpr float kTerms[] = {0.5f, -0.25f, 0.125f};
 const int kCount = 3;
 #define STEP 0.5

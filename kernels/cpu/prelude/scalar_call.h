@@ -16,6 +16,9 @@
 #define BRAZEN_PLATFORM_MATHS(name, F, ...) \
   (sizeof(F) == 4 ? F(__builtin_##name##f(__VA_ARGS__)) : F(__builtin_##name(__VA_ARGS__)))
 
+#define BRAZEN_INFINITY __builtin_huge_valf()
+#define BRAZEN_NAN __builtin_nanf("")
+
 // A function that ends without a value would run into whatever follows it.
 #pragma GCC diagnostic error "-Wreturn-type"
 

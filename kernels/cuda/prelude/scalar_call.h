@@ -6,6 +6,8 @@
 
 #define BRAZEN_SCALAR_FUNCTION BRAZEN_INLINE
 #define BRAZEN_PRIMITIVE(name) brazen::prelude::name
+#define BRAZEN_INFINITY brazen::prelude::highest<float>()
+#define BRAZEN_NAN brazen::prelude::bit_cast<float>(0x7fc00000U)
 
 #if defined(__CUDACC_RTC__)
 #define BRAZEN_PLATFORM_MATHS(name, F, ...) ::name(__VA_ARGS__)
