@@ -1,9 +1,10 @@
 """Element-wise ops written as scalar C++, beside the same in built-in ops."""
 
+import time
+import timeit
 from collections.abc import Callable
-from functools import partial
 
-from measuring import format_seconds, median_seconds
+from measuring import format_seconds
 
 import brazen as bz
 
@@ -30,8 +31,15 @@ CASES: list[tuple[str, str, str, Op]] = [
 ]
 
 
-def run(op: Op, x: bz.Array) -> None:
-    op(x).sync()
+def best_seconds(ops: list[Op], x: bz.Array) -> list[float]:
+    """Processor time, with the ops taking turns, so that other work leaves their ratios alone."""
+    calls = 1 + 20_000 // x.size
+    timers = [
+        timeit.Timer("op(x).sync()", timer=time.process_time, globals={"op": op, "x": x})
+        for op in ops
+    ]
+    rounds = [[timer.timeit(calls) / calls for timer in timers] for _ in range(40)]
+    return [min(samples) for samples in zip(*rounds, strict=True)]
 
 
 def main() -> None:
@@ -42,7 +50,7 @@ def main() -> None:
         ops = [built_in, *(bz.elementwise(each, "x", grad={"x": "dout"}) for each in spellings)]
         for count in (64, 1 << 20):
             x = (bz.rand(count) * 30).astype(dtype).sync()
-            times = [format_seconds(median_seconds(partial(run, op, x), 0.3)) for op in ops]
+            times = map(format_seconds, best_seconds(ops, x))
             print(f"| {name}, {dtype} | {count:,} | {' | '.join(times)} |", flush=True)
 
 

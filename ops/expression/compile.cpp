@@ -66,6 +66,7 @@ class Writer {
     const int count = function.argument_count;
     const auto each = [&](std::string_view pattern, std::string_view separator = ", ") {
       std::vector<std::string> items;
+      items.reserve(count);
       for (int place = 0; place < count; ++place) {
         items.push_back(fmt::format(fmt::runtime(pattern), "ABC"[place], "abc"[place]));
       }

@@ -53,7 +53,7 @@ def elementwise(
     if grad is not None and not isinstance(grad, Mapping):
         raise TypeError('elementwise: grad must map arguments to expressions, as in {"x": "dout"}')
     gradients = dict(grad or {})
-    names = list(arguments) if isinstance(arguments, list | tuple) else [arguments]
+    names: list[Any] = list(arguments) if isinstance(arguments, list | tuple) else [arguments]
     for text in (expression, *names, *gradients, *gradients.values(), header):
         if not isinstance(text, str):
             raise TypeError(f"elementwise: source and names must be str, got {type(text).__name__}")
