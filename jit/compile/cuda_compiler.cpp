@@ -13,7 +13,9 @@ namespace brazen::jit {
 
 std::vector<std::string> nvrtc_options(int architecture) {
   // Fusion must not change a result. Division, square roots and subnormals are exact by default.
-  return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17", "--fmad=false"};
+  return {fmt::format("--gpu-architecture=sm_{}", architecture), "--std=c++17", "--fmad=false",
+          // The header of an element-wise op is plain C++, which serves the CPU too.
+          "--device-as-default-execution-space"};
 }
 
 CudaCompiler::CudaCompiler(cuda::Gpu& gpu)
