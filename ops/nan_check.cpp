@@ -46,7 +46,9 @@ OpGraph find_graph(const NodeRef& result, std::uint64_t first_birth) {
     if (!is_new) continue;
     if (node->birth >= first_birth) entry->second = pending_operands(*node);
     if (entry->second.empty()) {
-      if (is_float(node->dtype) && node->op != Op::custom_call) graph.inputs.emplace_back(node);
+      // The node of a Function, or of a code op with several outputs, holds no numbers.
+      const bool is_array = !node->is_stored() || node->value->data() != nullptr;
+      if (is_float(node->dtype) && is_array) graph.inputs.emplace_back(node);
       continue;
     }
     graph.computes |= family(node->op) != Family::view;

@@ -1,5 +1,7 @@
 """`--device cuda` runs the tests marked `cuda` or `any_device` with use_cuda set."""
 
+import os
+
 import pytest
 
 import brazen as bz
@@ -11,6 +13,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     bz.flags.use_cuda = config.getoption("device") == "cuda"
+    os.environ["BRAZEN_NVCC"] = "none"  # It would take over the code ops that should not need it.
 
 
 def pytest_report_header() -> str:

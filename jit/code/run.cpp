@@ -183,6 +183,8 @@ void run_code(Node& node) {
   call.has_started = true;
   lock.unlock();
 
+  // History cannot drop the values of a chain of these, so it may have to be cut on the way.
+  trim_history(history_budget());
   const bool has_gradients = !program->definition().gradients.empty();
   bool has_run = false;
   BufferRef result;

@@ -13,11 +13,6 @@ import brazen as bz
 pytestmark = pytest.mark.cuda
 
 
-@pytest.fixture(autouse=True)
-def without_nvcc(monkeypatch):
-    monkeypatch.setenv("BRAZEN_NVCC", "none")
-
-
 def test_templates_overloads_and_ways_to_launch():
     header = r"""
         #include <cassert>
