@@ -17,6 +17,7 @@
 #include "ops/recording.h"
 #include "ops/reductions.h"
 #include "ops/views.h"
+#include "ops/windows.h"
 
 namespace brazen {
 namespace {
@@ -75,7 +76,15 @@ Array through_running_product(Array g, const Array& x, const Array& products, in
   return g * pad_axis(part(products, axis, 0, length - 1), axis, 1, 0, 1);
 }
 
-// Adds each element of a take's gradient to where it was read.
+// Of a window op. Rows that shared the one row of the operand are summed.
+Array unskew(const Array& g, const Attributes& window, const Shape& shape) {
+  const auto [axis, start, step, bits] = window;
+  if (shape[axis] != 1) return skew(g, axis, {-start, -step, shape[axis], shape[axis + 1]}, 0);
+  return reshape(fold(Op::sum, widened(g), axis, start, step, shape[axis + 1]), shape);
+}
+
+}  // namespace
+
 Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
   const Shape& shape = sum.shape();
   const Shape strides = dense_strides(shape);
@@ -85,8 +94,6 @@ Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
   const Array offsets = reshape(from_start(indices, shape[axis]) * strides[axis], {-1, 1});
   return Array(put(sum.share_node(), reshape(g, window.shape), window, Put::add, offsets));
 }
-
-}  // namespace
 
 // The nodes of a max over several axes count as one, so that all its ties get equal shares. So
 // do a matmul and its broadcasts, whose batch is then summed within a product.
@@ -251,6 +258,8 @@ Array GradientRule::of_rearrangement(int slot) {
       return undo_view(node_.op, attributes, shape, g);
     case Op::broadcast:
       return sum_to(g, shape);
+    case Op::window:
+      return unskew(g, attributes, shape);
     case Op::roll:
       return roll(g, attributes.start, axis);
     case Op::take:

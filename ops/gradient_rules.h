@@ -8,6 +8,9 @@
 
 namespace brazen {
 
+// Adds each element of a take's gradient to where it was read, in `sum`.
+Array untake(const Array& sum, const Array& g, const Array& indices, int axis);
+
 class GradientRule {
  public:
   // For the node at `position`, whose own gradient has its shape and dtype.

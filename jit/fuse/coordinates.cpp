@@ -50,6 +50,8 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
   Coordinates result(own.end() - rank, own.end());
   if (node.op == Op::slice) {
     result[axis] = own[axis] * shapes.step(position) + shapes.start(position);
+  } else if (node.op == Op::window) {
+    result[axis + 1] = own[axis] * shapes.step(position) + own[axis + 1] + shapes.start(position);
   } else if ((node.op == Op::pad && slot == 0) || node.op == Op::concat) {
     // Reads the nearest element outside the piece, so that whatever computes it stays in bounds.
     result[axis] = space.clamp(position_in_piece(shapes, position, slot, own), operand_shape[axis]);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/fuse/overlaps.h"
+#include "jit/fuse/reasons.h"
 #include "jit/fuse/recompute_cost.h"
 #include "jit/fuse/row_siblings.h"
 
@@ -22,23 +24,13 @@ constexpr int kCostlyValue = 10;
 constexpr int kSiblingSearch = 8;
 constexpr std::size_t kMaxSiblingAxes = 8;
 
-constexpr std::string_view kUnfused = "no_fuse was set when it was recorded";
-constexpr std::string_view kConcat = "its pieces are too many or too costly to select among";
-constexpr std::string_view kChecked = "indices are checked whole";
-constexpr std::string_view kIndexed = "take reads it at positions that depend on data";
-constexpr std::string_view kFactor = "a product reads it";
-constexpr std::string_view kFull = "the kernel that reads it is full";
-constexpr std::string_view kTangled = "its readers' index arithmetic is too deep";
-constexpr std::string_view kShared = "it is read at several places and costs more than a store";
-constexpr std::string_view kSibling = "it is computed beside an output that reads the same rows";
-constexpr std::string_view kBroadcast = "a broadcast would compute it again for every copy";
-
 class Fuser {
  public:
   explicit Fuser(const GraphShapes& shapes)
       : shapes_(shapes),
         graph_(shapes.graph()),
         costs_(shapes),
+        is_under_overlap_(find_costly_under_overlaps(shapes, costs_, kCostlyValue)),
         is_indexed_(graph_.size()),
         is_factor_(graph_.size()) {
     fusion_.uses_of_node.resize(graph_.size());
@@ -93,6 +85,7 @@ class Fuser {
       return kShared;
     }
     if (costs_.cost(node) < kCostlyValue) return "";
+    if (is_under_overlap_[node]) return kOverlap;
     for (const int use : uses_of(node)) {
       if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
     }
@@ -382,6 +375,7 @@ class Fuser {
   const Graph& graph_;
   RecomputeCosts costs_;
   Fusion fusion_;
+  std::vector<bool> is_under_overlap_;
   std::vector<bool> is_indexed_;
   std::vector<bool> is_factor_;
   std::map<std::pair<int, const Coordinates*>, int> use_ids_;

@@ -98,8 +98,8 @@ void Graph::append(Node* node) {
   if (op == Op::permute) {
     key_.push_back(attributes.bits);
     key_.push_back(attributes.bits >> 32);
-  } else if (op == Op::slice) {
-    has_slices_ = true;
+  } else if (op == Op::slice || op == Op::window) {
+    has_slices_ |= op == Op::slice;
     key_.push_back(std::abs(attributes.step) <= kLargestKeyedStep ? attributes.step : 0);
   }
 }

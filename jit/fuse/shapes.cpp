@@ -57,6 +57,7 @@ int matching_axis(const Node& node, int slot, int axis) {
     return node.op == Op::matmul && slot < 2 && axis != depth_axis ? axis : kNone;
   }
   if (node.op == Op::roll || node.op == Op::custom_result) return axis;
+  if (node.op == Op::window) return axis == changed + 1 ? kNone : axis;
   if (family(node.op) == Family::map || node.op == Op::broadcast) return axis + rank - operand_rank;
   if (node.op == Op::take && slot == 1) return changed + axis;
   if (node.op == Op::permute) {
