@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brazen import _core
+from brazen import _core, _meta
 from brazen._core import Array
 from brazen._gradients import start_grad, stop_grad
 from brazen._manipulation import nonzero
@@ -123,6 +123,7 @@ def install() -> None:
         "__reversed__": _iterate_backwards,
         "__contains__": _contains,
         "__format__": _format,
+        **{name: getattr(_meta, name) for name in _meta.__all__},
     }
     for name, member in members.items():
         setattr(Array, name, member)
