@@ -71,7 +71,7 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   slice        element i along `axis` is the operand's `start + i * step`
 //   pad          the operand begins at `start` along `axis`; a second, 0-d operand fills the rest
 //   roll         element i along `axis` is the operand's `(i + start) % extent`; 0 < start < extent
-//   window       `axis` gives way to two: element (i, j) is the operand's `i * step + j * start`
+//   window       (i, j) at `axis` is the operand's (i, start + i * step + j), of which i broadcasts
 //   custom_call  0-d and born stored: its value is a user's gradient rule (ops/custom.cpp)
 //   custom_result its first operand, as output `axis` of the second, a custom_call
 //   reductions   over the one `axis`, which the shape drops or keeps as 1. sum and prod take

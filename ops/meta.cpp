@@ -113,8 +113,9 @@ Op reduction_of(Combine combine, DType dtype) {
 NodeRef coordinates_in(const Shape& shape, std::int64_t axis, DType dtype) {
   checked_byte_count(shape, item_size(dtype));
   const int along = checked_axis(axis, shape.rank());
-  if (shape[along] > 0 && !Scalar(shape[along] - 1).fits(dtype)) {
-    fail<OverflowError>("coordinates up to {} do not fit {}", shape[along] - 1, name(dtype));
+  const std::int64_t last = shape[along] - 1;
+  if (last > 1 && (dtype == DType::boolean || !Scalar(last).fits(dtype))) {
+    fail<OverflowError>("coordinates up to {} do not fit {}", last, name(dtype));
   }
   const Array line = coordinates(shape[along], along, shape.rank());
   return nodes::broadcast(nodes::cast(line.share_node(), dtype), shape);

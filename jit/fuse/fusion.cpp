@@ -30,7 +30,7 @@ class Fuser {
       : shapes_(shapes),
         graph_(shapes.graph()),
         costs_(shapes),
-        is_under_overlap_(find_costly_under_overlaps(shapes, costs_, kCostlyValue)),
+        window_reasons_(reasons_under_windows(shapes, costs_, kCostlyValue)),
         is_indexed_(graph_.size()),
         is_factor_(graph_.size()) {
     fusion_.uses_of_node.resize(graph_.size());
@@ -68,6 +68,7 @@ class Fuser {
     const Op op = graph_.op(node);
     if (is_indexed_[node] && op != Op::reshape) return kIndexed;
     if (is_factor_[node]) return kFactor;
+    if (!window_reasons_[node].empty()) return window_reasons_[node];
     if (family(op) == Family::source) return "";
     const auto forwards = [&](int use) { return forwarded_slot(fusion_.uses[use]) != kNone; };
     if (op == Op::concat && std::ranges::all_of(uses_of(node), forwards)) return "";
@@ -85,7 +86,6 @@ class Fuser {
       return kShared;
     }
     if (costs_.cost(node) < kCostlyValue) return "";
-    if (is_under_overlap_[node]) return kOverlap;
     for (const int use : uses_of(node)) {
       if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
     }
@@ -375,7 +375,7 @@ class Fuser {
   const Graph& graph_;
   RecomputeCosts costs_;
   Fusion fusion_;
-  std::vector<bool> is_under_overlap_;
+  std::vector<std::string_view> window_reasons_;
   std::vector<bool> is_indexed_;
   std::vector<bool> is_factor_;
   std::map<std::pair<int, const Coordinates*>, int> use_ids_;

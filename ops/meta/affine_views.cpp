@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "ops/joining.h"
 #include "ops/nodes.h"
 #include "ops/views.h"
 #include "ops/windows.h"
@@ -121,11 +122,26 @@ Array resized(Array x, const Shape& shape, const Scalar& outside) {
   return x;
 }
 
+// Pads every axis before any has windows, so that the fuser can store the border at the size of x.
+// Afterwards the map is one into the padded array.
+Array with_whole_border(AffineMap& map, const Array& x, const Scalar& outside) {
+  if (map.stays_in_range()) return x;
+  std::vector<Padding> widths;
+  for (int axis = 0; AffineIndex& index : map.indexes) {
+    const Padding width = {std::max<std::int64_t>(-index.lowest(map.digits), 0),
+                           std::max<std::int64_t>(index.highest(map.digits) + 1 - map.x[axis], 0)};
+    widths.push_back(width);
+    index.offset += width.before;
+    map.x[axis++] += width.before + width.after;
+  }
+  return pad(x, widths, outside);
+}
+
 }  // namespace
 
-Array read_by_views(const AffineMap& map, const Array& x, const Scalar& outside) {
+Array read_by_views(AffineMap map, const Array& x, const Scalar& outside) {
+  Array view = with_whole_border(map, x, outside);
   const Route route(map);
-  Array view = x;
   for (const Stage& stage : route.stages) {
     const Sliding& sliding = stage.sliding;
     view = stage.is_slice()

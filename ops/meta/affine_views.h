@@ -6,7 +6,7 @@
 
 namespace brazen::meta {
 
-Array read_by_views(const AffineMap& map, const Array& x, const Scalar& outside);
+Array read_by_views(AffineMap map, const Array& x, const Scalar& outside);
 Array reduce_by_views(const AffineMap& map, Op reduction, const Array& y);
 
 }  // namespace brazen::meta

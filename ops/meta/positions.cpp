@@ -33,8 +33,8 @@ bool passes_through(std::span<const Expression> indexes, const Names& names, int
 struct Positions {
   Positions(std::span<const Expression> indexes, const Names& names)
       : end(names.x.rank()), flat(nodes::constant(0, DType::int64)) {
-    while (first < end && passes_through(indexes, names, first)) ++first;
-    while (first < end && passes_through(indexes, names, end - 1)) --end;
+    while (first + 1 < end && passes_through(indexes, names, first)) ++first;
+    while (first + 1 < end && passes_through(indexes, names, end - 1)) --end;
     Array inside(nodes::constant(true, DType::boolean));
     for (int axis = first; axis < end; ++axis) {
       const Array index = integers_of(indexes[axis], names);
