@@ -10,6 +10,8 @@ namespace {
 
 // Of an unrolled phase, which bounds its compile time.
 constexpr int kMaxUnrolledCost = 400;
+// Past this many, setting accumulators up costs more than their shared loads save.
+constexpr int kMaxUnrolledReductions = 32;
 // Unrolling costs a compile for each extent, so it must gain this much.
 constexpr double kUnrollGain = 0.85;
 
@@ -37,12 +39,15 @@ bool can_vectorise(const Phase& phase, const Target& target, AxisSet chosen, int
 bool can_unroll(const Phase& phase, const Target& target, int axis) {
   if (!can_vectorise(phase, target, 0, axis)) return false;
   std::int64_t cost = 0;
+  std::int64_t reductions = 0;
   for (const Instruction& value : phase.instructions()) {
     if (value.axis == axis && (is_arg_reduction(value.op) || value.combines_blocks)) return false;
     cost += value.cost() *
             (contains(value.loop_axes(), axis) ? phase.space.axes[axis].extent.hint() : 1);
+    if (value.is_reduce() && contains(value.axes, axis))
+      reductions += phase.space.axes[axis].extent.hint();
   }
-  return cost <= kMaxUnrolledCost;
+  return cost <= kMaxUnrolledCost && reductions <= kMaxUnrolledReductions;
 }
 
 struct Candidate {

@@ -101,7 +101,8 @@ double CostModel::cost_on_cpu(const Schedule& schedule) const {
     const Instruction& value = phase[id];
     AxisSet loops = value.loop_axes();
     // A reduction runs again for each loop of its readers that it cannot be moved out of.
-    if (value.is_reduce() || value.cost() > 1)
+    // So does a load that goes lane by lane, as a column of a matrix product's right factor does.
+    if (value.is_reduce() || value.cost() > 1 || step_cost(schedule, id) >= schedule.lanes)
       loops |= enclosing(schedule, value.axes, readers[id]);
     total += iterations(schedule, loops) * step_cost(schedule, id);
     if (value.is_reduce() && contains(schedule.vector_axes, value.axis)) {

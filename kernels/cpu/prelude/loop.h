@@ -88,6 +88,17 @@ template <class V>
 template <class T>
 BRAZEN_INLINE Vec<T> load_padded(const T* row, i64 first, i64 extent) {
   if (is_inside(first, extent)) return load(row + first, kLanes);
+#if defined(BRAZEN_AVX2) && !defined(BRAZEN_AVX512)
+  // The call below spills every register, and short rows are mostly edge.
+  if constexpr (sizeof(Stored<T>) == 32 && sizeof(T) >= 4) {
+    Stored<T> bits;
+    asm("vmaskmovps %1, %2, %0"
+        : "=x"(bits)
+        : "m"(*reinterpret_cast<const char (*)[32]>(row + first)),
+          "x"(resize_lanes<Signed<Stored<T>>>(lanes_in_range(first, extent))));
+    return from_stored<T>(bits);
+  }
+#endif
   if (first >= extent || first <= -kLanes) return Vec<T>{};
   return from_stored<T>(read_range<Stored<T>>(row, first, extent));
 }
