@@ -45,9 +45,9 @@ struct Flags {
   bool no_grad = false;  // true: no gradient passes through the ops
   // The bytes that history may pin. By default, 64 MiB or twice those of the live arrays.
   std::optional<std::int64_t> history_budget{};
-  bool allow_tf32 = false;  // true: a GPU may round the factors of float32 products to 10 bits
-  int amp_reg = 0;          // automatic mixed precision; see docs/amp.md
-  bool check_nan = false;   // true: an op that makes a NaN or an infinity throws
+  bool allow_tf32 = false;    // true: a GPU may round the factors of float32 products to 10 bits
+  int amp_reg = 0;            // automatic mixed precision; see docs/amp.md
+  bool check_nan = false;     // true: an op that makes a NaN or an infinity throws
   bool check_bounds = false;  // true: code ops check the indices of `@in0(...)`
 
   // Whether ops on `x[mask]` may run on all of x, since nothing looks at each one's result.

@@ -21,26 +21,31 @@ CodeRecorder with_inputs(const std::vector<Array>& inputs, std::size_t output_co
 NodeRef record(CodeRecorder& recorder, const Code& source) {
   const DeviceId device = recorder.device();
   const jit::CodeDefinition definition =
-      device.is_cuda()
-          ? jit::CodeDefinition{source.cuda_header, source.cuda_src, source.cuda_grad_src, source.flags}
-          : jit::CodeDefinition{source.cpu_header, source.cpu_src, source.cpu_grad_src, source.flags};
+      device.is_cuda() ? jit::CodeDefinition{source.cuda_header, source.cuda_src,
+                                             source.cuda_grad_src, source.flags}
+                       : jit::CodeDefinition{source.cpu_header, source.cpu_src, source.cpu_grad_src,
+                                             source.flags};
   if (definition.body.empty()) {
     fail<ValueError>("it would run on {}, but has no {}_src: write one, or set use_cuda={}",
-                     to_string(device), device.is_cuda() ? "cuda" : "cpu", device.is_cuda() ? 0 : 1);
+                     to_string(device), device.is_cuda() ? "cuda" : "cpu",
+                     device.is_cuda() ? 0 : 1);
   }
   jit::CodeCall& call = recorder.call();
   if (std::ssize(definition.gradients) > call.input_count) {
-    fail<ValueError>("it has {} gradient sources for {} inputs", definition.gradients.size(), call.input_count);
+    fail<ValueError>("it has {} gradient sources for {} inputs", definition.gradients.size(),
+                     call.input_count);
   }
   call.data.assign(source.data.begin(), source.data.end());
   NodeRef node = recorder.record(definition, device);
-  if (std::ranges::any_of(call.outputs(), &jit::CodeArray::is_capacity)) sync(std::array{Array(node)}, Wait::no);
+  if (std::ranges::any_of(call.outputs(), &jit::CodeArray::is_capacity))
+    sync(std::array{Array(node)}, Wait::no);
   return node;
 }
 
 }  // namespace
 
-Array code(const Shape& shape, DType dtype, const std::vector<Array>& inputs, const Code& source, Site site) {
+Array code(const Shape& shape, DType dtype, const std::vector<Array>& inputs, const Code& source,
+           Site site) {
   const Recording recording("code", site);
   CodeRecorder recorder = with_inputs(inputs, 1);
   recorder.add_output(dtype, shape);
@@ -65,11 +70,13 @@ std::vector<Array> code(const std::vector<Shape>& shapes, const std::vector<DTyp
   return outputs;
 }
 
-void code(const std::vector<Array>& inputs, const std::vector<Array>& outputs, const Code& source, Site site) {
+void code(const std::vector<Array>& inputs, const std::vector<Array>& outputs, const Code& source,
+          Site site) {
   const Recording recording("code", site);
   CodeRecorder recorder = with_inputs(inputs, outputs.size());
   for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (std::any_of(outputs.begin(), output, [&](const Array& other) { return other.is_same(*output); }))
+    if (std::any_of(outputs.begin(), output,
+                    [&](const Array& other) { return other.is_same(*output); }))
       fail<ValueError>("output {} is given twice", output - outputs.begin());
     // One that cannot be written must say so before any other is.
     if (output->is_view()) Destination{*output};

@@ -27,7 +27,8 @@ class CodeGradient {
     jit::CodeDefinition definition = definition_for(input);
     std::vector<NodeRef> inputs;
     for (const jit::CodeArray& array : std::span(call_.arrays).first(call_.input_count)) {
-      inputs.push_back(array.slot != 0 ? operand(array.slot) : nodes::filled(array.shape, 0, array.dtype));
+      inputs.push_back(array.slot != 0 ? operand(array.slot)
+                                       : nodes::filled(array.shape, 0, array.dtype));
     }
     std::string aliases = fmt::format("@alias(dout, in{})", inputs.size());
     inputs.push_back(gradient.share_node());
@@ -64,7 +65,11 @@ class CodeGradient {
       refuse(fmt::format("has no {}_grad_src for input {}: write one, or detach that input",
                          forward_.device.is_cuda() ? "cuda" : "cpu", input));
     }
-    return {.header = forward.header, .body = forward.gradients[input], .gradients = {}, .flags = forward.flags, .gradient_number = input};
+    return {.header = forward.header,
+            .body = forward.gradients[input],
+            .gradients = {},
+            .flags = forward.flags,
+            .gradient_number = input};
   }
 
   Ancestry& ancestry_;
@@ -76,12 +81,15 @@ class CodeGradient {
 
 }  // namespace
 
-Array code_gradient(Ancestry& ancestry, int position, int slot, const std::map<int, Array>& of_outputs) {
+Array code_gradient(Ancestry& ancestry, int position, int slot,
+                    const std::map<int, Array>& of_outputs) {
   CodeGradient rule(ancestry, position);
   const auto inputs = std::span(rule.call().arrays).first(rule.call().input_count);
   const auto input = std::ranges::find(inputs, slot, &jit::CodeArray::slot);
   if (input == inputs.end()) {
-    rule.refuse("writes in place over values that need a gradient: pass that array as an input too, with a gradient source, or detach it");
+    rule.refuse(
+        "writes in place over values that need a gradient: pass that array as an input too, with a "
+        "gradient source, or detach it");
   }
   std::optional<Array> sum;
   for (const auto& [output, gradient] : of_outputs) {

@@ -32,7 +32,8 @@ void CodeRecorder::add_output(DType dtype, Shape shape) {
       shape.rank() != 0 && shape[0] < 0 && shape[0] != std::numeric_limits<std::int64_t>::min();
   if (is_capacity) shape[0] = -shape[0];
   if (std::ranges::any_of(shape, [](std::int64_t extent) { return extent < 0; }))
-    fail<ValueError>("only a first extent can be negative, as a capacity; got {}", to_string(shape));
+    fail<ValueError>("only a first extent can be negative, as a capacity; got {}",
+                     to_string(shape));
   checked_byte_count(shape, item_size(dtype));
   call_->arrays.push_back({dtype, shape, 0, is_capacity});
 }
@@ -53,7 +54,8 @@ NodeRef CodeRecorder::record(const jit::CodeDefinition& definition, DeviceId dev
     signature.arrays.push_back({array.dtype, array.shape.rank()});
     std::int64_t reach = 1;  // An empty array has extents and strides too.
     for (const std::int64_t extent : array.shape) {
-      reach = std::min<std::int64_t>(reach, 1LL << 31) * std::clamp<std::int64_t>(extent, 1, 1LL << 31);
+      reach =
+          std::min<std::int64_t>(reach, 1LL << 31) * std::clamp<std::int64_t>(extent, 1, 1LL << 31);
     }
     signature.has_wide_indices |= reach > std::numeric_limits<std::int32_t>::max();
   }
@@ -75,7 +77,9 @@ NodeRef CodeRecorder::record(const jit::CodeDefinition& definition, DeviceId dev
 NodeRef code_output(const NodeRef& node, const jit::CodeCall& call, int number) {
   if (!call.has_results()) return node;
   const jit::CodeArray& output = call.outputs()[number];
-  const Shape& shape = output.is_capacity ? static_cast<jit::CodeResults&>(*node->value).shapes[number] : output.shape;
+  const Shape& shape = output.is_capacity
+                           ? static_cast<jit::CodeResults&>(*node->value).shapes[number]
+                           : output.shape;
   NodeRef result = make_node(Op::code_result, output.dtype, shape, {node.get()}, {.axis = number});
   result->device = node->device;
   return result;

@@ -43,6 +43,7 @@ NodeRef code_output(const NodeRef& node, const jit::CodeCall& call, int number);
 
 // For the `code` at `position`, from the gradients of some of its outputs to that of one operand.
 // Throws ValueError if the op has no source for it.
-Array code_gradient(Ancestry& ancestry, int position, int slot, const std::map<int, Array>& of_outputs);
+Array code_gradient(Ancestry& ancestry, int position, int slot,
+                    const std::map<int, Array>& of_outputs);
 
 }  // namespace brazen

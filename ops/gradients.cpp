@@ -87,8 +87,9 @@ class Backward {
  private:
   struct State {
     bool is_needed = false;
-    std::optional<Array> sum;      // of what its readers have passed back
-    std::map<int, Array> results;  // the same for a custom_call or a code, by the number of the result
+    std::optional<Array> sum;  // of what its readers have passed back
+    std::map<int, Array>
+        results;  // the same for a custom_call or a code, by the number of the result
   };
 
   static std::uint64_t oldest_birth(std::span<const Array> targets) {
@@ -148,7 +149,8 @@ class Backward {
           name(entry.node->op), to_string(entry.node->site));
     }
     note_gradient_of(*entry.node);
-    if (!sum) return entry.node->op == Op::code ? visit_code(position) : visit_custom_call(position);
+    if (!sum)
+      return entry.node->op == Op::code ? visit_code(position) : visit_custom_call(position);
     const Array gradient(nodes::convert(*sum, entry.node->dtype));
     if (const auto target = gradients_.find(entry.node); target != gradients_.end())
       target->second = gradient.share_node();

@@ -21,14 +21,18 @@ namespace {
 using Flags = std::vector<std::string>;
 
 bool starts_with_any(std::string_view flag, std::initializer_list<std::string_view> starts) {
-  return std::ranges::any_of(starts, [&](std::string_view start) { return flag.starts_with(start); });
+  return std::ranges::any_of(starts,
+                             [&](std::string_view start) { return flag.starts_with(start); });
 }
 
 // Of a CUDA source's flags, which its user wrote for nvcc.
-bool is_for_both(std::string_view flag) { return starts_with_any(flag, {"-D", "-U", "-I", "-std"}); }
+bool is_for_both(std::string_view flag) {
+  return starts_with_any(flag, {"-D", "-U", "-I", "-std"});
+}
 bool is_for_nvrtc(std::string_view flag) {
   if (flag.starts_with("--")) flag.remove_prefix(1);
-  return starts_with_any(flag, {"-use_fast_math", "-maxrregcount", "-fmad", "-ftz", "-prec-", "-lineinfo", "-restrict"});
+  return starts_with_any(flag, {"-use_fast_math", "-maxrregcount", "-fmad", "-ftz", "-prec-",
+                                "-lineinfo", "-restrict"});
 }
 bool is_for_host(std::string_view flag) {
   return !is_for_nvrtc(flag) && starts_with_any(flag, {"-l", "-L", "-O", "-W", "-f", "-g", "/"});
@@ -46,7 +50,7 @@ CompiledCode load_host(const std::string& compiler, Flags flags, const std::stri
 // Hidden names keep the static variables of two ops apart. Users' code gets no warnings, which
 // would bury its errors.
 Flags host_flags(std::initializer_list<std::string> more) {
-  Flags flags = {"-std=c++20", "-w", "-fPIC", "-shared", "-pipe", "-fvisibility=hidden",
+  Flags flags = {"-std=c++20",          "-w", "-fPIC", "-shared", "-pipe", "-fvisibility=hidden",
                  "-fno-strict-aliasing"};
   flags.append_range(more);
   return flags;
@@ -58,11 +62,13 @@ CompiledCode build_for_cpu(const CodeUnit& unit, const Flags& own) {
   // OpenMP's threads outlive the op, so its library must stay loaded.
   if (unit.mentions().has("omp")) flags.append_range(Flags{"-fopenmp", "-Wl,-z,nodelete"});
   flags.append_range(own);
-  return load_host(environment_variable("BRAZEN_CXX"), std::move(flags), unit.text_for(Reader::cpu));
+  return load_host(environment_variable("BRAZEN_CXX"), std::move(flags),
+                   unit.text_for(Reader::cpu));
 }
 
 std::string demangled(const char* name) {
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
   if (!text) throw CompileError(fmt::format("cannot read the name of the kernel {}", name));
   std::string result = text.get();
   constexpr std::string_view kUnnamed = "(anonymous namespace)::";
@@ -112,14 +118,17 @@ CompiledCode build_split(const CodeUnit& unit, const Flags& own, cuda::Gpu& gpu)
                                     unit.text_for(Reader::launcher));
   std::vector<const user::KernelRecord*> kernels;
   std::vector<std::string> addresses;
-  const auto list = reinterpret_cast<const user::KernelRecord* (*)()>(compiled.host->symbol("brazen_kernels"));
+  const auto list =
+      reinterpret_cast<const user::KernelRecord* (*)()>(compiled.host->symbol("brazen_kernels"));
   for (const user::KernelRecord* kernel = list(); kernel != nullptr; kernel = kernel->next) {
     kernels.push_back(kernel);
-    addresses.push_back(fmt::format("static_cast<{}>(&{})", demangled(kernel->signature), kernel_name(*kernel)));
+    addresses.push_back(
+        fmt::format("static_cast<{}>(&{})", demangled(kernel->signature), kernel_name(*kernel)));
   }
   if (kernels.empty()) return compiled;
-  compiled.device = load_with(std::make_unique<CudaCompiler>(gpu, nvrtc_flags(unit, own, gpu), addresses),
-                              unit.text_for(Reader::nvrtc));
+  compiled.device =
+      load_with(std::make_unique<CudaCompiler>(gpu, nvrtc_flags(unit, own, gpu), addresses),
+                unit.text_for(Reader::nvrtc));
   for (std::size_t at = 0; at < kernels.size(); ++at) {
     compiled.kernels.try_emplace(kernels[at], gpu.stream, kernel_name(*kernels[at]),
                                  compiled.device->symbol(addresses[at].c_str()));
@@ -131,8 +140,9 @@ CompiledCode build_split(const CodeUnit& unit, const Flags& own, cuda::Gpu& gpu)
 std::string find_nvcc() {
   if (const std::string named = environment_variable("BRAZEN_NVCC"); !named.empty())
     return named == "none" ? "" : find_program(named).value_or("");
-  for (const std::string& name : {std::string("nvcc"), environment_variable("CUDA_HOME") + "/bin/nvcc",
-                                  std::string("/usr/local/cuda/bin/nvcc")}) {
+  for (const std::string& name :
+       {std::string("nvcc"), environment_variable("CUDA_HOME") + "/bin/nvcc",
+        std::string("/usr/local/cuda/bin/nvcc")}) {
     if (const auto program = find_program(name)) return *program;
   }
   return {};
@@ -140,8 +150,15 @@ std::string find_nvcc() {
 
 // Its runtime shares the primary context, and its default stream is ordered with brazen's.
 CompiledCode build_with_nvcc(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) {
-  Flags flags = {"-x=cu", "-std=c++17", "-O2", "-w", "-shared", "--extended-lambda", "--expt-relaxed-constexpr",
-                 "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-strict-aliasing", "-Xlinker=-z,nodelete",
+  Flags flags = {"-x=cu",
+                 "-std=c++17",
+                 "-O2",
+                 "-w",
+                 "-shared",
+                 "--extended-lambda",
+                 "--expt-relaxed-constexpr",
+                 "-Xcompiler=-fPIC,-fvisibility=hidden,-fno-strict-aliasing",
+                 "-Xlinker=-z,nodelete",
                  fmt::format("-arch=sm_{}", gpu.properties.architecture)};
   flags.append_range(own);
   return load_host(find_nvcc(), std::move(flags), unit.text_for(Reader::nvcc));
@@ -155,13 +172,15 @@ CompiledCode build(const CodeUnit& unit, const Flags& flags, DeviceId device) {
   if (const std::string need = unit.mentions().need_for_nvcc(); !need.empty()) {
     if (!find_nvcc().empty()) return build_with_nvcc(unit, flags, gpu);
     throw CompileError(fmt::format(
-        "<{}> needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC", need));
+        "<{}> needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC",
+        need));
   }
   try {
     return build_split(unit, flags, gpu);
   } catch (const CompileError& refusal) {
     if (find_nvcc().empty()) {
-      throw CompileError(fmt::format("{}\nIf this is valid CUDA it needs nvcc, which was not found.", refusal.what()));
+      throw CompileError(fmt::format(
+          "{}\nIf this is valid CUDA it needs nvcc, which was not found.", refusal.what()));
     }
     logger().info("trying nvcc, since {}", refusal.what());
   }

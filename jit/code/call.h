@@ -21,7 +21,7 @@ namespace brazen::jit {
 struct CodeArray {
   DType dtype;
   Shape shape;
-  int slot = 0;             // among the node's operands; 0 for a new output or an empty array
+  int slot = 0;              // among the node's operands; 0 for a new output or an empty array
   bool is_capacity = false;  // the op says what the shape is
 };
 
@@ -49,6 +49,8 @@ struct CodeResults : Buffer {
   std::vector<bool> is_handed_over;
 };
 
-inline CodeCall& call_of(const Node& definition) { return static_cast<CodeCall&>(*definition.value); }
+inline CodeCall& call_of(const Node& definition) {
+  return static_cast<CodeCall&>(*definition.value);
+}
 
 }  // namespace brazen::jit

@@ -15,7 +15,8 @@ bool needs_file_scope(const TokenRun& run, const Declaration& declaration) {
 }
 
 // For each token, whether it leaves the body.
-std::vector<bool> find_hoisted(const Tokens& tokens, const TokenRun& run, DeclarationFinder& finder) {
+std::vector<bool> find_hoisted(const Tokens& tokens, const TokenRun& run,
+                               DeclarationFinder& finder) {
   const std::vector<Declaration> declarations = finder.find(run);
   std::vector<bool> is_hoisted(tokens.size());
   bool is_before_last = false;
@@ -25,10 +26,9 @@ std::vector<bool> find_hoisted(const Tokens& tokens, const TokenRun& run, Declar
     if (declaration.depth != 0) continue;
     const bool must = std::exchange(has_hoisted_member, false);
     is_before_last |= must;
-    const bool is_constexpr_function = declaration.kind == Declaration::Kind::function &&
-                                       run.text(declaration.begin) != "if" &&
-                                       run.text(declaration.begin) != "else" &&
-                                       (declaration.marks & Declaration::kConstexpr) != 0;
+    const bool is_constexpr_function =
+        declaration.kind == Declaration::Kind::function && run.text(declaration.begin) != "if" &&
+        run.text(declaration.begin) != "else" && (declaration.marks & Declaration::kConstexpr) != 0;
     const bool may = declaration.kind == Declaration::Kind::type || declaration.is_constant;
     if (must || is_constexpr_function || (may && is_before_last)) {
       std::fill(is_hoisted.begin() + (&run[declaration.begin] - tokens.data()),

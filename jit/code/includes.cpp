@@ -79,13 +79,15 @@ std::string included_name(const TokenRun& directive) {
   if (directive.text(1) != "include") return {};
   std::string name;
   for (int at = 2; at < directive.size(); ++at) name += directive.text(at);
-  return name.size() > 2 && (name[0] == '<' || name[0] == '"') ? name.substr(1, name.size() - 2) : "";
+  return name.size() > 2 && (name[0] == '<' || name[0] == '"') ? name.substr(1, name.size() - 2)
+                                                               : "";
 }
 
 void erase_directive(Tokens& tokens, const TokenRun& directive) {
   const auto begin = tokens.begin() + (&directive[0] - tokens.data());
   const int number = begin->directive;
-  for (auto token = begin; token != tokens.end() && token->directive == number; ++token) erase(*token);
+  for (auto token = begin; token != tokens.end() && token->directive == number; ++token)
+    erase(*token);
 }
 
 bool is_foreign(std::string_view name, Reader reader) {
@@ -102,7 +104,8 @@ bool is_foreign(std::string_view name, Reader reader) {
 
 }  // namespace
 
-std::string without_foreign_includes(std::string_view source, std::string_view label, Reader reader) {
+std::string without_foreign_includes(std::string_view source, std::string_view label,
+                                     Reader reader) {
   Tokens tokens = tokenize(source, label);
   const std::vector<TokenRun> runs = TokenRun::of(tokens);
   for (const TokenRun& run : std::span(runs).subspan(1)) {
@@ -124,7 +127,8 @@ fs::path UserHeaders::find(std::string_view name, const fs::path& beside) const 
   for (const fs::path& folder : folders_) candidates.push_back(folder / name);
   std::error_code ignored;
   for (const fs::path& path : candidates) {
-    if (path.is_absolute() && fs::is_regular_file(path, ignored)) return fs::canonical(path, ignored);
+    if (path.is_absolute() && fs::is_regular_file(path, ignored))
+      return fs::canonical(path, ignored);
   }
   return {};
 }
@@ -133,7 +137,8 @@ fs::path UserHeaders::find(std::string_view name, const fs::path& beside) const 
 std::string UserHeaders::paste(std::string_view source, std::string_view label,
                                const fs::path& folder, int depth) {
   if (depth > kDeepestInclusion) {
-    throw ValueError(fmt::format("{}: headers are nested more than {} deep", label, kDeepestInclusion));
+    throw ValueError(
+        fmt::format("{}: headers are nested more than {} deep", label, kDeepestInclusion));
   }
   Tokens tokens = tokenize(source, label);
   const std::vector<TokenRun> runs = TokenRun::of(tokens);
@@ -146,8 +151,8 @@ std::string UserHeaders::paste(std::string_view source, std::string_view label,
     if (!pasted_.insert(path).second) continue;
     const std::string text =
         paste(read_file(path).value_or(""), path.native(), path.parent_path(), depth + 1);
-    run[0].text = fmt::format("#line 1 {:?}\n{}\n#line {} {:?}", path.native(), text,
-                              run[0].line + 1, label);
+    run[0].text =
+        fmt::format("#line 1 {:?}\n{}\n#line {} {:?}", path.native(), text, run[0].line + 1, label);
   }
   return join(tokens);
 }
@@ -168,18 +173,24 @@ void Mentions::add(std::string_view source) {
 std::string Mentions::standard_includes() const {
   std::string text;
   for (const auto& [name, words, unqualified] : kStandardHeaders) {
-    if (!first_listed(words_, words).empty()) text += fmt::format("#include <{}>\n{}\n", name, unqualified);
+    if (!first_listed(words_, words).empty())
+      text += fmt::format("#include <{}>\n{}\n", name, unqualified);
   }
   return text;
 }
 
 bool Mentions::has_cuda_half(bool has_half_arrays) const {
-  return !first_listed(headers_, "cuda_fp16.h cuda_bf16.h mma.h curand_kernel.h cooperative_groups* cuda/* cub/*").empty() ||
+  return !first_listed(
+              headers_,
+              "cuda_fp16.h cuda_bf16.h mma.h curand_kernel.h cooperative_groups* cuda/* cub/*")
+              .empty() ||
          !first_listed(words_, kHalfWords).empty() ||
          (has_half_arrays && !first_listed(words_, "atomicAdd __ldg").empty());
 }
 
-bool Mentions::has_toolkit_header() const { return !first_listed(headers_, kDeviceHeaders).empty(); }
+bool Mentions::has_toolkit_header() const {
+  return !first_listed(headers_, kDeviceHeaders).empty();
+}
 
 std::string Mentions::need_for_nvcc() const { return first_listed(headers_, kNvccHeaders); }
 

@@ -14,7 +14,8 @@ namespace brazen::jit {
 enum class Reader : std::uint8_t { cpu, launcher, nvrtc, nvcc };
 
 // Removes what brazen's prelude stands for, and what the reader does not have.
-std::string without_foreign_includes(std::string_view source, std::string_view label, Reader reader);
+std::string without_foreign_includes(std::string_view source, std::string_view label,
+                                     Reader reader);
 
 // The user's own headers: those that an absolute path or a -I flag leads to.
 class UserHeaders {

@@ -32,7 +32,8 @@ bool is_property(std::string_view suffix, int axis_count) {
 }  // namespace
 
 Macros::Macros(const CodeSignature& signature) : signature_(signature) {
-  for (int array = 0; array < std::ssize(signature.arrays); ++array) arrays_[name_of(array)] = array;
+  for (int array = 0; array < std::ssize(signature.arrays); ++array)
+    arrays_[name_of(array)] = array;
   arrays_["out"] = signature.input_count;
 }
 
@@ -90,8 +91,8 @@ std::string Macros::strides() const {
     const int last = axis_count(array) - 1;
     text += fmt::format("const index_t {}_stride{} = 1", name_of(array), last);
     for (int axis = last; axis > 0; --axis) {
-      text += fmt::format(", {0}_stride{1} = {0}_stride{2} * {0}_shape{2}", name_of(array), axis - 1,
-                          axis);
+      text += fmt::format(", {0}_stride{1} = {0}_stride{2} * {0}_shape{2}", name_of(array),
+                          axis - 1, axis);
     }
     text += "; ";
   }

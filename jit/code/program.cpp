@@ -38,7 +38,8 @@ Digest key_of(const CodeDefinition& definition, const CodeSignature& signature, 
                            int{signature.has_wide_indices}, int{signature.checks_bounds}}) {
     words.push_back(number);
   }
-  for (const auto [dtype, rank] : signature.arrays) words.push_back(rank << 8 | std::to_underlying(dtype));
+  for (const auto [dtype, rank] : signature.arrays)
+    words.push_back(rank << 8 | std::to_underlying(dtype));
   return Digest::of({reinterpret_cast<const char*>(words.data()), words.size() * sizeof words[0]});
 }
 
@@ -53,7 +54,8 @@ CodeSource source_of(const CodeDefinition& definition, DeviceId device) {
       {definition.flags.begin(), definition.flags.end()}};
   for (const auto& [label, text] : {source.header, source.body}) {
     if (text.size() > kLongestCodeSource)
-      throw ValueError(fmt::format("{} has {} bytes, and the limit is {}", label, text.size(), kLongestCodeSource));
+      throw ValueError(fmt::format("{} has {} bytes, and the limit is {}", label, text.size(),
+                                   kLongestCodeSource));
     if (text.contains('\0')) throw ValueError(fmt::format("{} contains a null character", label));
   }
   return source;
@@ -79,7 +81,8 @@ Program::Program(const CodeDefinition& definition, CodeSignature signature, Devi
       unit_(source_, signature_) {}
 
 CodeDefinition Program::definition() const {
-  return {source_.header.text, source_.body.text, gradients_, source_.flags, source_.aliases, gradient_number_};
+  return {source_.header.text, source_.body.text, gradients_,
+          source_.flags,       source_.aliases,   gradient_number_};
 }
 
 std::string Program::source() const { return source_.header.text + "\n" + source_.body.text; }

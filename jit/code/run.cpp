@@ -24,13 +24,17 @@ std::int64_t bytes_of(const CodeArray& array) {
 class CodeRun final : public user::Host {
  public:
   CodeRun(Node& node, const CodeCall& call, Program& program)
-      : node_(node), call_(call), compiled_(program.compiled()), may_overwrite_(program.definition().gradients.empty()) {
+      : node_(node),
+        call_(call),
+        compiled_(program.compiled()),
+        may_overwrite_(program.definition().gradients.empty()) {
     if (node.device.is_cuda())
       gpu_.emplace(cuda::gpu(node.device), compiled_.kernels, cuda::Origin{"code", node.site});
     records_.reserve(call.arrays.size());
     for (const CodeArray& array : call.arrays) {
       static_assert(sizeof(long long) == sizeof(std::int64_t));
-      records_.push_back({nullptr, reinterpret_cast<const long long*>(array.shape.begin()), array.shape.rank()});
+      records_.push_back(
+          {nullptr, reinterpret_cast<const long long*>(array.shape.begin()), array.shape.rank()});
       const bool is_input = std::ssize(records_) <= call.input_count;
       if (is_input && array.slot != 0) records_.back().data = value_of(array.slot)->data();
     }
@@ -62,7 +66,9 @@ class CodeRun final : public user::Host {
   void launch() {
     const user::Invocation invocation{records_.data(), data_.data(), static_cast<int>(data_.size()),
                                       this, gpu_ ? &*gpu_ : nullptr};
-    run_profiled(node_.device, [&] { return report_code(node_); }, overwritten_, [&] { compiled_.entry(&invocation); });
+    run_profiled(
+        node_.device, [&] { return report_code(node_); }, overwritten_,
+        [&] { compiled_.entry(&invocation); });
     if (gpu_) gpu_->finish();
   }
 
@@ -82,7 +88,8 @@ class CodeRun final : public user::Host {
     const auto results = std::make_shared<CodeResults>(bytes);
     results->values = std::move(outputs_);
     results->shapes = std::move(shapes);
-    for (const CodeArray& output : call_.outputs()) results->is_handed_over.push_back(output.slot != 0 && may_overwrite_);
+    for (const CodeArray& output : call_.outputs())
+      results->is_handed_over.push_back(output.slot != 0 && may_overwrite_);
     return results;
   }
 
@@ -97,7 +104,8 @@ class CodeRun final : public user::Host {
     for (const long long extent : std::span(extents, rank)) shape.push_back(extent);
     if (!declared.is_capacity && shape == declared.shape) return;
     if (!declared.is_capacity)
-      throw ValueError("set_shape needs an output whose first extent was given as a negative capacity");
+      throw ValueError(
+          "set_shape needs an output whose first extent was given as a negative capacity");
     if (checked_byte_count(shape, item_size(declared.dtype)) > bytes_of(declared)) {
       throw ValueError(fmt::format("set_shape got {}, which is more than the capacity {}",
                                    to_string(shape), to_string(declared.shape)));
@@ -141,7 +149,8 @@ class CodeRun final : public user::Host {
 // The exception in flight, with the op's line. The user's own must not outlive their library.
 std::exception_ptr located(const Node& node) {
   const auto as = [&]<class Type>(std::string_view what) {
-    return std::make_exception_ptr(Type(fmt::format("code (recorded at {}): {}", to_string(node.site), what)));
+    return std::make_exception_ptr(
+        Type(fmt::format("code (recorded at {}): {}", to_string(node.site), what)));
   };
   try {
     throw;
@@ -166,7 +175,8 @@ void pick_result(Node& node) {
   auto& results = static_cast<CodeResults&>(*node.operands()[0]->value);
   BufferRef& value = results.values[node.attributes.axis];
   if (!value) {
-    throw ValueError(fmt::format("grad: the code op at {} wrote in place, and its result is gone", to_string(node.site)));
+    throw ValueError(fmt::format("grad: the code op at {} wrote in place, and its result is gone",
+                                 to_string(node.site)));
   }
   node.keeps_value = true;
   store(node, results.is_handed_over[node.attributes.axis] ? std::move(value) : value);

@@ -15,10 +15,10 @@ namespace {
 using namespace std::string_view_literals;
 using Kind = Declaration::Kind;
 
-constexpr std::array kQualifiers = {"const"sv,        "volatile"sv,   "struct"sv,
-                                    "typename"sv,     "__restrict"sv, "__restrict__"sv,
-                                    "__grid_constant__"sv};
-constexpr std::array kTypeWords = {"bool"sv, "char"sv,   "short"sv,    "int"sv,   "long"sv,
+constexpr std::array kQualifiers = {
+    "const"sv,      "volatile"sv,     "struct"sv,           "typename"sv,
+    "__restrict"sv, "__restrict__"sv, "__grid_constant__"sv};
+constexpr std::array kTypeWords = {"bool"sv,  "char"sv,   "short"sv,    "int"sv,   "long"sv,
                                    "float"sv, "double"sv, "unsigned"sv, "signed"sv};
 
 // Calls `edit` for the declarations of the text and of each macro.
@@ -132,7 +132,8 @@ int rewrite_launch(const TokenRun& run, int open, std::string_view label) {
 
 }  // namespace
 
-std::string device_copy(std::string_view source, std::string_view label, DeclarationFinder& finder) {
+std::string device_copy(std::string_view source, std::string_view label,
+                        DeclarationFinder& finder) {
   Tokens tokens = tokenize(source, label);
   const auto edit = [](const TokenRun& run, const Declaration& declaration, bool is_macro) {
     constexpr int kKept = Declaration::kGlobal | Declaration::kDevice | Declaration::kConstexpr;
@@ -153,16 +154,18 @@ std::string host_copy(std::string_view source, std::string_view label, Declarati
   const std::vector<TokenRun> runs = TokenRun::of(tokens);
   for (const TokenRun& run : runs) {
     for (int at = 0; at < run.size(); ++at) {
-      if (run.spells(at, "<<<") && run.text(at - 1) != "operator") at = rewrite_launch(run, at, label);
+      if (run.spells(at, "<<<") && run.text(at - 1) != "operator")
+        at = rewrite_launch(run, at, label);
     }
   }
   const auto edit = [](const TokenRun& run, const Declaration& function, bool /*is_macro*/) {
     if (function.kind != Kind::function) return;
     if ((function.marks & Declaration::kGlobal) != 0) {
       std::vector<std::string> names = name_parameters(run, function.parameters);
-      replace_body(run, function,
-                   fmt::format(" struct BrazenKernel {{}}; brazen::user::launch<BrazenKernel>({}); ",
-                               fmt::join(names, ", ")));
+      replace_body(
+          run, function,
+          fmt::format(" struct BrazenKernel {{}}; brazen::user::launch<BrazenKernel>({}); ",
+                      fmt::join(names, ", ")));
     } else if ((function.marks & ~Declaration::kTemplate) == Declaration::kDevice) {
       replace_body(run, function, " __builtin_trap(); ");
     }

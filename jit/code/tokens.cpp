@@ -57,8 +57,8 @@ std::pair<Kind, std::size_t> scan(std::string_view text) {
 
   const bool is_number = is_digit(text[0]);
   std::size_t length = 1;
-  while (length < text.size() &&
-         (is_in_word(text[length]) || (is_number && (text[length] == '.' || text[length] == '\'')))) {
+  while (length < text.size() && (is_in_word(text[length]) ||
+                                  (is_number && (text[length] == '.' || text[length] == '\'')))) {
     ++length;
   }
   const std::string_view word = text.substr(0, length);
@@ -161,7 +161,8 @@ void TokenRun::add(Token& token, std::vector<int>& open) {
 }
 
 bool TokenRun::spells(int at, std::string_view symbols) const {
-  return std::ranges::all_of(symbols, [&](char symbol) { return text(at++) == std::string{symbol}; });
+  return std::ranges::all_of(symbols,
+                             [&](char symbol) { return text(at++) == std::string{symbol}; });
 }
 
 void TokenRun::erase(int begin, int end) const {

@@ -35,7 +35,8 @@ std::string numbered(std::string_view label, std::string_view text) {
 
 CodeUnit::CodeUnit(const CodeSource& source, const CodeSignature& signature)
     : source_(source),
-      has_half_arrays_(std::ranges::any_of(signature.arrays, is_half, &CodeSignature::Operand::dtype)) {
+      has_half_arrays_(
+          std::ranges::any_of(signature.arrays, is_half, &CodeSignature::Operand::dtype)) {
   Macros macros(signature);
   macros.expand(source.aliases, "brazen");
   for (CodeText* part : {&source_.header, &source_.body}) {
@@ -60,7 +61,8 @@ Mentions CodeUnit::mentions() const {
 std::string CodeUnit::prelude_for(Reader reader) const {
   std::string text;
   const auto include = [&](std::initializer_list<std::string_view> names) {
-    for (const auto name : names) text += fmt::format("#include \"kernels/code/prelude/{}.h\"\n", name);
+    for (const auto name : names)
+      text += fmt::format("#include \"kernels/code/prelude/{}.h\"\n", name);
   };
   if (reader == Reader::nvcc || (reader == Reader::nvrtc && has_cuda_half()))
     text += "#define BRAZEN_CUDA_HALF\n";
@@ -98,7 +100,8 @@ std::string CodeUnit::text_for(Reader reader) const {
   const Hoisted hoisted = hoist(source_.body.text, label, finder);
 
   std::string text = prepare(source_.header.text, source_.header.label);
-  if (reader == Reader::nvrtc) return prelude_for(reader) + text + prepare(hoisted.file_scope, label);
+  if (reader == Reader::nvrtc)
+    return prelude_for(reader) + text + prepare(hoisted.file_scope, label);
   text += hoisted.save_macros + prepare(hoisted.file_scope, label) + hoisted.restore_macros;
   text += fmt::format(kEntry, kCodeEntry, variables_, prepare(hoisted.body, label),
                       reader == Reader::nvcc ? kLastCheck : "");

@@ -56,10 +56,12 @@ std::string CudaCompiler::compile(std::string_view source) const {
   std::string names;
   for (const std::string& kernel : kernels_) {
     const char* name = "";
-    if (status == cuda::kSuccess) status = nvrtc_.nvrtcGetLoweredName(program, kernel.c_str(), &name);
+    if (status == cuda::kSuccess)
+      status = nvrtc_.nvrtcGetLoweredName(program, kernel.c_str(), &name);
     names.append(name).push_back('\n');
   }
-  if (status == cuda::kSuccess) return names + output(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN);
+  if (status == cuda::kSuccess)
+    return names + output(nvrtc_.nvrtcGetCUBINSize, nvrtc_.nvrtcGetCUBIN);
   const std::string log = output(nvrtc_.nvrtcGetProgramLogSize, nvrtc_.nvrtcGetProgramLog);
   throw CompileError(fmt::format("cannot compile a kernel for sm_{}: {} failed with status {}\n{}",
                                  gpu_.properties.architecture, nvrtc_.file.string(), status,

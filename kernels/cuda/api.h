@@ -74,13 +74,13 @@ struct PoolProperties {
   X(cuMemHostAlloc, "", (void**, std::size_t, unsigned))                                           \
   X(cuMemcpyHtoDAsync, "_v2", (Address, const void*, std::size_t, Handle))                         \
   X(cuMemcpyDtoHAsync, "_v2", (void*, Address, std::size_t, Handle))                               \
-  X(cuMemAllocManaged, "", (Address*, std::size_t, unsigned)) \
-  X(cuMemFree, "_v2", (Address)) \
-  X(cuMemFreeHost, "", (void*)) \
-  X(cuMemcpyAsync, "", (Address, Address, std::size_t, Handle)) \
-  X(cuMemsetD8Async, "", (Address, unsigned char, std::size_t, Handle)) \
-  X(cuFuncGetAttribute, "", (int*, int, Handle)) \
-  X(cuFuncSetAttribute, "", (Handle, int, int)) \
+  X(cuMemAllocManaged, "", (Address*, std::size_t, unsigned))                                      \
+  X(cuMemFree, "_v2", (Address))                                                                   \
+  X(cuMemFreeHost, "", (void*))                                                                    \
+  X(cuMemcpyAsync, "", (Address, Address, std::size_t, Handle))                                    \
+  X(cuMemsetD8Async, "", (Address, unsigned char, std::size_t, Handle))                            \
+  X(cuFuncGetAttribute, "", (int*, int, Handle))                                                   \
+  X(cuFuncSetAttribute, "", (Handle, int, int))                                                    \
   X(cuModuleLoadData, "", (Handle*, const void*))                                                  \
   X(cuModuleUnload, "", (Handle))                                                                  \
   X(cuModuleGetFunction, "", (Handle*, Handle, const char*))                                       \
@@ -94,8 +94,8 @@ struct PoolProperties {
     (Handle*, const char*, const char*, int, const char* const*, const char* const*)) \
   X(nvrtcDestroyProgram, "", (Handle*))                                               \
   X(nvrtcCompileProgram, "", (Handle, int, const char* const*))                       \
-  X(nvrtcAddNameExpression, "", (Handle, const char*)) \
-  X(nvrtcGetLoweredName, "", (Handle, const char*, const char**)) \
+  X(nvrtcAddNameExpression, "", (Handle, const char*))                                \
+  X(nvrtcGetLoweredName, "", (Handle, const char*, const char**))                     \
   X(nvrtcGetProgramLogSize, "", (Handle, std::size_t*))                               \
   X(nvrtcGetProgramLog, "", (Handle, char*))                                          \
   X(nvrtcGetCUBINSize, "", (Handle, std::size_t*))                                    \

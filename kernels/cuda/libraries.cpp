@@ -186,8 +186,9 @@ fs::path header_folder(int driver_version) {
     folders.push_back(library.parent_path().parent_path() / "include");
   }
   std::error_code ignored;
-  const auto found = std::ranges::find_if(
-      folders, [&](const fs::path& folder) { return folder.is_absolute() && fs::exists(folder / "cuda_fp16.h", ignored); });
+  const auto found = std::ranges::find_if(folders, [&](const fs::path& folder) {
+    return folder.is_absolute() && fs::exists(folder / "cuda_fp16.h", ignored);
+  });
   return found != folders.end() ? *found : fs::path();
 }
 

@@ -6,7 +6,8 @@
 
 namespace brazen::cuda {
 
-Module::Module(Stream& stream, const std::string& cubin, Names names) : stream_(stream), names_(std::move(names)) {
+Module::Module(Stream& stream, const std::string& cubin, Names names)
+    : stream_(stream), names_(std::move(names)) {
   const Stream::Scope scope(stream);
   const Status status =
       stream.with_memory([&] { return stream.api.cuModuleLoadData(&module_, cubin.data()); });
@@ -23,7 +24,8 @@ Module::~Module() {
 }
 
 void* Module::symbol(const char* name) const {
-  if (const auto mangled = names_.find(name); mangled != names_.end()) name = mangled->second.c_str();
+  if (const auto mangled = names_.find(name); mangled != names_.end())
+    name = mangled->second.c_str();
   const Stream::Scope scope(stream_);
   Handle function = nullptr;
   const Status status = stream_.with_memory(

@@ -40,7 +40,8 @@ void Stream::launch(Handle function, const Grid& grid, void** parameters, Origin
   const Scope scope(*this);
   const Status status = with_memory([&] {
     const auto& [blocks, threads, shared_bytes] = grid;
-    return api.cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1], threads[2], shared_bytes, stream_, parameters, nullptr);
+    return api.cuLaunchKernel(function, blocks[0], blocks[1], blocks[2], threads[0], threads[1],
+                              threads[2], shared_bytes, stream_, parameters, nullptr);
   });
   if (status != kSuccess) fail(status, "launching the kernel for " + to_string(origin));
   note_launch(origin);

@@ -50,7 +50,8 @@ class Stream {
 
   // Returns before the kernel has run. `parameters` points to each of its arguments.
   void launch(Handle function, const Grid& grid, void** parameters, Origin origin);
-  void launch(Handle function, unsigned blocks, unsigned threads, void** parameters, Origin origin) {
+  void launch(Handle function, unsigned blocks, unsigned threads, void** parameters,
+              Origin origin) {
     launch(function, {{blocks, 1, 1}, {threads, 1, 1}}, parameters, origin);
   }
   // For work that a library has queued.

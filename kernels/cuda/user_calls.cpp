@@ -29,7 +29,8 @@ Address address_of(const void* pointer) { return reinterpret_cast<Address>(point
 void check_sizes(const UserKernel& kernel, const Grid& grid, unsigned long shared_bytes) {
   const auto refuse = [&](const std::string& reason) {
     throw ValueError(fmt::format("cannot launch {}<<<({}), ({})>>>: {}", kernel.name,
-                                 fmt::join(grid.blocks, ", "), fmt::join(grid.threads, ", "), reason));
+                                 fmt::join(grid.blocks, ", "), fmt::join(grid.threads, ", "),
+                                 reason));
   };
   for (int axis = 0; axis < 3; ++axis) {
     const char name = "xyz"[axis];
@@ -40,8 +41,10 @@ void check_sizes(const UserKernel& kernel, const Grid& grid, unsigned long share
   }
   const unsigned threads = grid.threads[0] * grid.threads[1] * grid.threads[2];
   if (std::cmp_greater(threads, kernel.most_threads)) {
-    refuse(fmt::format("a block has {} threads, and the GPU, the kernel's registers or its "
-                       "__launch_bounds__ allow {}", threads, kernel.most_threads));
+    refuse(
+        fmt::format("a block has {} threads, and the GPU, the kernel's registers or its "
+                    "__launch_bounds__ allow {}",
+                    threads, kernel.most_threads));
   }
   if (std::cmp_greater(shared_bytes, kernel.most_dynamic_bytes)) {
     refuse(fmt::format("it asks for {} bytes of dynamic shared memory, and the GPU has room for {}",
@@ -60,7 +63,9 @@ UserKernel::UserKernel(Stream& stream, std::string name, Handle function)
     stream.check(stream.api.cuFuncGetAttribute(&value, which, function), kAction);
     return value;
   };
-  stream.check(stream.api.cuDeviceGetAttribute(&most_dynamic_bytes, kMostSharedBytes, stream.device()), kAction);
+  stream.check(
+      stream.api.cuDeviceGetAttribute(&most_dynamic_bytes, kMostSharedBytes, stream.device()),
+      kAction);
   most_dynamic_bytes -= attribute(kKernelStaticBytes);
   most_threads = attribute(kKernelMostThreads);
   allowed_dynamic_bytes = attribute(kKernelDynamicBytes);
@@ -69,7 +74,8 @@ UserKernel::UserKernel(Stream& stream, std::string name, Handle function)
 void UserCalls::launch(const user::KernelRecord& record, const user::LaunchRecord& sizes,
                        void** arguments) {
   UserKernel& kernel = kernels_.at(&record);
-  const Grid grid{std::to_array(sizes.grid), std::to_array(sizes.block), static_cast<unsigned>(sizes.shared_bytes)};
+  const Grid grid{std::to_array(sizes.grid), std::to_array(sizes.block),
+                  static_cast<unsigned>(sizes.shared_bytes)};
   check_sizes(kernel, grid, sizes.shared_bytes);
   if (std::ranges::contains(grid.blocks, 0U) || std::ranges::contains(grid.threads, 0U)) return;
   if (const int bytes = static_cast<int>(grid.shared_bytes); bytes > kernel.allowed_dynamic_bytes) {
@@ -104,7 +110,8 @@ void* UserCalls::allocate(user::Memory kind, unsigned long bytes) {
 void UserCalls::release(void* address) {
   if (address == nullptr) return;
   const auto entry = allocations.extract(address);
-  if (!entry) throw ValueError("cudaFree got an address that was not allocated, or was freed before");
+  if (!entry)
+    throw ValueError("cudaFree got an address that was not allocated, or was freed before");
   const user::Memory kind = entry.mapped().kind;
   if (kind == user::Memory::device) return;  // The pool hands it out in the stream's order.
   wait();
@@ -115,7 +122,8 @@ void UserCalls::release(void* address) {
 
 void UserCalls::copy(void* destination, const void* source, unsigned long bytes) {
   if (bytes == 0) return;
-  stream_.check(stream_.api.cuMemcpyAsync(address_of(destination), address_of(source), bytes, stream_.handle()),
+  stream_.check(stream_.api.cuMemcpyAsync(address_of(destination), address_of(source), bytes,
+                                          stream_.handle()),
                 "copying memory");
 }
 

@@ -8,7 +8,7 @@
 namespace brazen::python {
 namespace {
 
-#define BRAZEN_SOURCE_PARAMETERS                                                              \
+#define BRAZEN_SOURCE_PARAMETERS                                                               \
   "cpu_src='', cpu_grad_src=(), cpu_header='', cuda_src='', cuda_grad_src=(), cuda_header=''," \
   " data=None, compile_options=None"
 
@@ -52,7 +52,8 @@ std::map<std::string, double> to_data(Argument given) {
   for (Py_ssize_t at = 0; PyDict_Next(copy.get(), &at, &key, &value) != 0;) {
     const Scalar number = to_scalar(value);
     if (!number.is_float() && std::abs(number.real()) >= 0x1p53) {
-      fail<OverflowError>("data holds float64s, which could round {}; pass it in an array", to_string(number));
+      fail<OverflowError>("data holds float64s, which could round {}; pass it in an array",
+                          to_string(number));
     }
     data[to_text(key)] = number.real();
   }
@@ -62,7 +63,8 @@ std::map<std::string, double> to_data(Argument given) {
 std::vector<std::string> to_flags(Argument given) {
   if (given.is_none()) return {};
   const Reference module = own(PyImport_ImportModule("brazen._code"));
-  const Reference flags = own(PyObject_CallMethod(module.get(), "compiler_flags", "(O)", given.object()));
+  const Reference flags =
+      own(PyObject_CallMethod(module.get(), "compiler_flags", "(O)", given.object()));
   return items_in({flags.get(), {}}, "flags", to_text);
 }
 
@@ -85,13 +87,16 @@ std::vector<Array> to_inputs(Argument given) {
 }
 
 PyObject* record_one(const Arguments& given) {
-  return wrap(code(given[0].shape(), to_dtype(given[1].object()), to_inputs(given[2]), to_code(given, 3)), /*is_container=*/true);
+  return wrap(
+      code(given[0].shape(), to_dtype(given[1].object()), to_inputs(given[2]), to_code(given, 3)),
+      /*is_container=*/true);
 }
 
 PyObject* record_several(const Arguments& given) {
   const Reference list = own(PyList_New(0));
-  for (const Array& output : code(items_in(given[0], "shapes", to_shape), items_in(given[1], "dtypes", to_dtype),
-                                  to_inputs(given[2]), to_code(given, 3))) {
+  for (const Array& output :
+       code(items_in(given[0], "shapes", to_shape), items_in(given[1], "dtypes", to_dtype),
+            to_inputs(given[2]), to_code(given, 3))) {
     check(PyList_Append(list.get(), own(wrap(output, /*is_container=*/true)).get()));
   }
   return Py_NewRef(list.get());
@@ -110,7 +115,8 @@ bool has_keyword(PyObject* names, std::string_view keyword) {
   return false;
 }
 
-PyObject* code_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count, PyObject* names) {
+PyObject* code_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
+                        PyObject* names) {
   static const Signature one("code", "shape, dtype, inputs=(), " BRAZEN_SOURCE_PARAMETERS);
   static const Signature several("code", "shapes, dtypes, inputs=(), " BRAZEN_SOURCE_PARAMETERS);
   static const Signature in_place("code", "inputs, outputs, " BRAZEN_SOURCE_PARAMETERS);
@@ -125,7 +131,8 @@ PyObject* code_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_
       return has_keyword(names, "dtypes") ? run(several, record_several) : run(one, record_one);
     }
     if (!is_sequence(values[1])) return run(one, record_one);
-    const bool has_outputs = PySequence_Fast_GET_SIZE(values[1]) != 0 && is_array(PySequence_Fast_GET_ITEM(values[1], 0));
+    const bool has_outputs = PySequence_Fast_GET_SIZE(values[1]) != 0 &&
+                             is_array(PySequence_Fast_GET_ITEM(values[1], 0));
     return has_outputs ? run(in_place, record_in_place) : run(several, record_several);
   });
 }

@@ -22,6 +22,7 @@ from brazen._dtypes import result_type as result_type
 from brazen._errors import AxisError as AxisError
 from brazen._errors import CompileError as CompileError
 from brazen._errors import DeviceError as DeviceError
+from brazen._expression import elementwise as elementwise
 from brazen._flags import flag_scope as flag_scope
 from brazen._flags import flags as flags
 from brazen._function import Function as Function
@@ -32,8 +33,18 @@ from brazen._manipulation import broadcast_shapes as broadcast_shapes
 from brazen._manipulation import einsum as einsum
 from brazen._manipulation import nonzero as nonzero
 from brazen._manipulation import pad as pad
+from brazen._meta import broadcast as broadcast
+from brazen._meta import broadcast_var as broadcast_var
+from brazen._meta import index as index
+from brazen._meta import index_var as index_var
+from brazen._meta import reindex as reindex
+from brazen._meta import reindex_reduce as reindex_reduce
+from brazen._meta import reindex_var as reindex_var
 from brazen._numpy import array as array
 from brazen._numpy import asarray as asarray
+from brazen._profile import KernelProfile as KernelProfile
+from brazen._profile import Profile as Profile
+from brazen._profile import profile_scope as profile_scope
 from brazen._random import rand as rand
 from brazen._random import randint as randint
 from brazen._random import randn as randn
@@ -45,9 +56,6 @@ from brazen._runtime import explain as explain
 from brazen._runtime import reset_peak_bytes as reset_peak_bytes
 from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
-from brazen._meta import *  # noqa: F403
-from brazen._expression import *  # noqa: F403
-from brazen._profile import *  # noqa: F403
 
 newaxis = None
 

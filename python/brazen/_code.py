@@ -17,7 +17,10 @@ def compiler_flags(options: Mapping[str, Any]) -> list[str]:
     return [flag for text in texts for flag in shlex.split(text)]
 
 
+def _set_options(output: _core.Array, options: dict[str, Any]) -> None:
+    _core._set_compile_options(output, options)
+
+
 def install() -> None:
     """Let `output.compile_options = {...}` reach the op that has just been recorded."""
-    setter: Any = _core._set_compile_options
-    setattr(_core.Array, "compile_options", property(fset=setter))  # noqa: B010 - it is not declared
+    setattr(_core.Array, "compile_options", property(fset=_set_options))  # noqa: B010

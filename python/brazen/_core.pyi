@@ -5,6 +5,7 @@ from typing import Any, ClassVar, Self, SupportsIndex, TypeAlias, final
 
 from numpy.typing import ArrayLike, NDArray
 
+from brazen import _meta
 from brazen._dtypes import DType
 
 _Bool: TypeAlias = builtins.bool
@@ -69,6 +70,7 @@ def astype(x: ArrayLike, dtype: _DType, *, copy: _Bool = True) -> Array: ...
 def clip(x: ArrayLike, min: ArrayLike | None = None, max: ArrayLike | None = None) -> Array: ...
 def where(condition: ArrayLike, x1: ArrayLike, x2: ArrayLike) -> Array: ...
 def reshape(x: ArrayLike, shape: _Shape = ..., *extents: SupportsIndex) -> Array: ...
+def fuse_transpose(x: ArrayLike, axes: _Axes = None, *more: SupportsIndex) -> Array: ...
 def transpose(x: ArrayLike, axes: _Axes = None, *more: SupportsIndex) -> Array: ...
 def permute_dims(x: ArrayLike, axes: _Shape) -> Array: ...
 def swapaxes(x: ArrayLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Array: ...
@@ -115,6 +117,7 @@ def sync(*arrays: Array | Sequence[Array], wait: _Bool = True) -> None: ...
 
 @final
 class Array:
+    compile_options: dict[str, Any]
     __hash__: ClassVar[None]  # type: ignore[assignment]
     @property
     def shape(self) -> tuple[int, ...]: ...
@@ -185,6 +188,13 @@ class Array:
     reshape = reshape
     transpose = transpose
     swapaxes = swapaxes
+    fuse_transpose = fuse_transpose
+    reindex = _meta.reindex
+    reindex_var = _meta.reindex_var
+    reindex_reduce = _meta.reindex_reduce
+    index = index_var = _meta.index
+    broadcast = _meta.broadcast
+    broadcast_var = _meta.broadcast_var
     broadcast_to = broadcast_to
     take = take
     matmul = matmul
@@ -233,6 +243,28 @@ def _elementwise(
 ) -> Callable[..., Array]: ...
 def _version(x: Array) -> int: ...
 def _nonzero(x: ArrayLike) -> tuple[Array, ...]: ...
+def _reindex(*arguments: object) -> Array: ...
+def _reindex_reduce(*arguments: object) -> Array: ...
+def _index(shape: _Shape | Array, axis: SupportsIndex, dtype: _DType) -> Array: ...
+def _broadcast(x: ArrayLike, shape: _Shape, axes: _Shape) -> Array: ...
+def _set_compile_options(x: Array, options: dict[str, Any]) -> Array: ...
+def code(
+    *arguments: Any,
+    shape: _Shape = ...,
+    dtype: _DType = ...,
+    shapes: Sequence[_Shape] = ...,
+    dtypes: Sequence[_DType] = ...,
+    inputs: Sequence[ArrayLike] = ...,
+    outputs: Sequence[Array] = ...,
+    cpu_src: str = ...,
+    cpu_grad_src: Sequence[str] = ...,
+    cpu_header: str = ...,
+    cuda_src: str = ...,
+    cuda_grad_src: Sequence[str] = ...,
+    cuda_header: str = ...,
+    data: dict[str, float] | None = None,
+    compile_options: dict[str, Any] | None = None,
+) -> Any: ...
 def _einsum(subscripts: str, operands: Sequence[ArrayLike]) -> Array: ...
 def _linear(
     x: ArrayLike, weight: ArrayLike, bias: ArrayLike | None = None, *, out_dtype: _DType = None

@@ -10,8 +10,6 @@ from brazen import _core
 from brazen._core import Array
 from brazen._dtypes import as_dtype
 
-__all__ = ["elementwise"]
-
 
 class _Op(functools.partial[Array]):
     """A partial, because that reaches the extension without a Python frame."""

@@ -12,16 +12,6 @@ from brazen._core import Array
 from brazen._dtypes import DType
 from brazen._numpy import asarray
 
-__all__ = [
-    "broadcast",
-    "broadcast_var",
-    "index",
-    "index_var",
-    "reindex",
-    "reindex_reduce",
-    "reindex_var",
-]
-
 Shape = SupportsIndex | Sequence[SupportsIndex]
 
 

@@ -12,8 +12,6 @@ from typing import Any, NamedTuple
 from brazen import _core
 from brazen._flags import flag_scope
 
-__all__ = ["KernelProfile", "Profile", "profile_scope"]
-
 
 class KernelProfile(NamedTuple):
     """One row of a profile. Columns 2 to 9 have the places and units of Jittor's."""

@@ -17,16 +17,21 @@ using testing::HasSubstr;
 using testing::Not;
 
 constexpr std::string_view kPieces =
-    "( ) ( ) { } { } [ ] < > <<< >>> >>>( , , ; ; = : :: * & ... ## \n \n \\\n \" ' /* */ // R\"( )\" "
-    "@ @in0( @out( @alias( @ARGS @ARGS_DEF @PRECALC in0 out_p x k k( T 1'0 \n#define \n#include \n#if "
-    "\n#endif \n#pragma \n# __global__ __device__ __host__ void int const constexpr template struct "
+    "( ) ( ) { } { } [ ] < > <<< >>> >>>( , , ; ; = : :: * & ... ## \n \n \\\n \" ' /* */ // R\"( "
+    ")\" "
+    "@ @in0( @out( @alias( @ARGS @ARGS_DEF @PRECALC in0 out_p x k k( T 1'0 \n#define \n#include "
+    "\n#if "
+    "\n#endif \n#pragma \n# __global__ __device__ __host__ void int const constexpr template "
+    "struct "
     "namespace extern operator public sizeof using __launch_bounds__( else";
 
 std::string random_source(std::mt19937& random) {
-  static const auto pieces = std::ranges::to<std::vector<std::string>>(std::views::split(kPieces, ' '));
+  static const auto pieces =
+      std::ranges::to<std::vector<std::string>>(std::views::split(kPieces, ' '));
   // Most samples use few pieces, so that they get past the first refusal.
   std::vector<std::string> chosen;
-  std::ranges::sample(pieces, std::back_inserter(chosen), 4 + static_cast<int>(random() % 30), random);
+  std::ranges::sample(pieces, std::back_inserter(chosen), 4 + static_cast<int>(random() % 30),
+                      random);
   std::string text;
   for (auto count = random() % 40; count > 0; --count) {
     text += chosen[random() % chosen.size()] + (random() % 4 == 0 ? "" : " ");
@@ -48,10 +53,13 @@ TEST(CodeSource, RandomTextKeepsItsLinesOrIsRefused) {
       const std::string expanded = Macros(signature).expand(source, "");
       DeclarationFinder finder;
       const Hoisted hoisted = hoist(expanded, "", finder);
-      for (const std::string& text : {expanded, hoisted.file_scope, hoisted.body, device_copy(expanded, "", finder), host_copy(expanded, "", finder)}) {
+      for (const std::string& text :
+           {expanded, hoisted.file_scope, hoisted.body, device_copy(expanded, "", finder),
+            host_copy(expanded, "", finder)}) {
         ASSERT_EQ(line_count(text), line_count(source)) << text;
       }
-      CodeUnit({"", {"header", source}, {"body", source}, {}}, signature).text_for(Reader::launcher);
+      CodeUnit({"", {"header", source}, {"body", source}, {}}, signature)
+          .text_for(Reader::launcher);
       ++accepted;
     } catch (const ValueError&) {  // NOLINT(bugprone-empty-catch)
     }
@@ -79,9 +87,12 @@ TEST(CodeSource, EachSideLosesTheOthersCode) {
     void run() { k<float><<<1, 2>>>(host_only()); }
   )";
   DeclarationFinder finder;
-  EXPECT_THAT(device_copy(source, "", finder), AllOf(HasSubstr("int first;"), HasSubstr("return device_only"), Not(HasSubstr("host_only"))));
+  EXPECT_THAT(
+      device_copy(source, "", finder),
+      AllOf(HasSubstr("int first;"), HasSubstr("return device_only"), Not(HasSubstr("host_only"))));
   EXPECT_THAT(host_copy(source, "", finder),
-              AllOf(testing::ContainsRegex(R"(\(x, f, unnamed[0-9]+, y\))"), HasSubstr("Configuration(1, 2), k<float>"), Not(HasSubstr("device_only"))));
+              AllOf(testing::ContainsRegex(R"(\(x, f, unnamed[0-9]+, y\))"),
+                    HasSubstr("Configuration(1, 2), k<float>"), Not(HasSubstr("device_only"))));
 }
 
 }  // namespace

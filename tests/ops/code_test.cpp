@@ -11,11 +11,12 @@ using testing::ThrowsMessage;
 
 TEST(CodeOps, HaveThreeFormsAndGradients) {
   const Array x = asarray({1.0F, 2.0F});
-  const Array y = code({2}, DType::float32, {x},
-                       {.cpu_src = R"(for (int i : {0, 1}) @out(i) = data["by"] * @in0(i);)",
-                        .cpu_grad_src = {R"(for (int i : {0, 1}) @out(i) = data["by"] * @dout(i);)"},
-                        .cpu_header = "#include <initializer_list>",
-                        .data = {{"by", 3}}});
+  const Array y =
+      code({2}, DType::float32, {x},
+           {.cpu_src = R"(for (int i : {0, 1}) @out(i) = data["by"] * @in0(i);)",
+            .cpu_grad_src = {R"(for (int i : {0, 1}) @out(i) = data["by"] * @dout(i);)"},
+            .cpu_header = "#include <initializer_list>",
+            .data = {{"by", 3}}});
   EXPECT_THAT(to_vector<float>(y), ElementsAre(3, 6));
   EXPECT_THAT(to_vector<float>(grad(y * y, x)), ElementsAre(18, 36));
 

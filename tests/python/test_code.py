@@ -25,7 +25,9 @@ def sources(statement, count="out0->num"):
 def with_gradients(statement, *gradients):
     given = sources(statement)
     for device in ("cpu", "cuda"):
-        given[f"{device}_grad_src"] = [text and sources(text)[f"{device}_src"] for text in gradients]
+        given[f"{device}_grad_src"] = [
+            text and sources(text)[f"{device}_src"] for text in gradients
+        ]
     return given
 
 
@@ -84,9 +86,13 @@ def test_half_types_round_as_casts_do(dtype):
 @pytest.mark.any_device
 def test_elements_aliases_and_nesting():
     table, rows = np.arange(24).reshape(2, 3, 4), np.array([2, 0, 1, 2])
-    statement = "@picked(i) = @table(1, @rows(i), table_shape2 - 1 - i) + table_stride0 * table_dim;"
+    statement = (
+        "@picked(i) = @table(1, @rows(i), table_shape2 - 1 - i) + table_stride0 * table_dim;"
+    )
     header = "@alias(table, in0) @alias(rows, in1) @alias(picked, out) // @nothing(1)"
-    y = bz.code([4], "int64", [table, rows], cpu_header=header, cuda_header=header, **sources(statement))
+    y = bz.code(
+        [4], "int64", [table, rows], cpu_header=header, cuda_header=header, **sources(statement)
+    )
     assert_array_equal(y.numpy(), table[1, rows, [3, 2, 1, 0]] + 36)
 
 
@@ -120,7 +126,12 @@ def test_descriptors_and_data():
 @pytest.mark.any_device
 def test_several_outputs_are_one_launch():
     x = bz.asarray([1.0, 2.0])
-    low, high = bz.code(shapes=[[2], [2]], dtypes=[x.dtype, "int32"], inputs=[x], **sources("@out0(i) = -@in0(i); @out1(i) = 3 * @in0(i);"))
+    low, high = bz.code(
+        shapes=[[2], [2]],
+        dtypes=[x.dtype, "int32"],
+        inputs=[x],
+        **sources("@out0(i) = -@in0(i); @out1(i) = 3 * @in0(i);"),
+    )
     assert [kernel.ops for kernel in bz.explain(low, high).kernels] == [("code",)]
     assert counted("kernels_launched", lambda: (low.sync(), high.sync())) == 1
     assert (low.tolist(), high.tolist()) == ([-1, -2], [3, 6])
@@ -166,7 +177,11 @@ def test_an_input_that_is_an_output_is_the_same_memory():
 def test_each_empty_array_is_its_own_scratch():
     first, second, zeros = bz.empty([3]), bz.empty([3]), bz.zeros([3])
     statement = "@in0(i) = i + 1; @in1(i) = 10; @out(i) = @in0(i) + @in1(i) + @in2(i);"
-    assert bz.code([3], "float32", [first, second, zeros], **sources(statement)).tolist() == [11, 12, 13]
+    assert bz.code([3], "float32", [first, second, zeros], **sources(statement)).tolist() == [
+        11,
+        12,
+        13,
+    ]
     assert zeros.tolist() == [0, 0, 0]
 
 
@@ -187,16 +202,25 @@ def test_a_capacity_gives_way_to_the_real_shape():
 @pytest.mark.any_device
 def test_gradient_sources():
     a, b = bz.asarray([1.0, 2.0]), bz.asarray([3.0, 5.0])
-    given = with_gradients("@out(i) = @in0(i) / @in1(i);", "@out(i) = @dout(i) / @in1(i);", "@out(i) = -@dout(i) * @pout(i) / @in1(i);")
+    given = with_gradients(
+        "@out(i) = @in0(i) / @in1(i);",
+        "@out(i) = @dout(i) / @in1(i);",
+        "@out(i) = -@dout(i) * @pout(i) / @in1(i);",
+    )
     y = bz.code([2], a.dtype, [a * 2, b], **given).sync()
     weights = bz.asarray([1.0, -4.0])
-    for got, expected in zip(bz.grad(y * weights, [a, b]), bz.grad(a * 2 / b * weights, [a, b]), strict=True):
+    for got, expected in zip(
+        bz.grad(y * weights, [a, b]), bz.grad(a * 2 / b * weights, [a, b]), strict=True
+    ):
         np.testing.assert_allclose(got.numpy(), expected.numpy(), rtol=1e-6)
 
 
 def test_a_gradient_source_runs_for_each_output():
     x = bz.asarray([2.0, 3.0])
-    given = with_gradients("@out0(i) = 2 * @in0(i); @out1(i) = 5 * @in0(i); @out2(i) = 1;", "@out(i) = @dout(i) * @pout(i) * @pout2(i) / @in0(i);")
+    given = with_gradients(
+        "@out0(i) = 2 * @in0(i); @out1(i) = 5 * @in0(i); @out2(i) = 1;",
+        "@out(i) = @dout(i) * @pout(i) * @pout2(i) / @in0(i);",
+    )
     twice, five_times, _ = bz.code([[2]] * 3, ["float32", "float32", "int8"], [x], **given)
     assert bz.grad(twice + 10 * five_times, x).tolist() == [52, 52]
     assert bz.grad(twice, x).tolist() == [2, 2]
@@ -204,8 +228,13 @@ def test_a_gradient_source_runs_for_each_output():
 
 def test_gradients_through_capacities_and_writes():
     x = bz.asarray([2.0, 3.0, 4.0])
-    head = bz.code([-3], x.dtype, [x], cpu_src="@out(0) = 3 * @in0(0); out->set_shape({1});",
-                   cpu_grad_src=["memset(out_p, 0, out->size); @out(0) = 3 * @dout(0);"])
+    head = bz.code(
+        [-3],
+        x.dtype,
+        [x],
+        cpu_src="@out(0) = 3 * @in0(0); out->set_shape({1});",
+        cpu_grad_src=["memset(out_p, 0, out->size); @out(0) = 3 * @dout(0);"],
+    )
     assert bz.grad(head, x).tolist() == [3, 0, 0]
     y = x + 1
     bz.code([y], [y], **with_gradients("@out(i) *= @in0(i);", "@out(i) = 2 * @dout(i) * @in0(i);"))
@@ -215,7 +244,12 @@ def test_gradients_through_capacities_and_writes():
 
 def test_a_gradient_with_no_source_raises():
     a, b = bz.asarray([1.0]), bz.asarray([2.0])
-    y = bz.code([1], a.dtype, [a, b], **with_gradients("@out(i) = @in0(i) * @in1(i);", "@out(i) = @dout(i) * @in1(i);"))
+    y = bz.code(
+        [1],
+        a.dtype,
+        [a, b],
+        **with_gradients("@out(i) = @in0(i) * @in1(i);", "@out(i) = @dout(i) * @in1(i);"),
+    )
     first = bz.grad(y, a)
     assert first.tolist() == [2]
     with pytest.raises(ValueError, match=r"test_code.py:\d+ has no cpu_grad_src for input 1"):
@@ -231,7 +265,12 @@ def test_a_gradient_with_no_source_raises():
 def test_inside_a_function_with_a_saved_output():
     class Square(bz.Function):
         def execute(self, x):
-            y, self.slope = bz.code([x.shape] * 2, [x.dtype] * 2, [x], **sources("@out0(i) = @in0(i) * @in0(i); @out1(i) = 2 * @in0(i);"))
+            y, self.slope = bz.code(
+                [x.shape] * 2,
+                [x.dtype] * 2,
+                [x],
+                **sources("@out0(i) = @in0(i) * @in0(i); @out1(i) = 2 * @in0(i);"),
+            )
             return y
 
         def grad(self, gradient):
@@ -267,9 +306,14 @@ def test_other_flags_leave_it_alone():
     expected = doubled(x).tolist()
     for flags in [{"amp_level": 6}, {"lazy_execution": 0}, {"no_fuse": 1}, {"check_nan": 1}]:
         with bz.flag_scope(**flags):
-            first, second = bz.code([[2]] * 2, [x.dtype] * 2, [x], **sources("@out0(i) = @out1(i) = 2 * @in0(i);"))
+            first, second = bz.code(
+                [[2]] * 2, [x.dtype] * 2, [x], **sources("@out0(i) = @out1(i) = 2 * @in0(i);")
+            )
             assert doubled(x).tolist() == first.tolist() == second.tolist() == expected
-    with bz.flag_scope(check_nan=1), pytest.raises(FloatingPointError, match="code at .* made a NaN"):
+    with (
+        bz.flag_scope(check_nan=1),
+        pytest.raises(FloatingPointError, match="code at .* made a NaN"),
+    ):
         bz.code([[1]] * 2, [x.dtype] * 2, [x], cpu_src="@out0(0) = 0; @out1(0) = NAN;")
 
 

@@ -184,7 +184,9 @@ def test_oversized_launches_name_the_limit():
         ({"threads": 513, "z": 2}, "a block has 1026 threads, .* allow 1024"),
         ({"shared": 1 << 20}, "1048576 bytes of dynamic shared memory"),
     ]:
-        with pytest.raises(ValueError, match=rf"test_code_cuda.py:\d+.*cannot launch mark<<<.*{message}"):
+        with pytest.raises(
+            ValueError, match=rf"test_code_cuda.py:\d+.*cannot launch mark<<<.*{message}"
+        ):
             launch(**sizes)
     assert (launch(), launch(x=0)) == (1, 0)
 
@@ -192,8 +194,14 @@ def test_oversized_launches_name_the_limit():
 @pytest.mark.parametrize(
     ("source", "message"),
     [
-        ("\n__global__ void k() {\n  oops;\n}\nk<<<1, 1>>>();", r"cuda_src\(3\).*cuda_src:3 \|   oops;"),
-        ("__global__ void k(int) {\n}\nk<<<1,\n1>>>(0);\noops;", r"cuda_src:5:.*cuda_src:5 \| oops;"),
+        (
+            "\n__global__ void k() {\n  oops;\n}\nk<<<1, 1>>>();",
+            r"cuda_src\(3\).*cuda_src:3 \|   oops;",
+        ),
+        (
+            "__global__ void k(int) {\n}\nk<<<1,\n1>>>(0);\noops;",
+            r"cuda_src:5:.*cuda_src:5 \| oops;",
+        ),
         ("#include <thrust/sort.h>", "<thrust/sort.h> needs nvcc, which was not found"),
     ],
 )
@@ -220,7 +228,9 @@ def run_program(text):
 
 def test_check_bounds_stops_the_kernel():
     source = "__global__ void k(@ARGS_DEF) { @PRECALC\n@out(threadIdx.x) = 1; } k<<<1, 5>>>(@ARGS);"
-    done = run_program(f"bz.flags.check_bounds = 1\nbz.code([4], 'int32', cuda_src={source!r}).sync()")
+    done = run_program(
+        f"bz.flags.check_bounds = 1\nbz.code([4], 'int32', cuda_src={source!r}).sync()"
+    )
     assert "cuda_src:2: index 4 is out of range for axis 0 of out, of extent 4" in done.stdout
     assert "DeviceError" in done.stderr
 
@@ -236,7 +246,9 @@ def test_thrust_goes_to_nvcc(monkeypatch):
     """
     header = "#include <thrust/reverse.h>\n#include <thrust/execution_policy.h>"
     runs = bz.device_name() != "emulated GPU"  # The emulator cannot run what nvcc makes.
-    y = bz.code([3], "float32", [[1.0, 2.0, 3.0]], cuda_header=header, cuda_src=source, data={"runs": runs})
+    y = bz.code(
+        [3], "float32", [[1.0, 2.0, 3.0]], cuda_header=header, cuda_src=source, data={"runs": runs}
+    )
     if runs:
         assert y.tolist() == [-3, -2, -1]
     else:

@@ -17,7 +17,10 @@ def record(source, **more):
 def test_a_compile_error_shows_the_users_line():
     source = "@alias(x,\n in0)\n@out(0) = @x(0,\n 1);\n@out(1) = missing;"
     broken, sound = record(source) + 1, bz.ones([2]) + 1
-    with pytest.raises(bz.CompileError, match=rf"(?s){HERE}.*cpu_src:5:\d+: error.*cpu_src:5 \| @out\(1\) = missing;"):
+    with pytest.raises(
+        bz.CompileError,
+        match=rf"(?s){HERE}.*cpu_src:5:\d+: error.*cpu_src:5 \| @out\(1\) = missing;",
+    ):
         bz.sync_all()
     assert bz.explain(sound).kernels == []
     bz.sync_all()
@@ -138,11 +141,14 @@ def test_a_shape_past_the_capacity():
 
 
 def test_check_bounds():
-    source = "float* end = &@out(2);\nend[-1] = @out(0) = @in0(1, int(data[\"column\"]));"
+    source = 'float* end = &@out(2);\nend[-1] = @out(0) = @in0(1, int(data["column"]));'
     with bz.flag_scope(check_bounds=1):
         assert record(source, data={"column": 2}).tolist() == [0, 0]
         for column in (3, -1):
-            with pytest.raises(IndexError, match=f"cpu_src:2: index {column} is out of range for axis 1 of in0, of extent 3"):
+            with pytest.raises(
+                IndexError,
+                match=f"cpu_src:2: index {column} is out of range for axis 1 of in0, of extent 3",
+            ):
                 record(source, data={"column": column}).sync()
 
 
@@ -153,11 +159,21 @@ def test_random_macros_expand_to_the_right_elements():
     def expression(depth):
         if depth == 0:
             value = rng.randrange(4)
-            return rng.choice([f"{value}", f"(0, {value})", f"{value} /* ), @x( */", f"\",)@\"[3] + {value}", f"',' * 0 + {value}"]), value
+            return rng.choice(
+                [
+                    f"{value}",
+                    f"(0, {value})",
+                    f"{value} /* ), @x( */",
+                    f'",)@"[3] + {value}',
+                    f"',' * 0 + {value}",
+                ]
+            ), value
         (row, at), (column, to) = expression(depth - 1), expression(rng.randrange(depth))
         space = rng.choice(["", " ", "\n", " // )\n"])
         return f"@{rng.choice(['in0', 'table'])}({row},{space}{column})", table[at][to]
 
     texts, values = zip(*(expression(rng.randrange(1, 5)) for _ in range(100)), strict=True)
-    source = "@alias(table, in0)" + "".join(f"@out({at}) = {text};\n" for at, text in enumerate(texts))
+    source = "@alias(table, in0)" + "".join(
+        f"@out({at}) = {text};\n" for at, text in enumerate(texts)
+    )
     assert bz.code([100], "int64", [table], cpu_src=source).tolist() == list(values)

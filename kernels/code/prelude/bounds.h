@@ -16,7 +16,8 @@ BRAZEN_ANYWHERE int64 checked(int64 index, int64 extent, bool is_address, const 
   return 0;
 #else
   fail(Message(file, line) << "index" << index << "is out of range for axis" << axis << "of"
-                           << array >> ", of extent" << extent,
+                           << array >>
+           ", of extent" << extent,
        Failure::index);
 #endif
 }

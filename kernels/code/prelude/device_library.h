@@ -36,8 +36,8 @@ using uintptr_t = unsigned long;
 #define DBL_EPSILON 0x1p-52
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
-#define INFINITY __builtin_huge_valf()
-#define NAN __builtin_nanf("")
+#define INFINITY __builtin_bit_cast(float, 0x7f800000U)
+#define NAN __builtin_bit_cast(float, 0x7fc00000U)
 #define M_E 2.718281828459045
 #define M_LN2 0.6931471805599453
 #define M_LOG2E 1.4426950408889634
@@ -49,12 +49,12 @@ using uintptr_t = unsigned long;
 
 namespace std {
 
-using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::ptrdiff_t;
-using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t, ::size_t;
 using ::abs, ::fabs, ::floor, ::ceil, ::round, ::rint, ::trunc, ::fmod, ::fmin, ::fmax, ::fma;
-using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p;
-using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::erf, ::erfc;
+using ::int8_t, ::int16_t, ::int32_t, ::int64_t, ::intptr_t, ::ptrdiff_t;
 using ::isnan, ::isinf, ::isfinite, ::signbit, ::copysign, ::lgamma, ::tgamma;
+using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::erf, ::erfc;
+using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p;
+using ::uint8_t, ::uint16_t, ::uint32_t, ::uint64_t, ::uintptr_t, ::size_t;
 
 template <class T>
 constexpr const T& min(const T& a, const T& b) {

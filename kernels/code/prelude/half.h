@@ -66,18 +66,16 @@ struct BFloat16 {
 }  // namespace brazen::user
 
 // NOLINTBEGIN(*-explicit-*, bugprone-macro-parentheses, *-reserved-identifier)
-#define BRAZEN_HALF(Name, Format)                                               \
-  struct Name {                                                                 \
-    uint16 bits;                                                                \
-    Name() = default;                                                           \
-    BRAZEN_ANYWHERE Name(float x) : bits(brazen::user::Format::narrow(x)) {}    \
-    BRAZEN_ANYWHERE operator float() const {                                    \
-      return brazen::user::Format::widen(bits);                                 \
-    }                                                                           \
-    BRAZEN_ANYWHERE Name& operator+=(float x) { return *this = *this + x; }     \
-    BRAZEN_ANYWHERE Name& operator-=(float x) { return *this = *this - x; }     \
-    BRAZEN_ANYWHERE Name& operator*=(float x) { return *this = *this * x; }     \
-    BRAZEN_ANYWHERE Name& operator/=(float x) { return *this = *this / x; }     \
+#define BRAZEN_HALF(Name, Format)                                                        \
+  struct Name {                                                                          \
+    uint16 bits;                                                                         \
+    Name() = default;                                                                    \
+    BRAZEN_ANYWHERE Name(float x) : bits(brazen::user::Format::narrow(x)) {}             \
+    BRAZEN_ANYWHERE operator float() const { return brazen::user::Format::widen(bits); } \
+    BRAZEN_ANYWHERE Name& operator+=(float x) { return *this = *this + x; }              \
+    BRAZEN_ANYWHERE Name& operator-=(float x) { return *this = *this - x; }              \
+    BRAZEN_ANYWHERE Name& operator*=(float x) { return *this = *this * x; }              \
+    BRAZEN_ANYWHERE Name& operator/=(float x) { return *this = *this / x; }              \
   };
 BRAZEN_HALF(__half, Float16)
 BRAZEN_HALF(__nv_bfloat16, BFloat16)

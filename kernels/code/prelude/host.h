@@ -23,7 +23,8 @@ class Extents {
   template <class... Targets>
   void unpack(Targets&... targets) const {
     if (int{sizeof...(Targets)} != size()) {
-      fail(Message() >> "cannot unpack the shape" << *this << "into" << sizeof...(Targets) << "names");
+      fail(Message() >> "cannot unpack the shape" << *this << "into" << sizeof...(Targets)
+                                                  << "names");
     }
     const int64* extent = begin();
     ((targets = *extent++), ...);

@@ -20,7 +20,8 @@
 
 // What `extern __shared__` names.
 extern "C" {
-[[gnu::visibility("default")]] alignas(1024) std::array<char, brazen::emulator::kMostSharedBytes> dynamic_shared_memory;
+[[gnu::visibility("default")]] alignas(
+    1024) std::array<char, brazen::emulator::kMostSharedBytes> dynamic_shared_memory;
 }
 
 namespace brazen::emulator {
@@ -54,13 +55,18 @@ void allocate(std::uint64_t address, std::size_t size) {
 void share(std::uint64_t address, std::size_t size, const std::string& path) {
   const int file = open(path.c_str(), O_RDWR);
   void* wanted = reinterpret_cast<void*>(address);  // NOLINT(performance-no-int-to-ptr)
-  if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) != wanted)
+  if (mmap(wanted, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) !=
+      wanted)
     fault("cannot map managed memory");
   close(file);
-  blocks.emplace(address, Block{{static_cast<char*>(wanted), [size](char* data) { munmap(data, size); }}, size});
+  blocks.emplace(
+      address,
+      Block{{static_cast<char*>(wanted), [size](char* data) { munmap(data, size); }}, size});
 }
 
-bool is_live(std::uint64_t address) { return blocks.contains(address / kAddressRange * kAddressRange); }
+bool is_live(std::uint64_t address) {
+  return blocks.contains(address / kAddressRange * kAddressRange);
+}
 
 Block& block_of(std::uint64_t address) {
   const auto found = blocks.find(address / kAddressRange * kAddressRange);
@@ -162,7 +168,8 @@ void serve(const Request& request, const std::string& payload) {
       return;
     case Kind::signature: {
       std::string sizes;
-      for (const short* size = kernel_of(request.target, payload.c_str()).parameters; *size != 0; ++size) {
+      for (const short* size = kernel_of(request.target, payload.c_str()).parameters; *size != 0;
+           ++size) {
         sizes += std::to_string(std::abs(*size)) + " ";
       }
       send_text(STDIN_FILENO, sizes);

@@ -282,10 +282,12 @@ CUresult cuMemAllocManaged(CUdeviceptr* address, std::size_t bytes, unsigned /*f
     *address = (std::uint64_t{1} << 45) + ++count % 256 * brazen::emulator::kAddressRange;
     const int file = memfd_create("managed", MFD_CLOEXEC);
     const bool is_mapped = ftruncate(file, static_cast<off_t>(bytes)) == 0 &&
-        mmap(on_host(*address), bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) != MAP_FAILED;
+                           mmap(on_host(*address), bytes, PROT_READ | PROT_WRITE,
+                                MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0) != MAP_FAILED;
     if (is_mapped) {
       gpu.allocations[*address] = bytes;
-      gpu.ask({Kind::share, *address, bytes}, "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file));
+      gpu.ask({Kind::share, *address, bytes},
+              "/proc/" + std::to_string(getpid()) + "/fd/" + std::to_string(file));
     }
     close(file);
     return is_mapped ? gpu.status() : CUDA_ERROR_OUT_OF_MEMORY;
@@ -308,7 +310,8 @@ CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, std::size_t bytes, CUst
 
 CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char byte, std::size_t bytes, CUstream stream) {
   return in_context(stream, [&](CUctx_st& gpu) {
-    return gpu.enqueue([=, &gpu] { write_bytes(gpu, to, std::string(bytes, static_cast<char>(byte))); });
+    return gpu.enqueue(
+        [=, &gpu] { write_bytes(gpu, to, std::string(bytes, static_cast<char>(byte))); });
   });
 }
 
@@ -366,7 +369,8 @@ CUresult cuFuncGetAttribute(int* value, CUfunction_attribute attribute, CUfuncti
 }
 
 CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute, int value) {
-  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || std::cmp_greater(value, brazen::emulator::kMostSharedBytes))
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES ||
+      std::cmp_greater(value, brazen::emulator::kMostSharedBytes))
     return CUDA_ERROR_INVALID_VALUE;
   return answer(&function->allowed_shared_bytes, value);
 }
@@ -374,13 +378,19 @@ CUresult cuFuncSetAttribute(CUfunction function, CUfunction_attribute attribute,
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void** arguments, void** /*extra*/) {
-  const Request request{Kind::launch, function->module, shared_bytes, {grid_x, grid_y, grid_z}, {block_x, block_y, block_z}};
-  if (request.grid.count() == 0 || grid_x > max_blocks() || request.block.count() == 0 || request.block.count() > 1024 ||
+  const Request request{Kind::launch,
+                        function->module,
+                        shared_bytes,
+                        {grid_x, grid_y, grid_z},
+                        {block_x, block_y, block_z}};
+  if (request.grid.count() == 0 || grid_x > max_blocks() || request.block.count() == 0 ||
+      request.block.count() > 1024 ||
       std::cmp_greater(shared_bytes, function->allowed_shared_bytes))
     return CUDA_ERROR_INVALID_VALUE;
   std::string payload = function->name + '\0';
   for (const std::size_t size : function->parameter_sizes) {
-    payload.append(static_cast<const char*>(*arguments++), size).append(brazen::emulator::padded(size) - size, '\0');
+    payload.append(static_cast<const char*>(*arguments++), size)
+        .append(brazen::emulator::padded(size) - size, '\0');
   }
   return in_context(stream, [&](CUctx_st& gpu) {
     return gpu.enqueue([=, &gpu] { gpu.tell(request, payload); });

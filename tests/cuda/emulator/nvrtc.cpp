@@ -43,10 +43,12 @@ std::string entries(const std::string& source) {
 
 std::string user_source(const _nvrtcProgram& program) {
   static const std::regex kDynamic(R"(extern\s+__shared__([^;]*);)");
-  std::string text = std::regex_replace(program.source, kDynamic, "extern $1 asm(\"dynamic_shared_memory\");");
+  std::string text =
+      std::regex_replace(program.source, kDynamic, "extern $1 asm(\"dynamic_shared_memory\");");
   for (std::size_t at = 0; at < program.kernels.size(); ++at) {
-    text += fmt::format("extern \"C\" const auto {}_entry = brazen::emulator::Caller<{}, false>::kEntry;\n",
-                        program.names[at], program.kernels[at]);
+    text += fmt::format(
+        "extern \"C\" const auto {}_entry = brazen::emulator::Caller<{}, false>::kEntry;\n",
+        program.names[at], program.kernels[at]);
   }
   return text;
 }
@@ -55,8 +57,10 @@ void compile_for_host(_nvrtcProgram& program, const std::vector<std::string>& op
   const TemporaryFolder folder;
   const std::filesystem::path& here = folder.path();
   const bool is_generated = program.kernels.empty();
-  write_file_atomically(here / "kernel.cpp", is_generated ? program.source + entries(program.source) : user_source(program));
-  std::vector<std::string> command = {find_program("g++").value_or("g++"), "-Og", "-w", "-pipe", "-shared", "-fPIC", "-nostdlib",
+  write_file_atomically(here / "kernel.cpp", is_generated ? program.source + entries(program.source)
+                                                          : user_source(program));
+  std::vector<std::string> command = {
+      find_program("g++").value_or("g++"), "-Og", "-w", "-pipe", "-shared", "-fPIC", "-nostdlib",
       "-fno-gnu-unique", "-fno-exceptions", "-fno-strict-aliasing", "-ffp-contract=off",
       "-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all",
       "-fsanitize-sections=shared_memory", "--param=asan-stack=0",
@@ -66,7 +70,8 @@ void compile_for_host(_nvrtcProgram& program, const std::vector<std::string>& op
       is_generated ? "tests/cuda/emulator/shim.h" : "tests/cuda/emulator/user_shim.h",
       here / "kernel.cpp", "-o", here / "kernel.so", "-lm", "-lgcc"};
   for (const std::string& option : options) {
-    if (option.starts_with("-D") || option.starts_with("-I") || option.contains("-std=")) command.push_back(option);
+    if (option.starts_with("-D") || option.starts_with("-I") || option.contains("-std="))
+      command.push_back(option);
   }
   const auto failure = run_program(std::move(command), here / "log");
   if (failure) {
@@ -107,9 +112,9 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
   for (const int architecture : {80, 90}) {
     if (!program->log.empty()) break;
-    program->log =
-        brazen::emulator::compile_for_gpu(program->source, {options, options + count}, architecture, program->kernels)
-            .complaint;
+    program->log = brazen::emulator::compile_for_gpu(program->source, {options, options + count},
+                                                     architecture, program->kernels)
+                       .complaint;
   }
   if (program->log.empty()) compile_for_host(*program, {options, options + count});
   return program->log.empty() ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
@@ -121,8 +126,11 @@ nvrtcResult nvrtcAddNameExpression(nvrtcProgram program, const char* const expre
   return NVRTC_SUCCESS;
 }
 
-nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char* const expression, const char** name) {
-  *name = program->names.at(std::ranges::find(program->kernels, expression) - program->kernels.begin()).c_str();
+nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char* const expression,
+                                const char** name) {
+  *name =
+      program->names.at(std::ranges::find(program->kernels, expression) - program->kernels.begin())
+          .c_str();
   return NVRTC_SUCCESS;
 }
 

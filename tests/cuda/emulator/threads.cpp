@@ -88,7 +88,8 @@ void complete_shuffles(std::span<Thread> warp) {
     if (state != State::done) (state == State::at_shuffle ? waiting : elsewhere) |= 1U << lane;
   }
   for (std::size_t lane = 0; lane < warp.size(); ++lane) {
-    if ((waiting >> lane & 1) != 0 && (warp[lane].mask & elsewhere) == 0) warp[lane].state = State::ready;
+    if ((waiting >> lane & 1) != 0 && (warp[lane].mask & elsewhere) == 0)
+      warp[lane].state = State::ready;
   }
   if (!has(warp, State::ready)) fault("a shuffle waits for a lane that is at a barrier");
 }

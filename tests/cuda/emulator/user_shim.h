@@ -28,7 +28,9 @@ constexpr int warpSize = 32;
 
 namespace brazen::emulator {
 
-inline unsigned lane() { return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32; }
+inline unsigned lane() {
+  return ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x) % 32;
+}
 
 template <class T>
 T shuffle(unsigned mask, T value, unsigned source) {
@@ -50,7 +52,8 @@ T atomic(T* address, const Update& update) {
 
 template <class T>
 T __shfl_sync(unsigned mask, T value, int source, int width = 32) {
-  return brazen::emulator::shuffle(mask, value, brazen::emulator::lane() / width * width + source % width);
+  return brazen::emulator::shuffle(mask, value,
+                                   brazen::emulator::lane() / width * width + source % width);
 }
 template <class T>
 T __shfl_xor_sync(unsigned mask, T value, int distance) {
@@ -59,7 +62,8 @@ T __shfl_xor_sync(unsigned mask, T value, int distance) {
 template <class T>
 T __shfl_down_sync(unsigned mask, T value, unsigned distance, int width = 32) {
   const unsigned own = brazen::emulator::lane();
-  return brazen::emulator::shuffle(mask, value, own % width + distance < width ? own + distance : own);
+  return brazen::emulator::shuffle(mask, value,
+                                   own % width + distance < width ? own + distance : own);
 }
 template <class T>
 T __shfl_up_sync(unsigned mask, T value, unsigned distance, int width = 32) {
