@@ -123,7 +123,13 @@ def install() -> None:
         "__reversed__": _iterate_backwards,
         "__contains__": _contains,
         "__format__": _format,
-        **{name: getattr(_meta, name) for name in _meta.__all__},
+        "broadcast": _meta.broadcast,
+        "broadcast_var": _meta.broadcast_var,
+        "index": _meta.index,
+        "index_var": _meta.index_var,
+        "reindex": _meta.reindex,
+        "reindex_reduce": _meta.reindex_reduce,
+        "reindex_var": _meta.reindex_var,
     }
     for name, member in members.items():
         setattr(Array, name, member)
