@@ -78,12 +78,24 @@ std::string demangled(const char* name) {
   return result;
 }
 
-// From "scale<float>(float*)::BrazenKernel" to "scale<float>".
+// From "f(int)" to "f", where the parenthesis closes at `end`.
+void erase_parameters(std::string& text, std::size_t end) {
+  std::size_t at = end;
+  for (int depth = 1; depth > 0 && at > 0;) {
+    --at;
+    depth += text[at] == ')' ? 1 : (text[at] == '(' ? -1 : 0);
+  }
+  text.erase(at, end + 1 - at);
+}
+
+// From "map<&(twice(int))>(int*)::BrazenKernel" to "map<&(twice)>".
 std::string kernel_name(const user::KernelRecord& kernel) {
   std::string name = demangled(kernel.local_type);
   name.erase(name.rfind("::"));
-  for (int depth = 0; name.ends_with(')') || depth > 0; name.pop_back()) {
-    depth += name.back() == ')' ? 1 : (name.back() == '(' ? -1 : 0);
+  if (name.ends_with(')')) erase_parameters(name, name.size() - 1);
+  for (std::size_t at = 0; (at = name.find("&(", at)) != std::string::npos; ++at) {
+    if (const std::size_t end = name.find("))", at); end != std::string::npos)
+      erase_parameters(name, end);
   }
   return name.starts_with("void ") ? name.substr(5) : name;
 }
