@@ -42,7 +42,7 @@ def best_seconds(ops: list[Op], x: bz.Array) -> list[float]:
     return [min(samples) for samples in zip(*rounds, strict=True)]
 
 
-def main() -> None:
+def report() -> None:
     print("| Expression | Elements | Built-in | Translated | Compiled |\n|---|---|---|---|---|")
     for name, dtype, text, built_in in CASES:
         # Only the compiler understands a lambda.
@@ -52,7 +52,3 @@ def main() -> None:
             x = (bz.rand(count) * 30).astype(dtype).sync()
             times = map(format_seconds, best_seconds(ops, x))
             print(f"| {name}, {dtype} | {count:,} | {' | '.join(times)} |", flush=True)
-
-
-if __name__ == "__main__":
-    main()

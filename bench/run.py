@@ -17,7 +17,9 @@ import amp
 import bandwidth
 import comparison
 import cudnn_softmax
+import custom_ops
 import dropout
+import expressions
 import gradients
 import overheads
 import products
@@ -34,6 +36,8 @@ SUITES = {
     "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
+    "custom": ["custom"],
+    "expressions": ["expressions"],
     "native": ["native"],
     "softmax": ["softmax"],
     "bandwidth": ["bandwidth"],
@@ -42,6 +46,7 @@ ONLY_ON = {
     "overheads": "cpu",
     "dropout": "cpu",
     "simulations": "cpu",
+    "expressions": "cpu",
     "softmax": "cuda",
     "bandwidth": "cuda",
 }
@@ -140,6 +145,10 @@ def main() -> int:
         succeeded &= amp.report(placement)
     if options.chosen.get("simulations"):
         succeeded &= simulations.report()
+    if options.chosen.get("custom") and not options.rehearse:
+        custom_ops.report(placement)
+    if options.chosen.get("expressions"):
+        expressions.report()
     if options.chosen.get("native"):
         succeeded &= run_native(options.native, placement)
     return 0 if succeeded else 1

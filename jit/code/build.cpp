@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/log.h"
@@ -66,16 +67,20 @@ CompiledCode build_for_cpu(const CodeUnit& unit, const Flags& own) {
                    unit.text_for(Reader::cpu));
 }
 
+std::string replaced(std::string_view text, std::string_view old, std::string_view by) {
+  return std::ranges::to<std::string>(std::views::split(text, old) | std::views::join_with(by));
+}
+
+// As source would spell it.
 std::string demangled(const char* name) {
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(name, nullptr, nullptr, nullptr), std::free);
   if (!text) throw CompileError(fmt::format("cannot read the name of the kernel {}", name));
-  std::string result = text.get();
-  constexpr std::string_view kUnnamed = "(anonymous namespace)::";
-  for (std::size_t at = 0; (at = result.find(kUnnamed)) != std::string::npos;) {
-    result.erase(at, kUnnamed.size());
+  std::string spelt = replaced(text.get(), "(anonymous namespace)::", "");
+  for (const char next : std::string_view(",)*&> ")) {
+    spelt = replaced(spelt, fmt::format(" restrict{}", next), fmt::format(" __restrict__{}", next));
   }
-  return result;
+  return spelt;
 }
 
 // From "f(int)" to "f", where the parenthesis closes at `end`.

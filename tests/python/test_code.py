@@ -108,8 +108,9 @@ def test_descriptors_and_data():
     host = """
         int rows, columns;
         in0->shape.unpack(rows, columns);
-        double facts[] = {1.0 * rows, 1.0 * columns, 1.0 * in0->shape[-1], 1.0 * in0->num, 1.0 * in0->size,
-                          1.0 * (in0->ptr<int16>() == in0_p), data["rate"], 1.0 * data.count("other")};
+        double facts[] = {1.0 * rows, 1.0 * columns, 1.0 * in0->shape[-1], 1.0 * in0->num,
+                          1.0 * in0->size, 1.0 * (in0->ptr<int16>() == in0_p), data["rate"],
+                          1.0 * data.count("other")};
     """
     given = {
         "cpu_src": host + "memcpy(out_p, facts, out->size);",
@@ -312,7 +313,7 @@ def test_other_flags_leave_it_alone():
             assert doubled(x).tolist() == first.tolist() == second.tolist() == expected
     with (
         bz.flag_scope(check_nan=1),
-        pytest.raises(FloatingPointError, match="code at .* made a NaN"),
+        pytest.raises(FloatingPointError, match=r"code at .* made a NaN"),
     ):
         bz.code([[1]] * 2, [x.dtype] * 2, [x], cpu_src="@out0(0) = 0; @out1(0) = NAN;")
 
@@ -335,7 +336,9 @@ def test_the_standard_library_templates_and_threads():
     source = """
         #include <numeric>
         struct Descending { bool operator()(float a, float b) const { return a > b; } };
-        template <class T> void order(vector<T>& items) { std::sort(items.begin(), items.end(), Descending()); }
+        template <class T> void order(vector<T>& items) {
+            std::sort(items.begin(), items.end(), Descending());
+        }
         vector<float32> items(in0_p, in0_p + in0->num);
         order(items);
         std::partial_sum(items.begin(), items.end(), items.begin());
@@ -347,7 +350,8 @@ def test_the_standard_library_templates_and_threads():
 
 
 def test_logging(capfd):
-    source = 'LOGi << "shape" << in0->shape >> "," << 1.5 << string("text");\nLOGir << in0->num; @out(0) = 0;'
+    source = 'LOGi << "shape" << in0->shape >> "," << 1.5 << string("text");'
+    source += "\nLOGir << in0->num; @out(0) = 0;"
     bz.code([1], "int32", [bz.zeros((2, 3))], cpu_src=source).sync()
     assert capfd.readouterr().err == "cpu_src:1: shape [2, 3], 1.5 text\ncpu_src:2: 6\n"
 

@@ -34,7 +34,9 @@ def test_templates_overloads_and_ways_to_launch():
         enum class Mode { plain, negated };
         struct Span {
             int64_t* first; int count; double scale;
-            Span(int64_t* first, int count) : first{first}, count(count), scale(2.0) { calls.push_back(1); }
+            Span(int64_t* first, int count) : first{first}, count(count), scale(2.0) {
+                calls.push_back(1);
+            }
             __device__ int64_t& last() const { return first[count - 1 + threadIdx.x]; }
         };
         BOTH int twice(int x) { return 2 * x; }
@@ -50,9 +52,13 @@ def test_templates_overloads_and_ways_to_launch():
         __global__ void pick(int64_t* to, int, const char, unsigned long = 3) { *to = -1; }
         extern "C" __global__ void in_c(Span span) { span.last() = twice(span.scale); }
         template <int (*kFunction)(int), class... Terms>
-        __global__ static void total(int64_t* to, Terms... terms) { *to = kFunction((terms + ...)); }
+        __global__ static void total(int64_t* to, Terms... terms) {
+            *to = kFunction((terms + ...));
+        }
         template <class Kernel, class... Arguments>
-        void launch(Kernel kernel, Arguments... arguments) { kernel << <dim3(1), dim3{1, 1, 1}, 0, 0 >> >(arguments...); }
+        void launch(Kernel kernel, Arguments... arguments) {
+            kernel << <dim3(1), dim3{1, 1, 1}, 0, 0 >> >(arguments...);
+        }
     """
     source = """
         auto* to = (int64_t*)out_p;
@@ -81,7 +87,8 @@ def test_shared_memory_barriers_and_shuffles():
         #endif
         __device__ __forceinline__ Total warp_sum(Total x) {
             #pragma unroll
-            for (int distance = 16; distance > 0; distance /= 2) x += __shfl_down_sync(~0u, x, distance);
+            for (int distance = 16; distance > 0; distance /= 2)
+                x += __shfl_down_sync(~0u, x, distance);
             return x;
         }
         __global__ void row_sums(@ARGS_DEF) {
@@ -89,7 +96,8 @@ def test_shared_memory_barriers_and_shuffles():
             extern __shared__ float row[];
             __shared__ Total parts[kWarps];
             int thread = threadIdx.y * blockDim.x + threadIdx.x;
-            for (int i = thread; i < in0_shape1; i += kThreads) row[in0_shape1 - 1 - i] = @in0(blockIdx.z, i);
+            for (int i = thread; i < in0_shape1; i += kThreads)
+                row[in0_shape1 - 1 - i] = @in0(blockIdx.z, i);
             __syncthreads();
             Total sum = 0;
             for (int i = thread; i < in0_shape1; i += kThreads) sum += row[i];
@@ -130,7 +138,8 @@ def test_memory_calls_and_a_dynamic_shape():
         keep<<<(in0_shape0 + 39) / 40, 40>>>(in0_p, in0_shape0, (int*)kept, managed);
         cudaStreamSynchronize(stream);
         CHECK(*managed == count && *pinned == count && cudaGetLastError() == cudaSuccess);
-        cudaFree(total), cudaFreeAsync(kept, stream), cudaFree(managed), cudaFreeHost(pinned), cudaFree(0);
+        cudaFree(total), cudaFreeAsync(kept, stream);
+        cudaFree(managed), cudaFreeHost(pinned), cudaFree(0);
         out->set_shape({count});
     """
     values = np.random.default_rng(0).integers(-9, 9, 100, dtype="int32")
@@ -155,7 +164,7 @@ def test_cudas_half_header():
 
 def test_vload_and_vfill():
     source = """
-        __global__ void move(float16* x, float16* y) {
+        __global__ void move(const float16* const __restrict__ x, float16* __restrict__ y) {
             vload<48>(y, x);
             vfill<6>(y + 8);
         }
@@ -170,7 +179,8 @@ def test_oversized_launches_name_the_limit():
     source = """
         __global__ void mark(int* y) { *y = 1; }
         cudaMemset(out_p, 0, 4);
-        mark<<<{data["x"], data["y"]}, {data["threads"], 1, data["z"]}, size_t(data["shared"])>>>(out_p);
+        mark<<<{data["x"], data["y"]}, {data["threads"], 1, data["z"]},
+               size_t(data["shared"])>>>(out_p);
     """
 
     def launch(**sizes):
