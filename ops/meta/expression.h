@@ -12,9 +12,8 @@
 
 namespace brazen::meta {
 
-// These two bound every recursion over an expression.
+// This bounds every recursion over an expression.
 inline constexpr std::size_t kMaxExpressionLength = 2048;
-inline constexpr int kMaxExpressionNesting = 64;
 
 struct Expression {
   // Unary operators are spelt with binary ones, as are > and >=.

@@ -13,26 +13,34 @@ namespace {
 using Kind = Expression::Kind;
 
 // clang-format off
-constexpr std::array<std::pair<std::string_view, int>, 18> kPrecedences = {{
-    {"||", 1}, {"&&", 2}, {"|", 3}, {"^", 4}, {"&", 5}, {"==", 6}, {"!=", 6},
-    {"<", 7}, {">", 7}, {"<=", 7}, {">=", 7}, {"<<", 8}, {">>", 8},
-    {"+", 9}, {"-", 9}, {"*", 10}, {"/", 10}, {"%", 10}}};
+constexpr auto kInfixes = std::to_array<Infix>({
+    {"||", 1, Op::bitwise_or}, {"&&", 2, Op::bitwise_and},
+    {"|", 3, Op::bitwise_or}, {"^", 4, Op::bitwise_xor}, {"&", 5, Op::bitwise_and},
+    {"==", 6, Op::equal}, {"!=", 6, Op::not_equal},
+    {"<", 7, Op::less}, {">", 7, Op::less}, {"<=", 7, Op::less_equal}, {">=", 7, Op::less_equal},
+    {"<<", 8, Op::bitwise_left_shift}, {">>", 8, Op::bitwise_right_shift},
+    {"+", 9, Op::add}, {"-", 9, Op::subtract},
+    {"*", 10, Op::multiply}, {"/", 10, Op::divide}, {"%", 10, Op::remainder}});
 // clang-format on
-
-int precedence(std::string_view symbol) {
-  for (const auto& [candidate, level] : kPrecedences) {
-    if (candidate == symbol) return level;
-  }
-  return 0;
-}
 
 }  // namespace
 
+Infix infix_spelt(std::string_view symbol) {
+  const auto* const found = std::ranges::find(kInfixes, symbol, &Infix::symbol);
+  return found == kInfixes.end() ? Infix{} : *found;
+}
+
+Unexpected::Unexpected(const Token& token, std::optional<std::string_view> instead)
+    : Unsupported(token.kind == Token::Kind::end ? "it ends too early"
+                                                 : fmt::format("'{}' is unexpected", token.text)),
+      where(token.text.begin()),
+      wanted(instead) {}
+
 Expression ExpressionParser::joined(Kind kind, std::string_view text,
-                                    std::vector<Expression> operands) {
+                                    std::vector<Expression> operands) const {
   int height = 1;
   for (const Expression& operand : operands) height = std::max(height, operand.height + 1);
-  if (height > kMaxNesting) refuse_nesting();
+  if (height > kMaxNesting && dialect_ == Dialect::cpp) throw TooDeep(peek().text.begin());
   return {kind, std::string(text), std::move(operands), height};
 }
 
@@ -47,21 +55,17 @@ bool ExpressionParser::accept(std::string_view text) {
 }
 
 void ExpressionParser::expect(std::string_view text) {
-  if (!accept(text)) refuse();
-}
-
-void ExpressionParser::refuse() const {
-  if (peek().kind == Token::Kind::end) throw Unsupported("it ends too early");
-  throw Unsupported(fmt::format("'{}' is unexpected", peek().text));
+  if (!accept(text)) throw Unexpected(peek(), text);
 }
 
 bool ExpressionParser::is_type(std::string_view word) const {
-  return is_type_word(word) || std::ranges::contains(types_, word);
+  return dialect_ == Dialect::cpp && (is_type_word(word) || std::ranges::contains(types_, word));
 }
 
 std::string ExpressionParser::new_name() {
   const Token& token = peek();
-  if (token.kind != Token::Kind::name || is_type(token.text) || is_keyword(token.text)) refuse();
+  if (token.kind != Token::Kind::name || is_type(token.text)) refuse();
+  if (dialect_ == Dialect::cpp && is_keyword(token.text)) refuse();
   ++next_;
   return std::string(token.text);
 }
@@ -78,7 +82,7 @@ std::optional<std::string> ExpressionParser::accept_type() {
 std::vector<Expression> ExpressionParser::list(std::string_view closer) {
   std::vector<Expression> items;
   while (!accept(closer)) {
-    if (!items.empty()) expect(",");
+    if (!items.empty() && !accept(",")) throw Unexpected(peek(), closer);
     if (closer == "}" && accept(closer)) break;
     items.push_back(expression());
   }
@@ -96,11 +100,10 @@ Expression ExpressionParser::expression() {
 
 Expression ExpressionParser::binary(int loosest) {
   Expression left = unary();
-  while (precedence(peek().text) >= loosest) {
-    const std::string_view symbol = peek().text;
+  for (Infix infix; (infix = infix_spelt(peek().text)).precedence >= loosest;) {
     ++next_;
     const Level level(*this);
-    left = joined(Kind::binary, symbol, std::move(left), binary(precedence(symbol) + 1));
+    left = joined(Kind::binary, infix.symbol, std::move(left), binary(infix.precedence + 1));
   }
   return left;
 }
@@ -133,7 +136,7 @@ Expression ExpressionParser::primary() {
   if (const Token& token = peek();
       token.kind == Token::Kind::number || token.text == "true" || token.text == "false") {
     ++next_;
-    return {Kind::number, std::string(token.text)};
+    return {.kind = Kind::number, .text = std::string(token.text), .where = token.text.begin()};
   }
   if (accept("(")) {
     Expression inner = expression();
@@ -148,6 +151,13 @@ Expression ExpressionParser::primary() {
     return cast_of_bracket(*type);
   }
   if (const auto type = accept_type()) return cast_of_bracket(*type);
+  const char* const where = peek().text.begin();
+  Expression use = named();
+  use.where = where;
+  return use;
+}
+
+Expression ExpressionParser::named() {
   std::string name = new_name();
   while (accept("::")) name += "::" + new_name();
   if (accept("(")) return joined(Kind::call, name, list(")"));
@@ -158,11 +168,18 @@ Expression ExpressionParser::primary() {
 }
 // NOLINTEND(misc-no-recursion)
 
-Expression parse_expression(std::span<const Token> tokens, std::vector<std::string> types) {
-  ExpressionParser parser(tokens, std::move(types));
-  Expression whole = parser.expression();
-  parser.expect("");
+Expression ExpressionParser::whole_expression() {
+  Expression whole = expression();
+  expect("");
   return whole;
+}
+
+Expression parse_expression(std::span<const Token> tokens, std::vector<std::string> types) {
+  return ExpressionParser(tokens, std::move(types)).whole_expression();
+}
+
+Expression parse_index_expression(std::string_view source) {
+  return ExpressionParser(tokenize(source, Dialect::index), {}, Dialect::index).whole_expression();
 }
 
 }  // namespace brazen::syntax

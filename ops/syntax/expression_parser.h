@@ -10,18 +10,18 @@ namespace brazen::syntax {
 
 class ExpressionParser {
  public:
-  ExpressionParser(std::span<const Token> tokens, std::vector<std::string> types)
-      : types_(std::move(types)), tokens_(tokens) {}
+  ExpressionParser(std::span<const Token> tokens, std::vector<std::string> types,
+                   Dialect dialect = Dialect::cpp)
+      : types_(std::move(types)), tokens_(tokens), dialect_(dialect) {}
 
-  Expression expression();
-  void expect(std::string_view text);
+  Expression whole_expression();
 
  protected:
   // Counts one level of recursion.
   class Level {
    public:
     explicit Level(ExpressionParser& parser) : depth_(parser.depth_) {
-      if (++depth_ > kMaxNesting) refuse_nesting();
+      if (++depth_ > kMaxNesting) throw TooDeep(parser.peek().text.begin());
     }
     ~Level() { --depth_; }
     Level(const Level&) = delete;
@@ -31,18 +31,21 @@ class ExpressionParser {
     int& depth_;
   };
 
-  static Expression joined(Expression::Kind kind, std::string_view text,
-                           std::vector<Expression> operands);
+  Expression expression();
+  Expression joined(Expression::Kind kind, std::string_view text,
+                    std::vector<Expression> operands) const;
   template <class... Operands>
-  static Expression joined(Expression::Kind kind, std::string_view text, Operands... operands) {
+  Expression joined(Expression::Kind kind, std::string_view text, Operands... operands) const {
     std::vector<Expression> list;
+    list.reserve(sizeof...(operands));
     (list.push_back(std::move(operands)), ...);
     return joined(kind, text, std::move(list));
   }
 
   const Token& peek(std::size_t ahead = 0) const;
   bool accept(std::string_view text);
-  [[noreturn]] void refuse() const;
+  void expect(std::string_view text);
+  [[noreturn]] void refuse() const { throw Unexpected(peek(), std::nullopt); }
   std::string new_name();
   // Its words, joined by spaces. Takes nothing unless a type comes next.
   std::optional<std::string> accept_type();
@@ -57,9 +60,11 @@ class ExpressionParser {
   Expression binary(int loosest);
   Expression unary();
   Expression primary();
+  Expression named();
   Expression cast_of_bracket(const std::string& type);
 
   std::span<const Token> tokens_;
+  Dialect dialect_;
   int depth_ = 0;
 };
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "core/op.h"
 #include "ops/syntax/tokens.h"
 
 namespace brazen::syntax {
@@ -16,6 +18,21 @@ namespace brazen::syntax {
 struct Unsupported : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
+
+// The parser cannot go on at this token.
+struct Unexpected : Unsupported {
+  Unexpected(const Token& token, std::optional<std::string_view> instead);
+  const char* where;                       // in the source
+  std::optional<std::string_view> wanted;  // if one token would do; empty for the end
+};
+
+struct Infix {
+  std::string_view symbol;
+  int precedence = 0;  // higher binds tighter
+  Op op{};             // the nearest primitive, whose operands > and >= swap
+};
+// Its precedence is 0 if the symbol is no binary operator.
+Infix infix_spelt(std::string_view symbol);
 
 // None has a side effect.
 struct Expression {
@@ -32,6 +49,7 @@ struct Expression {
   std::string text;  // the literal, name, operator, type or function
   std::vector<Expression> operands{};
   int height = 1;
+  const char* where = nullptr;  // in the source, of a number, name, call or element
 };
 
 struct Variable {
@@ -70,9 +88,10 @@ struct Header {
   std::vector<Function> functions;
 };
 
-// `types` are the names of types beyond C++'s own. These throw Unsupported, or ValueError past
-// kMaxNesting.
+// `types` are the names of types beyond C++'s own. These throw Unexpected or TooDeep.
 Expression parse_expression(std::span<const Token> tokens, std::vector<std::string> types = {});
 Header parse_header(std::span<const Token> tokens, std::vector<std::string> types = {});
+// In Dialect::index. Operators in a row do not count as nesting, so the caller bounds the length.
+Expression parse_index_expression(std::string_view source);
 
 }  // namespace brazen::syntax

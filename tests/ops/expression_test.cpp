@@ -89,6 +89,14 @@ TEST(Translation, LeavesToTheCompilerWhatItCannotUnroll) {
   }
 }
 
+TEST(Translation, CutsTokensWhereACompilerDoes) {
+  std::vector<std::string_view> texts;
+  for (const syntax::Token& token : syntax::tokenize("R\"(\")\" .5e-3f-1 // \\\\\n x\n<<= /*")) {
+    texts.push_back(token.text);
+  }
+  EXPECT_THAT(texts, testing::ElementsAre("R\"(\")\"", ".5e-3f", "-", "1", "<<=", "/", "*", ""));
+}
+
 // Replaces, drops or repeats a few tokens or bytes.
 std::string mutated(std::string text, std::mt19937& random) {
   const std::string original = text;

@@ -229,9 +229,18 @@ def test_new_extents_do_not_compile():
         ("@e1(0)", "the number of extras is 1"),
         ("@e0(0)", "@e0 has shape (2, 2) and needs an index for each axis, got 1"),
         ("exit(1)", "exit is none of iN"),
-        ("(" * 65 + "0" + ")" * 65, "nests more than 64 deep"),
-        ("-" * 65 + "0", "nests more than 64 deep"),
-        ("0?0:" * 65 + "0", "nests more than 64 deep"),
+        ("1 + (j)", 'at column 6 of index 0 "1 + (j)": j is none of iN'),
+        ("int(i0)", "int is none of iN"),
+        ("i0[0]", 'at column 3 of index 0 "i0[0]": expected an operator'),
+        ("@e0", "expected '('"),
+        ("@e0(0, 0", "expected ')'"),
+        ("i0 - 1u", "1u is not a signed 64-bit integer"),
+        ("1'", "is not a signed 64-bit integer"),
+        ("i0/*2", 'at column 4 of index 0 "i0/*2": expected a number'),
+        ("(i0//2)", "the division of integers is written /"),
+        ("(" * 256 + "0" + ")" * 256, "nests more than 256 deep"),
+        ("-" * 256 + "0", "nests more than 256 deep"),
+        ("0?0:" * 256 + "0", "nests more than 256 deep"),
         ("0+" * 1024 + "0", "index 0 is 2049 bytes long, and the limit is 2048"),
     ],
     ids=lambda text: text[:12],
@@ -243,8 +252,13 @@ def test_a_bad_expression_names_its_cause(text, message):
 
 def test_expressions_at_the_limits_are_accepted():
     x = bz.arange(3)
-    for text in ("(" * 64 + "i0" + ")" * 64, "0+" * 1023 + "i0", "0|" * 1023 + "i0"):
+    for text in ("(" * 255 + "i0" + ")" * 255, "0+" * 1023 + "i0", "0|" * 1023 + "i0"):
         assert x.reindex([3], [text]).tolist() == [0, 1, 2]
+
+
+@pytest.mark.parametrize("text", ["--i0", "i0--1-1", "i0++0", "0xe+i0-14", "i0 /* row */ * 0b1"])
+def test_where_tokens_end(text):
+    assert bz.arange(3).reindex([3], [text]).tolist() == [0, 1, 2]
 
 
 def test_bad_arguments():
