@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <array>
 #include <utility>
 
 #include "ops/syntax/tree.h"
@@ -11,31 +9,6 @@
 
 namespace brazen::expression {
 namespace {
-
-struct Operator {
-  std::string_view symbol;
-  Op op;
-  bool swaps = false;
-};
-
-constexpr std::array<Operator, 16> kOperators = {{
-    {"+", Op::add},
-    {"-", Op::subtract},
-    {"*", Op::multiply},
-    {"/", Op::divide},
-    {"%", Op::remainder},
-    {"&", Op::bitwise_and},
-    {"|", Op::bitwise_or},
-    {"^", Op::bitwise_xor},
-    {"<<", Op::bitwise_left_shift},
-    {">>", Op::bitwise_right_shift},
-    {"==", Op::equal},
-    {"!=", Op::not_equal},
-    {"<", Op::less},
-    {"<=", Op::less_equal},
-    {">", Op::less, true},
-    {">=", Op::less_equal, true},
-}};
 
 void require_integer(std::string_view symbol, DType dtype) {
   if (is_float(dtype)) throw syntax::Unsupported(fmt::format("{} needs integers", symbol));
@@ -78,7 +51,7 @@ Value apply_binary(ProgramBuilder& builder, std::string_view symbol, Value x, Va
     const Value early = builder.constant(symbol == "||", DType::boolean);
     return symbol == "||" ? builder.select(x, early, y) : builder.select(x, y, early);
   }
-  const Operator& found = *std::ranges::find(kOperators, symbol, &Operator::symbol);
+  const syntax::Infix found = syntax::infix_spelt(symbol);
   const Typing typing = info(found.op).typing;
   DType dtype = syntax::usual_type(builder.dtype(x), builder.dtype(y));
   if (typing == Typing::bitwise || typing == Typing::integral || found.op == Op::remainder) {
@@ -87,7 +60,7 @@ Value apply_binary(ProgramBuilder& builder, std::string_view symbol, Value x, Va
   if (typing == Typing::integral) dtype = syntax::promoted(builder.dtype(x));
   x = builder.cast(x, dtype);
   y = builder.cast(y, dtype);
-  if (found.swaps) std::swap(x, y);
+  if (symbol == ">" || symbol == ">=") std::swap(x, y);
   const bool divides = found.op == Op::divide || found.op == Op::remainder;
   if (divides && !is_float(dtype)) return divide_integers(builder, found.op, x, y);
   return builder.map(found.op, {x, y});
