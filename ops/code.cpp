@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <mutex>
+#include <ranges>
 
+#include "core/view.h"
 #include "ops/code_recorder.h"
+#include "ops/host.h"
 #include "ops/overwriting.h"
 #include "ops/recording.h"
 #include "ops/writing.h"
@@ -42,6 +45,27 @@ NodeRef record(CodeRecorder& recorder, const Code& source) {
   return node;
 }
 
+// Each output is written back whole, so of two that share an element, one would undo the other.
+void refuse_overlaps(const std::vector<Array>& outputs) {
+  for (auto first = outputs.begin(); first != outputs.end(); ++first) {
+    const Array base = first->base();
+    const auto shares_base = [&](const Array& other) { return other.base().is_same(base); };
+    if (std::any_of(outputs.begin(), first, shares_base) ||
+        std::none_of(first + 1, outputs.end(), shares_base))
+      continue;
+    const FlagScope on_host({});
+    const NodeRef numbered = nodes::reshape(nodes::iota(base.size()), base.shape());
+    std::vector<std::int64_t> positions;
+    for (const Array& output : outputs | std::views::filter(shares_base)) {
+      positions.append_range(to_vector<std::int64_t>(Array(replay(output.view_steps(), numbered))));
+    }
+    std::ranges::sort(positions);
+    if (std::ranges::adjacent_find(positions) != positions.end())
+      fail<ValueError>("output {} and a later one share elements; pass their base once",
+                       first - outputs.begin());
+  }
+}
+
 }  // namespace
 
 Array code(const Shape& shape, DType dtype, const std::vector<Array>& inputs, const Code& source,
@@ -74,14 +98,12 @@ void code(const std::vector<Array>& inputs, const std::vector<Array>& outputs, c
           Site site) {
   const Recording recording("code", site);
   CodeRecorder recorder = with_inputs(inputs, outputs.size());
-  for (auto output = outputs.begin(); output != outputs.end(); ++output) {
-    if (std::any_of(outputs.begin(), output,
-                    [&](const Array& other) { return other.is_same(*output); }))
-      fail<ValueError>("output {} is given twice", output - outputs.begin());
+  for (const Array& output : outputs) {
     // One that cannot be written must say so before any other is.
-    if (output->is_view()) Destination{*output};
-    recorder.add_in_place(*output->node());
+    if (output.is_view()) Destination{output};
+    recorder.add_in_place(*output.node());
   }
+  refuse_overlaps(outputs);
   const NodeRef node = record(recorder, source);
   for (int number = 0; const Array& output : outputs) {
     overwrite(recording, output, Array(code_output(node, recorder.call(), number++)));

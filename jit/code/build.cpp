@@ -125,9 +125,13 @@ Flags nvrtc_flags(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) 
   return flags;
 }
 
-CompiledCode build_split(const CodeUnit& unit, const Flags& own, cuda::Gpu& gpu) {
+CompiledCode build_split(const CodeUnit& unit, Flags own, cuda::Gpu& gpu) {
+  const int version = cuda::nvrtc(gpu.stream.api.version).version;
+  own.append_range(Flags{fmt::format("-DCUDA_VERSION={}", version),
+                         fmt::format("-DCUDART_VERSION={}", version)});
   // The host only launches, and is compiled sooner as it stands.
-  Flags flags = host_flags({"-O0"});
+  Flags flags = host_flags({"-O0", fmt::format("-D__CUDACC_VER_MAJOR__={}", version / 1000),
+                            fmt::format("-D__CUDACC_VER_MINOR__={}", version % 1000 / 10)});
   for (const std::string& flag : own) {
     if (is_for_both(flag) || is_for_host(flag)) flags.push_back(flag);
   }
@@ -186,19 +190,17 @@ CompiledCode build_with_nvcc(const CodeUnit& unit, const Flags& own, const cuda:
 CompiledCode build(const CodeUnit& unit, const Flags& flags, DeviceId device) {
   if (!device.is_cuda()) return build_for_cpu(unit, flags);
   cuda::Gpu& gpu = cuda::gpu(device);
-  if (const std::string need = unit.mentions().need_for_nvcc(); !need.empty()) {
-    if (!find_nvcc().empty()) return build_with_nvcc(unit, flags, gpu);
-    throw CompileError(fmt::format(
-        "<{}> needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC",
-        need));
-  }
+  const std::string need = unit.mentions().need_for_nvcc();
+  const bool has_nvcc = !find_nvcc().empty();
+  if (has_nvcc && !need.empty()) return build_with_nvcc(unit, flags, gpu);
   try {
-    return build_split(unit, flags, gpu);
+    return build_split(unit, flags, gpu);  // An #if may leave that header out.
   } catch (const CompileError& refusal) {
-    if (find_nvcc().empty()) {
-      throw CompileError(fmt::format(
-          "{}\nIf this is valid CUDA it needs nvcc, which was not found.", refusal.what()));
-    }
+    constexpr std::string_view kAdvice =
+        "needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC";
+    if (!need.empty()) throw CompileError(fmt::format("<{}> {}", need, kAdvice));
+    if (!has_nvcc)
+      throw CompileError(fmt::format("{}\nIf this is valid CUDA it {}", refusal.what(), kAdvice));
     logger().info("trying nvcc, since {}", refusal.what());
   }
   return build_with_nvcc(unit, flags, gpu);

@@ -19,6 +19,12 @@ bool is_attribute(std::string_view word) {
                          "__align__", "alignas", "decltype", "noexcept", "requires"});
 }
 
+// Known only when the op runs.
+bool is_of_an_array(std::string_view word) {
+  return word == "data" || word.ends_with("_p") || word.contains("_shape") ||
+         word.contains("_stride");
+}
+
 // What has been seen of one declaration.
 struct Clues {
   bool has_value = false;
@@ -74,7 +80,20 @@ void DeclarationFinder::learn_macros(const std::vector<TokenRun>& runs) {
       macro.marks |= marks_of(run.text(at));
       macro.is_declaration |= run.text(at) == "{" || run.text(at) == ";";
     }
+    for (int at = replacement_of(run); at < run.size(); ++at)
+      macro.reads_arrays |= is_of_an_array(run.text(at));
   }
+}
+
+bool DeclarationFinder::is_known_early(std::string_view word) const {
+  if (const auto macro = macros_.find(word); macro != macros_.end())
+    return !macro->second.reads_arrays;
+  // As `in0_dim` is. Aliases have been replaced by now.
+  const bool is_compiled_in = (word.ends_with("_dim") || word.ends_with("_type")) &&
+                              word.find_first_of("0123456789") == (word.starts_with("in") ? 2 : 3);
+  return constants_.contains(word) || is_compiled_in ||
+         is_among(word, {"sizeof", "true", "false", "char", "short", "int", "long", "unsigned",
+                         "float", "double", "size_t"});
 }
 
 bool DeclarationFinder::note_constant(const TokenRun& run, const Declaration& variable) {
@@ -86,10 +105,9 @@ bool DeclarationFinder::note_constant(const TokenRun& run, const Declaration& va
   const std::string name(run.text(at - 1));
   for (; at < variable.end && is_const; ++at) {
     const std::string_view word = run.text(at);
-    if (word == "sizeof") at = run.after(std::min(at + 1, run.size() - 1)) - 1;
     const bool is_declared = run.text(at + 1) == "=" && run.text(at - 1) == ",";
     if (is_declared) constants_.emplace(word);
-    if (run.is_word(at) && !constants_.contains(word) && !macros_.contains(word)) return false;
+    if (run.is_word(at) && !is_known_early(word)) return false;
   }
   constants_.insert(name);
   return true;

@@ -42,11 +42,13 @@ class DeclarationFinder {
   int marks_of(std::string_view word) const;
   void find_between(const TokenRun& run, Declaration outer, int end, std::vector<Declaration>& all);
   int read_one(const TokenRun& run, Declaration found, int end, std::vector<Declaration>& all);
+  bool is_known_early(std::string_view word) const;
   bool note_constant(const TokenRun& run, const Declaration& variable);
 
   struct Macro {
     int marks = 0;
     bool is_declaration = false;
+    bool reads_arrays = false;
   };
   std::map<std::string, Macro, std::less<>> macros_;
   std::set<std::string, std::less<>> constants_;

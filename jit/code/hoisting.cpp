@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 namespace brazen::jit {
 namespace {
@@ -15,8 +16,13 @@ bool needs_file_scope(const TokenRun& run, const Declaration& declaration) {
 }
 
 // For each token, whether it leaves the body.
-std::vector<bool> find_hoisted(const Tokens& tokens, const TokenRun& run,
+std::vector<bool> find_hoisted(const Tokens& tokens, const std::vector<TokenRun>& runs,
                                DeclarationFinder& finder) {
+  const TokenRun& run = runs[0];
+  std::set<std::string_view> named;  // by what is hoisted, or by a macro
+  for (const Token& token : tokens) {
+    if (token.directive != 0) named.insert(token.text);
+  }
   const std::vector<Declaration> declarations = finder.find(run);
   std::vector<bool> is_hoisted(tokens.size());
   bool is_before_last = false;
@@ -29,8 +35,15 @@ std::vector<bool> find_hoisted(const Tokens& tokens, const TokenRun& run,
     const bool is_constexpr_function =
         declaration.kind == Declaration::Kind::function && run.text(declaration.begin) != "if" &&
         run.text(declaration.begin) != "else" && (declaration.marks & Declaration::kConstexpr) != 0;
-    const bool may = declaration.kind == Declaration::Kind::type || declaration.is_constant;
+    const auto positions = std::views::iota(declaration.begin, declaration.end);
+    const auto declares_named = [&](int at) {
+      return run.is_word(at) && named.contains(run.text(at)) &&
+             (run.text(at + 1) == "=" || run.text(at + 1) == "[");
+    };
+    const bool may = declaration.kind == Declaration::Kind::type ||
+                     (declaration.is_constant && std::ranges::any_of(positions, declares_named));
     if (must || is_constexpr_function || (may && is_before_last)) {
+      for (const int at : positions) named.insert(run.text(at));
       std::fill(is_hoisted.begin() + (&run[declaration.begin] - tokens.data()),
                 is_hoisted.begin() + (&run[declaration.end - 1] - tokens.data()) + 1, true);
     }
@@ -44,7 +57,7 @@ Hoisted hoist(std::string_view source, std::string_view label, DeclarationFinder
   Tokens tokens = tokenize(source, label);
   const std::vector<TokenRun> runs = TokenRun::of(tokens);
   finder.learn_macros(runs);
-  const std::vector<bool> is_hoisted = find_hoisted(tokens, runs[0], finder);
+  const std::vector<bool> is_hoisted = find_hoisted(tokens, runs, finder);
   Hoisted hoisted;
   for (const auto [at, token] : std::views::enumerate(tokens)) {
     const std::string_view directive = token.directive != 0 ? runs[token.directive].text(1) : "";

@@ -17,7 +17,7 @@ struct Hoisted {
   std::string restore_macros;
 };
 
-// Moves those out, with the types and constants that come before the last of them.
+// Moves those out, with the types before them and the constants that they name.
 Hoisted hoist(std::string_view source, std::string_view label, DeclarationFinder& finder);
 
 }  // namespace brazen::jit

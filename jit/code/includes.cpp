@@ -7,23 +7,15 @@
 #include <ranges>
 #include <span>
 
-#include "core/error.h"
-#include "jit/code/tokens.h"
-#include "jit/compile/files.h"
-
 namespace brazen::jit {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr int kDeepestInclusion = 64;
-
 // Lists of names. One that ends in a star stands for all that begin so.
 constexpr std::string_view kInPrelude =
-    "type/fp16_compute.h helper_cuda.h op.h var.h common.h utils/log.h";
+    "type/fp16_compute.h helper_cuda.h op.h var.h common.h executor.h utils/log.h";
 constexpr std::string_view kRuntimeHeaders =
     "cuda.h cuda_runtime.h cuda_runtime_api.h device_launch_parameters.h driver_types.h "
-    "vector_types.h";
+    "vector_types.h device_functions.h device_atomic_functions.h sm_*";
 constexpr std::string_view kDeviceHeaders =
     "cuda_fp16.h cuda_bf16.h mma.h cooperative_groups* cuda_pipeline.h curand_kernel.h "
     "math_constants.h cuda/* cub/block/* cub/warp/*";
@@ -74,7 +66,20 @@ std::string first_listed(const Names& names, std::string_view list) {
   return found != names.end() ? *found : "";
 }
 
-// Empty if the directive includes nothing.
+bool is_foreign(std::string_view name, Reader reader) {
+  switch (reader) {
+    case Reader::launcher:
+      return is_listed(name, kInPrelude) || is_listed(name, kRuntimeHeaders) ||
+             is_listed(name, kDeviceHeaders);
+    case Reader::nvrtc:
+      return !is_listed(name, kDeviceHeaders);
+    default:
+      return is_listed(name, kInPrelude);
+  }
+}
+
+}  // namespace
+
 std::string included_name(const TokenRun& directive) {
   if (directive.text(1) != "include") return {};
   std::string name;
@@ -90,69 +95,20 @@ void erase_directive(Tokens& tokens, const TokenRun& directive) {
     erase(*token);
 }
 
-bool is_foreign(std::string_view name, Reader reader) {
-  switch (reader) {
-    case Reader::launcher:
-      return is_listed(name, kInPrelude) || is_listed(name, kRuntimeHeaders) ||
-             is_listed(name, kDeviceHeaders);
-    case Reader::nvrtc:
-      return !is_listed(name, kDeviceHeaders);
-    default:
-      return is_listed(name, kInPrelude);
-  }
+bool is_toolkit_header(std::string_view name) {
+  return is_listed(name, kRuntimeHeaders) || is_listed(name, kDeviceHeaders) ||
+         is_listed(name, kNvccHeaders) || name == "helper_cuda.h";
 }
 
-}  // namespace
-
-std::string without_foreign_includes(std::string_view source, std::string_view label,
-                                     Reader reader) {
+std::string without_foreign_includes(std::string_view source, std::string_view label, Reader reader,
+                                     const UserHeaders& own) {
   Tokens tokens = tokenize(source, label);
   const std::vector<TokenRun> runs = TokenRun::of(tokens);
   for (const TokenRun& run : std::span(runs).subspan(1)) {
     const std::string name = included_name(run);
     const bool is_guard = run.text(1) == "pragma" && run.text(2) == "once";
-    if (is_guard || (!name.empty() && is_foreign(name, reader))) erase_directive(tokens, run);
-  }
-  return join(tokens);
-}
-
-UserHeaders::UserHeaders(const std::vector<std::string>& flags) {
-  for (const std::string& flag : flags) {
-    if (flag.starts_with("-I")) folders_.emplace_back(flag.substr(2));
-  }
-}
-
-fs::path UserHeaders::find(std::string_view name, const fs::path& beside) const {
-  std::vector<fs::path> candidates = {beside / name};
-  for (const fs::path& folder : folders_) candidates.push_back(folder / name);
-  std::error_code ignored;
-  for (const fs::path& path : candidates) {
-    if (path.is_absolute() && fs::is_regular_file(path, ignored))
-      return fs::canonical(path, ignored);
-  }
-  return {};
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): up to kDeepestInclusion.
-std::string UserHeaders::paste(std::string_view source, std::string_view label,
-                               const fs::path& folder, int depth) {
-  if (depth > kDeepestInclusion) {
-    throw ValueError(
-        fmt::format("{}: headers are nested more than {} deep", label, kDeepestInclusion));
-  }
-  Tokens tokens = tokenize(source, label);
-  const std::vector<TokenRun> runs = TokenRun::of(tokens);
-  for (const TokenRun& run : std::span(runs).subspan(1)) {
-    const std::string name = included_name(run);
-    const bool is_toolkits = is_foreign(name, Reader::launcher) || is_listed(name, kNvccHeaders);
-    const fs::path path = name.empty() || is_toolkits ? fs::path() : find(name, folder);
-    if (path.empty()) continue;
-    erase_directive(tokens, run);
-    if (!pasted_.insert(path).second) continue;
-    const std::string text =
-        paste(read_file(path).value_or(""), path.native(), path.parent_path(), depth + 1);
-    run[0].text =
-        fmt::format("#line 1 {:?}\n{}\n#line {} {:?}", path.native(), text, run[0].line + 1, label);
+    if (is_guard || (!name.empty() && is_foreign(name, reader) && !own.has(name)))
+      erase_directive(tokens, run);
   }
   return join(tokens);
 }
@@ -190,6 +146,10 @@ bool Mentions::has_cuda_half(bool has_half_arrays) const {
 
 bool Mentions::has_toolkit_header() const {
   return !first_listed(headers_, kDeviceHeaders).empty();
+}
+
+bool Mentions::has_own_streams() const {
+  return !first_listed(words_, "cudaStreamCreate* cudaStreamPerThread").empty();
 }
 
 std::string Mentions::need_for_nvcc() const { return first_listed(headers_, kNvccHeaders); }

@@ -2,36 +2,26 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <set>
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "jit/code/tokens.h"
+#include "jit/code/user_headers.h"
 
 namespace brazen::jit {
 
 // Who compiles a text.
 enum class Reader : std::uint8_t { cpu, launcher, nvrtc, nvcc };
 
+// Empty if the directive includes nothing.
+std::string included_name(const TokenRun& directive);
+void erase_directive(Tokens& tokens, const TokenRun& directive);
+bool is_toolkit_header(std::string_view name);
+
 // Removes what brazen's prelude stands for, and what the reader does not have.
-std::string without_foreign_includes(std::string_view source, std::string_view label,
-                                     Reader reader);
-
-// The user's own headers: those that an absolute path or a -I flag leads to.
-class UserHeaders {
- public:
-  explicit UserHeaders(const std::vector<std::string>& flags);
-
-  // The source with the text of each in place of its first #include.
-  std::string paste(std::string_view source, std::string_view label,
-                    const std::filesystem::path& folder = {}, int depth = 0);
-
- private:
-  std::filesystem::path find(std::string_view name, const std::filesystem::path& beside) const;
-
-  std::vector<std::filesystem::path> folders_;
-  std::set<std::filesystem::path> pasted_;
-};
+std::string without_foreign_includes(std::string_view source, std::string_view label, Reader reader,
+                                     const UserHeaders& own);
 
 // What a source mentions, in its words and its #include lines.
 class Mentions {
@@ -43,6 +33,7 @@ class Mentions {
   std::string standard_includes() const;
   bool has_cuda_half(bool has_half_arrays) const;
   bool has_toolkit_header() const;
+  bool has_own_streams() const;
   // What only nvcc can compile, or nothing.
   std::string need_for_nvcc() const;
   bool has(std::string_view word) const { return words_.contains(word); }

@@ -63,10 +63,12 @@ CodeSource source_of(const CodeDefinition& definition, DeviceId device) {
 
 }  // namespace
 
-std::shared_ptr<Program> Program::find(const CodeDefinition& definition,
-                                       const CodeSignature& signature, DeviceId device) {
+std::shared_ptr<Program> Program::find(CodeDefinition definition, const CodeSignature& signature,
+                                       DeviceId device) {
   // Never destroyed: the driver may be gone by then.
   static auto* const cache = new cuda::Recent<Digest, std::shared_ptr<Program>, kCachedPrograms>;
+  const std::vector<std::string> flags = normal_flags(definition.flags);
+  definition.flags = flags;
   const Digest key = key_of(definition, signature, device);
   const std::lock_guard lock(cache_mutex);
   return cache->find(key, [&] { return std::make_shared<Program>(definition, signature, device); });

@@ -28,8 +28,8 @@ struct CodeDefinition {
 class Program {
  public:
   // Throws ValueError for a wrong macro.
-  static std::shared_ptr<Program> find(const CodeDefinition& definition,
-                                       const CodeSignature& signature, DeviceId device);
+  static std::shared_ptr<Program> find(CodeDefinition definition, const CodeSignature& signature,
+                                       DeviceId device);
   Program(const CodeDefinition& definition, CodeSignature signature, DeviceId device);
 
   CodeDefinition definition() const;

@@ -32,11 +32,17 @@ class CodeRun final : public user::Host {
       gpu_.emplace(cuda::gpu(node.device), compiled_.kernels, cuda::Origin{"code", node.site});
     records_.reserve(call.arrays.size());
     for (const CodeArray& array : call.arrays) {
-      static_assert(sizeof(long long) == sizeof(std::int64_t));
+      static_assert(sizeof(long long) == sizeof(std::int64_t) && user::kMostAxes == kMaxRank);
       records_.push_back(
           {nullptr, reinterpret_cast<const long long*>(array.shape.begin()), array.shape.rank()});
       const bool is_input = std::ssize(records_) <= call.input_count;
-      if (is_input && array.slot != 0) records_.back().data = value_of(array.slot)->data();
+      if (!is_input || array.slot == 0) continue;
+      records_.back().data = value_of(array.slot)->data();
+      // An array that was made by filling may serve as scratch, which each rerun must find the
+      // same.
+      const Op origin = node.operands()[array.slot]->op;
+      if (origin == Op::broadcast || origin == Op::scalar)
+        overwritten_.push_back(value_of(array.slot));
     }
     for (const auto& [key, value] : call.data) data_.push_back({key.c_str(), value});
     outputs_.reserve(call.outputs().size());
@@ -115,7 +121,7 @@ class CodeRun final : public user::Host {
 
  private:
   // A mirror lives as long as the value does.
-  const Buffer* value_of(int slot) const {
+  Buffer* value_of(int slot) const {
     const BufferRef& value = node_.operands()[slot]->value;
     return value->device() == node_.device ? value.get() : mirror(value, node_.device).get();
   }

@@ -21,6 +21,8 @@ constexpr std::array kQualifiers = {
 constexpr std::array kTypeWords = {"bool"sv,  "char"sv,   "short"sv,    "int"sv,   "long"sv,
                                    "float"sv, "double"sv, "unsigned"sv, "signed"sv};
 
+constexpr std::array kHostNames = {"cerr"sv, "cout"sv, "endl"sv, "map"sv, "string"sv, "vector"sv};
+
 // Calls `edit` for the declarations of the text and of each macro.
 template <class Edit>
 void for_each_declaration(const std::vector<TokenRun>& runs, DeclarationFinder& finder,
@@ -86,7 +88,8 @@ int start_of_callee(const TokenRun& run, int end) {
   while (at >= 0) {
     if (run.text(at) == ")" || run.text(at) == "]") {
       const bool is_whole = run.text(at) == ")";
-      if ((at = run.partner(at)) < 0 || is_whole) return at;
+      at = run.partner(at);
+      if (at < 0 || is_whole) return at;
       --at;
       continue;
     }
@@ -126,7 +129,7 @@ int rewrite_launch(const TokenRun& run, int open, std::string_view label) {
   }
   run.erase(open, close + 3);
   run[callee].text.insert(0, fmt::format("(brazen::user::Configuration({}), ", sizes));
-  run[run.partner(close + 3)].text += ")";
+  run[run.partner(close + 3)].text += ')';
   return close + 3;
 }
 
@@ -137,6 +140,10 @@ std::string device_copy(std::string_view source, std::string_view label,
   Tokens tokens = tokenize(source, label);
   const auto edit = [](const TokenRun& run, const Declaration& declaration, bool is_macro) {
     constexpr int kKept = Declaration::kGlobal | Declaration::kDevice | Declaration::kConstexpr;
+    const bool imports_host_type =
+        run.text(declaration.begin) == "using" && run.text(declaration.begin + 1) == "std" &&
+        std::ranges::contains(kHostNames, run.text(declaration.begin + 4));
+    if (imports_host_type) run.erase(declaration.begin, declaration.end);
     if (is_macro || (declaration.marks & kKept) != 0 || declaration.kind == Kind::type) return;
     const auto declared = std::views::iota(declaration.begin, declaration.end);
     const auto is_const = [&](int at) { return run.text(at) == "const"; };

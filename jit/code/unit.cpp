@@ -16,16 +16,21 @@ constexpr std::string_view kEntry = R"(
 extern "C" [[gnu::visibility("default")]] void {}(const brazen::user::Invocation* given) {{
   brazen::user::invocation = given;
   brazen::user::Data data;
-{}  [&] {{
+{}  [&]() -> void {{
 {}
   }}();
+#line 1 "brazen"
+  brazen::user::throw_deferred();
 {}}}
 )";
 
 // A launch that nvcc has compiled reports its failure only when asked.
-constexpr std::string_view kLastCheck = R"(#line 1 "brazen"
+constexpr std::string_view kLastCheck = R"(
   if (const cudaError_t status = cudaGetLastError()) LOGf << cudaGetErrorString(status);
 )";
+
+// Only its default stream is ordered with brazen's.
+constexpr std::string_view kWait = "  cudaDeviceSynchronize();\n";
 
 std::string numbered(std::string_view label, std::string_view text) {
   return fmt::format("#line 1 {:?}\n{}\n\n", label, text);
@@ -47,7 +52,7 @@ CodeUnit::CodeUnit(const CodeSource& source, const CodeSignature& signature)
 }
 
 std::string CodeUnit::with_user_headers() const {
-  UserHeaders headers(source_.flags);
+  UserHeaders headers(source_.flags, /*pastes_once=*/true);
   const std::string header = headers.paste(source_.header.text, source_.header.label);
   return header + "\n" + headers.paste(source_.body.text, source_.body.label);
 }
@@ -75,6 +80,9 @@ std::string CodeUnit::prelude_for(Reader reader) const {
   if (reader == Reader::launcher) include({"runtime_api", "host_vectors"});
   if (reader == Reader::launcher || reader == Reader::nvcc) include({"cuda_checks"});
   include({"bounds"});
+  // What the user's source would find under nvcc.
+  if (reader == Reader::launcher || reader == Reader::nvrtc)
+    text += "#ifndef __CUDACC__\n#define __CUDACC__ 1\n#endif\n";
   return text + constants_;
 }
 
@@ -86,7 +94,7 @@ std::string CodeUnit::text_for(Reader reader) const {
   const auto prepare = [&](std::string text, std::string_view label) {
     // A header may define kernels too.
     if (is_split) text = headers.paste(text, label);
-    text = without_foreign_includes(text, label, reader);
+    text = without_foreign_includes(text, label, reader, headers);
     if (reader == Reader::launcher) text = host_copy(text, label, finder);
     if (reader == Reader::nvrtc) text = device_copy(text, label, finder);
     mentions.add(text);
@@ -103,8 +111,10 @@ std::string CodeUnit::text_for(Reader reader) const {
   if (reader == Reader::nvrtc)
     return prelude_for(reader) + text + prepare(hoisted.file_scope, label);
   text += hoisted.save_macros + prepare(hoisted.file_scope, label) + hoisted.restore_macros;
-  text += fmt::format(kEntry, kCodeEntry, variables_, prepare(hoisted.body, label),
-                      reader == Reader::nvcc ? kLastCheck : "");
+  const bool has_streams = reader == Reader::nvcc && this->mentions().has_own_streams();
+  const std::string wait(has_streams ? kWait : "");
+  text += fmt::format(kEntry, kCodeEntry, variables_ + wait, prepare(hoisted.body, label),
+                      wait + std::string(reader == Reader::nvcc ? kLastCheck : ""));
   // The text is the key of the disk cache, so it must change when a header does.
   if (!is_split) text += fmt::format("// {}\n", Digest::of(with_user_headers()).hex());
   return mentions.standard_includes() + prelude_for(reader) + text;

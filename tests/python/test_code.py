@@ -168,6 +168,22 @@ def test_in_place_outputs_are_not_copied():
 
 
 @pytest.mark.any_device
+def test_outputs_may_be_separate_parts_of_one_array():
+    grid = bz.zeros((2, 2))
+    bz.code([bz.asarray([1.0, 2.0])], [grid[:, 0], grid[:, 1]], **ACCUMULATE)
+    assert grid.tolist() == [[1, -1], [2, -2]]
+
+
+@pytest.mark.any_device
+def test_profiler_reruns_change_nothing():
+    total, given = bz.asarray([10.0]), sources("@out(i) += ++@in0(i);")
+    with bz.profile_scope(2, 3, time_limit=None, quiet=True) as report:
+        bz.code([bz.ones([1])], [total], **given)
+        assert total.tolist() == [12]
+    assert [kernel.count for kernel in report.kernels if kernel.name == "code"] == [4]
+
+
+@pytest.mark.any_device
 def test_an_input_that_is_an_output_is_the_same_memory():
     x = bz.asarray([1.0, 2.0])
     bz.code(inputs=[x], outputs=[x], **sources("@out(i) = @in0(i) + 10 * (in0_p == out0_p);"))
@@ -193,6 +209,7 @@ def test_a_capacity_gives_way_to_the_real_shape():
         for (int i = 0; i < in0_shape0; ++i)
             if (@in0(i) > data["least"]) @kept(count, 0) = i, @kept(count, 1) = @in0(i), ++count;
         kept->set_shape({count, 2});
+        CHECK(kept->num == 2 * count && kept->shape[0] == count);
     """
     x = bz.asarray([5, -1, 7])
     for least, expected in [(0, [[0, 5], [2, 7]]), (9, np.zeros((0, 2)))]:
@@ -357,13 +374,14 @@ def test_logging(capfd):
 
 
 @pytest.mark.any_device
-def test_flags_and_users_headers(tmp_path):
+def test_flags_and_users_headers(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     folder = tmp_path / "my headers"
     folder.mkdir()
-    (folder / "outer.h").write_text('#pragma once\n#include "inner.h"\n')
-    header = '#include "outer.h"\n#include <outer.h>'
+    (folder / "common.h").write_text('#pragma once\n#include "inner.h"\n')
+    header = '#if 0\n#include "common.h"\n#endif\n' + "#include <common.h>\n" * 2
     given = sources("@out(i) = kBase + OFFSET;") | {"cpu_header": header, "cuda_header": header}
-    options = {f'FLAGS: -I"{folder}" -DOFFSET=2': 1, "order": 0}
+    options = {'FLAGS: -isystem "my headers" -D OFFSET=2 -std=c++14': 1, "order": 0}
 
     (folder / "inner.h").write_text("constexpr int kBase = 10;")
     y = bz.code([1], "int32", [bz.zeros([1], "int32")], **given)

@@ -150,6 +150,25 @@ def test_memory_calls_and_a_dynamic_shape():
     assert sorted(y.tolist()) == sorted(values[values > 0])
 
 
+def test_source_sees_what_it_would_under_nvcc():
+    header = "#include <vector>\nusing std::vector;\n#if 0\n#include <thrust/sort.h>\n#endif"
+    source = """
+        #define ROWS in0_shape0
+        const int rows = ROWS, index = 1;
+        const int y0 = 3;
+        const int kAxes = in0_dim + 1;
+        __global__ void halve(in0_type* x, out_type* y, int rows) {
+            int half = 2;
+            *y = *x * 0.5f + kAxes * half + rows + (1 < *x);
+        }
+        #if defined(__CUDACC__) && CUDA_VERSION >= 12000 && CUDART_VERSION >= 12000
+        halve<<<1, index>>>(in0_p, out_p, rows + y0);
+        #endif
+    """
+    x = bz.asarray([5.0], dtype="float16")
+    assert bz.code([1], "float32", [x], cuda_header=header, cuda_src=source).item() == 11.5
+
+
 def test_cudas_half_header():
     source = """
         __global__ void pairs(const half2* x, half2* y, __half scale) {

@@ -84,7 +84,14 @@ def test_wrong_arguments():
         (ValueError, "2 shapes, but 1 dtypes", ([[1], [1]], ["int8"], []), {}),
         (ValueError, "at least one output", (), {"inputs": [x], "outputs": []}),
         (ValueError, "only a first extent", ([2, -1], "int8"), {}),
-        (ValueError, "output 1 is given twice", ([], [x, x]), {}),
+        (ValueError, "output 0 and a later one share", ([], [x, x]), {}),
+        (ValueError, "output 1 and a later one share", ([], [x + 1, x[:1], x[::-1][1:]]), {}),
+        (
+            ValueError,
+            "-include is not supported",
+            ([1], "int8"),
+            {"compile_options": {"FLAGS: -include a.h": 1}},
+        ),
         (ValueError, "the limit is 256", ([1], "int8", [x] * 300), {}),
         (ValueError, "2 gradient sources for 1", ([1], "int8", [x]), {"cpu_grad_src": ["", ""]}),
         (ValueError, "broadcast", ([], [x, bz.broadcast_to(x, (2, 2))]), {}),
@@ -150,6 +157,17 @@ def test_check_bounds():
                 match=f"cpu_src:2: index {column} is out of range for axis 1 of in0, of extent 3",
             ):
                 record(source, data={"column": column}).sync()
+
+
+def test_check_bounds_among_threads():
+    source = "#pragma omp parallel for\nfor (int i = 0; i < 3; ++i) @out(i) = 0;"
+    with bz.flag_scope(check_bounds=1), pytest.raises(IndexError, match="index 2 is out of range"):
+        record(source).sync()
+
+
+def test_a_body_returns_nothing():
+    with pytest.raises(bz.CompileError, match="cpu_src:1"):
+        record("if (in0_shape0 == 0) return 0; @out(0) = 7;").sync()
 
 
 def test_random_macros_expand_to_the_right_elements():

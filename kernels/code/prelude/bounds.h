@@ -3,6 +3,10 @@
 
 #include "kernels/code/prelude/types.h"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 namespace brazen::user {
 
 // An address may be one past the end.
@@ -15,10 +19,18 @@ BRAZEN_ANYWHERE int64 checked(int64 index, int64 extent, bool is_address, const 
   __trap();
   return 0;
 #else
-  fail(Message(file, line) << "index" << index << "is out of range for axis" << axis << "of"
-                           << array >>
-           ", of extent" << extent,
-       Failure::index);
+  Message message(file, line);
+  message << "index" << index << "is out of range for axis" << axis << "of" << array >>
+      ", of extent" << extent;
+#ifdef _OPENMP
+  if (omp_get_level() > 0) {
+#pragma omp critical(brazen_bounds)
+    deferred = message;
+    return 0;
+  }
+#endif
+  deferred = {};
+  fail(message, Failure::index);
 #endif
 }
 

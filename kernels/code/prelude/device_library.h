@@ -43,6 +43,8 @@ using uintptr_t = unsigned long;
 #define M_LOG2E 1.4426950408889634
 #define M_PI 3.141592653589793
 #define M_PI_2 1.5707963267948966
+#define M_PI_4 0.7853981633974483
+#define HUGE_VALF INFINITY
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 0.7071067811865476
 #define M_2_SQRTPI 1.1283791670955126
@@ -73,6 +75,25 @@ template <class A, class B>
 struct is_same {
   static constexpr bool value = is_same_v<A, B>;
 };
+
+template <bool kHolds, class T = void>
+struct enable_if {};
+template <class T>
+struct enable_if<true, T> {
+  using type = T;
+};
+template <bool kHolds, class T = void>
+using enable_if_t = typename enable_if<kHolds, T>::type;
+template <bool kHolds, class IfSet, class IfClear>
+struct conditional {
+  using type = IfSet;
+};
+template <class IfSet, class IfClear>
+struct conditional<false, IfSet, IfClear> {
+  using type = IfClear;
+};
+template <bool kHolds, class IfSet, class IfClear>
+using conditional_t = typename conditional<kHolds, IfSet, IfClear>::type;
 
 template <class T>
 struct numeric_limits;

@@ -10,6 +10,47 @@
 #ifdef BRAZEN_CUDA_HALF
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
+
+namespace brazen::user {
+
+// `Type` is there for a half type and a plain number, between which CUDA's operators are ambiguous.
+template <class Half, class Number>
+struct Mixed {};
+#define BRAZEN_MIXED(Number)            \
+  template <>                           \
+  struct Mixed<__half, Number> {        \
+    using Type = float;                 \
+  };                                    \
+  template <>                           \
+  struct Mixed<__nv_bfloat16, Number> { \
+    using Type = float;                 \
+  };
+BRAZEN_MIXED(float)
+BRAZEN_MIXED(double)
+BRAZEN_MIXED(int)
+BRAZEN_MIXED(unsigned)
+BRAZEN_MIXED(long)
+BRAZEN_MIXED(long long)
+
+}  // namespace brazen::user
+
+#define BRAZEN_MIXED_OPERATOR(symbol)                                                    \
+  template <class Half, class Number,                                                    \
+            class Wide = typename brazen::user::Mixed<Half, Number>::Type>               \
+  BRAZEN_ANYWHERE auto operator symbol(const Half& a, const Number& b) {                 \
+    return Wide(a) symbol b;                                                             \
+  }                                                                                      \
+  template <class Number, class Half,                                                    \
+            class Wide = typename brazen::user::Mixed<Half, Number>::Type, class = void> \
+  BRAZEN_ANYWHERE auto operator symbol(const Number& a, const Half& b) {                 \
+    return a symbol Wide(b);                                                             \
+  }
+// clang-format off
+BRAZEN_MIXED_OPERATOR(+) BRAZEN_MIXED_OPERATOR(-) BRAZEN_MIXED_OPERATOR(*) BRAZEN_MIXED_OPERATOR(/)
+BRAZEN_MIXED_OPERATOR(<) BRAZEN_MIXED_OPERATOR(>) BRAZEN_MIXED_OPERATOR(<=) BRAZEN_MIXED_OPERATOR(>=)
+BRAZEN_MIXED_OPERATOR(==) BRAZEN_MIXED_OPERATOR(!=)
+// clang-format on
+
 #else
 
 namespace brazen::user {
@@ -83,7 +124,7 @@ BRAZEN_HALF(__nv_bfloat16, BFloat16)
 
 #endif
 
-namespace jittor {
-using float16 = __half;
-using bfloat16 = __nv_bfloat16;
+            namespace jittor {
+  using float16 = __half;
+  using bfloat16 = __nv_bfloat16;
 }  // namespace jittor

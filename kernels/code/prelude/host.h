@@ -8,10 +8,12 @@ namespace brazen::user {
 
 class Extents {
  public:
-  explicit Extents(const ArrayRecord& record) : record_(record) {}
+  Extents(const int64* extents, int rank) : rank_(rank) {
+    memcpy(extents_, extents, rank * sizeof(int64));
+  }
 
-  int size() const { return record_.rank; }
-  const int64* begin() const { return record_.extents; }
+  int size() const { return rank_; }
+  const int64* begin() const { return extents_; }
   const int64* end() const { return begin() + size(); }
   // A negative axis counts from the end.
   int64 operator[](int axis) const {
@@ -31,15 +33,17 @@ class Extents {
   }
 
  private:
-  const ArrayRecord& record_;
+  int rank_;
+  int64 extents_[kMostAxes] = {};  // NOLINT(*-avoid-c-arrays)
 };
 
 class Descriptor {
  public:
   Descriptor(int number, int item_bytes)
-      : shape(invocation->arrays[number]), number_(number), item_bytes_(item_bytes) {
-    for (const int64 extent : shape) num *= extent;
-    size = num * item_bytes;
+      : shape(invocation->arrays[number].extents, invocation->arrays[number].rank),
+        number_(number),
+        item_bytes_(item_bytes) {
+    measure();
   }
 
   Extents shape;
@@ -52,11 +56,19 @@ class Descriptor {
     return static_cast<T*>(invocation->arrays[number_].data);
   }
   template <int kRank>
-  void set_shape(const int64 (&extents)[kRank]) const {  // NOLINT(*-avoid-c-arrays)
+  void set_shape(const int64 (&extents)[kRank]) {  // NOLINT(*-avoid-c-arrays)
     invocation->host->set_shape(number_, extents, kRank);
+    shape = {extents, kRank};
+    measure();
   }
 
  private:
+  void measure() {
+    num = 1;
+    for (const int64 extent : shape) num *= extent;
+    size = num * item_bytes_;
+  }
+
   int number_;
   int item_bytes_;
 };

@@ -4,6 +4,8 @@
 
 namespace brazen::user {
 
+inline constexpr int kMostAxes = 16;
+
 // NOLINTBEGIN(*-avoid-c-arrays)
 struct ArrayRecord {
   void* data;

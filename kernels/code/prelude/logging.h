@@ -72,6 +72,15 @@ class Message {
   __builtin_unreachable();
 }
 
+// No exception may leave a parallel region, so a bad index there waits for the op to end.
+inline Message deferred;
+inline void throw_deferred() {
+  if (deferred.text()[0] == '\0') return;
+  const Message message = deferred;
+  deferred = {};
+  fail(message, Failure::index);
+}
+
 // `&` binds less tightly than `<<`, so these get the whole message.
 struct Print {
   void operator&(const Message& message) const { fprintf(stderr, "%s\n", message.text()); }

@@ -46,11 +46,14 @@ cudaError cudaMallocHost(T** address, size_t bytes) {
   return brazen::user::allocate(brazen::user::Memory::pinned, address, bytes);
 }
 
-inline cudaError cudaFree(void* address) {
+inline cudaError cudaFreeAsync(void* address, cudaStream_t /*stream*/) {
   brazen::user::invocation->gpu->release(address);
   return cudaSuccess;
 }
-inline cudaError cudaFreeAsync(void* address, cudaStream_t /*stream*/) { return cudaFree(address); }
+inline cudaError cudaFree(void* address) {
+  brazen::user::invocation->gpu->wait();
+  return cudaFreeAsync(address, nullptr);
+}
 inline cudaError cudaFreeHost(void* address) { return cudaFree(address); }
 
 inline cudaError cudaDeviceSynchronize() {
@@ -106,6 +109,10 @@ constexpr auto max(A a, B b) {
 }
 // NOLINTEND(readability-identifier-naming, *-enum-size, *-use-enum-class)
 
+inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
+
 // So that a header may name them.
+using curandState = struct curandStateXORWOW;
+using curandState_t = curandState;
 namespace cooperative_groups {}
 namespace nvcuda::wmma {}

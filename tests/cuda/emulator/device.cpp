@@ -1,7 +1,6 @@
 // An emulated device. It serves the requests on its standard input, which is a socket.
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -17,6 +16,12 @@
 
 #include "tests/cuda/emulator/protocol.h"
 #include "tests/cuda/emulator/threads.h"
+
+// NOLINTBEGIN(*-reserved-identifier, readability-identifier-naming): not every compiler has their
+// header.
+extern "C" void __asan_poison_memory_region(const volatile void* address, std::size_t bytes);
+extern "C" void __asan_unpoison_memory_region(const volatile void* address, std::size_t bytes);
+// NOLINTEND(*-reserved-identifier, readability-identifier-naming)
 
 // What `extern __shared__` names.
 extern "C" {
@@ -105,7 +110,8 @@ std::map<Block*, std::string> resolve_arguments(const Entry& kernel, std::vector
       saved.try_emplace(&block_of(word), block_of(word).contents());
       word = reinterpret_cast<Word>(resolve(word));
     }
-    first += padded(std::abs(*size)) / sizeof(Word);
+    const std::size_t words_taken = padded(std::abs(*size)) / sizeof(Word);
+    first += words_taken;
   }
   return saved;
 }

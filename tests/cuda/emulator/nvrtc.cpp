@@ -66,7 +66,7 @@ void compile_for_host(_nvrtcProgram& program, const std::vector<std::string>& op
       "-fsanitize-sections=shared_memory", "--param=asan-stack=0",
       "--param=asan-instrumentation-with-call-threshold=0",
       // The paths.
-      "-I" SOURCE_ROOT, "-I" CUDA_HEADERS, "-include",
+      "-I", SOURCE_ROOT, "-I", CUDA_HEADERS, "-include",
       is_generated ? "tests/cuda/emulator/shim.h" : "tests/cuda/emulator/user_shim.h",
       here / "kernel.cpp", "-o", here / "kernel.so", "-lm", "-lgcc"};
   for (const std::string& option : options) {
