@@ -114,5 +114,6 @@ inline float rsqrtf(float x) { return 1 / __builtin_sqrtf(x); }
 // So that a header may name them.
 using curandState = struct curandStateXORWOW;
 using curandState_t = curandState;
+using curandStateXORWOW_t = curandState;
 namespace cooperative_groups {}
 namespace nvcuda::wmma {}

@@ -108,5 +108,7 @@ T __ldg(const T* address) {
   return *address;
 }
 inline int __popc(unsigned word) { return __builtin_popcount(word); }
+#define __expf expf
+#define __logf logf
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline void __trap() { brazen::emulator::fault("a kernel has trapped"); }
