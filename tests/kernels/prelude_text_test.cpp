@@ -19,7 +19,10 @@ TEST(PreludeText, EachFileExpandsToTextThatIncludesNothing) {
   for (const PreludeFile& file : prelude_files()) {
     const std::string text = "\n" + with_prelude(include_line(file.path));
     EXPECT_THAT(text, HasSubstr(file.text.substr(0, file.text.find('\n')))) << file.path;
-    EXPECT_THAT(text, Not(HasSubstr("\n#include"))) << file.path;
+    // Only code ops, which are ordinary C++, have the system's headers.
+    const bool is_for_code_ops = file.path.starts_with("kernels/code/");
+    EXPECT_THAT(text, Not(HasSubstr(is_for_code_ops ? "\n#include \"" : "\n#include")))
+        << file.path;
     EXPECT_THAT(text, Not(HasSubstr("#pragma once"))) << file.path;
   }
 }

@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "jit/compile/files.h"
-#include "jit/evaluate.h"
 #include "jit/profile/recorder.h"
 #include "jit/profile/run_profiled.h"
 #include "kernels/devices.h"
@@ -138,11 +137,8 @@ TEST(Drawing, ShowsKernelsAndArrays) {
 
 TEST(Drawing, HasNoKernelForPickingAnOutput) {
   const Array x = asarray({1.0F, 2.0F});
-  const NodeRef code = make_node(Op::code, DType::uint8, {}, {x.node()});
-  const std::array outputs = {
-      make_node(Op::code_result, DType::int32, {3}, {code.get()}, {.axis = 0}),
-      make_node(Op::code_result, DType::int32, {4}, {code.get()}, {.axis = 1})};
-  const Explanation explanation = jit::explain(outputs);
+  const Explanation explanation =
+      explain(code({{3}, {4}}, {DType::int32, DType::int32}, {x}, {.cpu_src = ";"}));
   EXPECT_EQ(explanation.kernels.size(), 1U);
   std::vector<std::string> written;
   for (const Vertex& vertex : explanation.vertices) {
