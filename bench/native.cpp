@@ -60,6 +60,11 @@ void report_overheads() {
   report("record x * 2.0", [&] { return x * 2.0; });
   report("record 3 ops", [&] { return (x * y + z) * x; });
   report("record and sync 3 ops on 100 elements", [&] { launch((x * y + z) * x); });
+  if (bz::flags().use_cuda) return;
+  const bz::Code add{.cpu_src =
+                         "for (int i = 0; i < out->num; ++i) out_p[i] = in0_p[i] + in1_p[i];"};
+  report("record and sync x + y", [&] { launch(x + y); });
+  report("  as a code op", [&] { launch(bz::code(x.shape(), x.dtype(), {x, y}, add)); });
 }
 
 void report_programs(std::int64_t rows, std::int64_t columns) {

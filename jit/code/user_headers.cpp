@@ -100,7 +100,7 @@ std::string UserHeaders::paste(std::string_view source, std::string_view label,
   }
   if (path.empty()) return join(tokens);
   if (is_certain && (has_guard || has_pragma)) finished_.insert(path);
-  const std::string text = fmt::format("#line 1 {:?}\n{}\n", label, join(tokens));
+  std::string text = fmt::format("#line 1 {:?}\n{}\n", label, join(tokens));
   if (!has_pragma) return text;
   return fmt::format("#ifndef BRAZEN_{0}\n#define BRAZEN_{0}\n{1}#endif", Digest::of(label).hex(),
                      text);

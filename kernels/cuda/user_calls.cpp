@@ -132,8 +132,8 @@ void UserCalls::fill(void* destination, int byte, unsigned long bytes) {
   stream_.check(stream_.api.cuMemsetD8Async(address_of(destination), byte, bytes, stream_.handle()),
                 "setting memory");
   // The host may read its own memory next.
-  auto owner = allocations.upper_bound(destination);
-  if (owner != allocations.begin() && (--owner)->second.kind == user::Memory::pinned) wait();
+  const auto next = allocations.upper_bound(destination);
+  if (next != allocations.begin() && std::prev(next)->second.kind == user::Memory::pinned) wait();
 }
 
 void UserCalls::finish() {
