@@ -24,6 +24,8 @@ bool is_one_of(const Token& token, std::string_view symbols) {
 }  // namespace
 
 Tokens tokenize(std::string_view source, std::string_view label) {
+  // Some editors begin a file with a byte order mark, which no compiler takes in mid-text.
+  if (source.starts_with("\xEF\xBB\xBF")) source.remove_prefix(3);
   Tokens tokens;
   int line = 1;
   int directives = 0;

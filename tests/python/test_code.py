@@ -374,6 +374,20 @@ def test_logging(capfd):
 
 
 @pytest.mark.any_device
+def test_source_as_windows_saves_it(tmp_path):
+    def saved(text):
+        return "\ufeff" + text.replace("\n", "\r\n")
+
+    path = tmp_path / "größe.h"
+    path.write_bytes(
+        saved("#pragma once\n#define FIVE \\\n 5\nconstexpr int kTwo = 2; // ü").encode()
+    )
+    header = saved(f'#include "{path}"\n#include "{path}"')
+    given = {name: saved(text) for name, text in sources("@out(i) = FIVE * kTwo;").items()}
+    assert bz.code([1], "int32", cpu_header=header, cuda_header=header, **given).item() == 10
+
+
+@pytest.mark.any_device
 def test_flags_and_users_headers(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     folder = tmp_path / "my headers"
