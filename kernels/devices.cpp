@@ -1,5 +1,7 @@
 #include "kernels/devices.h"
 
+#include <cstring>
+
 #include "kernels/cpu/allocator.h"
 #include "kernels/cuda/gpu.h"
 
@@ -34,6 +36,13 @@ BufferRef mirror(const BufferRef& source, DeviceId id) {
   BufferRef copy = transfer(source, id);
   source->add_mirror(copy);
   return copy;
+}
+
+void copy_bytes(Buffer& to, const Buffer& from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (to.device().is_cuda())
+    return cuda::gpu(to.device()).stream.copy(to.data(), from.data(), bytes);
+  std::memcpy(to.data(), from.data(), bytes);
 }
 
 void empty_device_caches() {

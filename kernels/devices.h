@@ -14,6 +14,9 @@ BufferRef transfer(const BufferRef& source, DeviceId id);
 // The same, but `source` keeps a new copy as a mirror.
 BufferRef mirror(const BufferRef& source, DeviceId id);
 
+// Within one device. On a GPU it is queued.
+void copy_bytes(Buffer& to, const Buffer& from, std::size_t bytes);
+
 // Frees the pooled memory of every device that is in use.
 void empty_device_caches();
 

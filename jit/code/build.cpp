@@ -57,14 +57,14 @@ Flags host_flags(std::initializer_list<std::string> more) {
   return flags;
 }
 
-CompiledCode build_for_cpu(const CodeUnit& unit, const Flags& own) {
+CompiledCode build_for_cpu(const CodeUnit& unit, const Mentions& mentions, const Flags& own) {
   Flags flags = host_flags({"-O3", "-ffp-contract=fast", "-fno-math-errno"});
   flags.append_range(cpu::isa_flags(cpu::active_isa()));
   // OpenMP's threads outlive the op, so its library must stay loaded.
-  if (unit.mentions().has("omp")) flags.append_range(Flags{"-fopenmp", "-Wl,-z,nodelete"});
+  if (mentions.has("omp")) flags.append_range(Flags{"-fopenmp", "-Wl,-z,nodelete"});
   flags.append_range(own);
   return load_host(environment_variable("BRAZEN_CXX"), std::move(flags),
-                   unit.text_for(Reader::cpu));
+                   unit.text_for(Reader::cpu, mentions));
 }
 
 std::string replaced(std::string_view text, std::string_view old, std::string_view by) {
@@ -105,12 +105,13 @@ std::string kernel_name(const user::KernelRecord& kernel) {
   return name.starts_with("void ") ? name.substr(5) : name;
 }
 
-Flags nvrtc_flags(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) {
+Flags nvrtc_flags(const CodeUnit& unit, const Mentions& mentions, const Flags& own,
+                  const cuda::Gpu& gpu) {
   Flags flags = {fmt::format("--gpu-architecture=sm_{}", gpu.properties.architecture), "-w",
                  "--device-as-default-execution-space"};
   if (std::ranges::none_of(own, [](const std::string& flag) { return flag.starts_with("-std"); }))
     flags.emplace_back("--std=c++20");
-  if (unit.has_cuda_half() || unit.mentions().has_toolkit_header()) {
+  if (unit.has_cuda_half(mentions) || mentions.has_toolkit_header()) {
     const std::filesystem::path folder = cuda::header_folder(gpu.stream.api.version);
     if (folder.empty()) {
       throw CompileError(
@@ -125,7 +126,8 @@ Flags nvrtc_flags(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) 
   return flags;
 }
 
-CompiledCode build_split(const CodeUnit& unit, Flags own, cuda::Gpu& gpu) {
+CompiledCode build_split(const CodeUnit& unit, const Mentions& mentions, Flags own,
+                         cuda::Gpu& gpu) {
   const int version = cuda::nvrtc(gpu.stream.api.version).version;
   own.append_range(Flags{fmt::format("-DCUDA_VERSION={}", version),
                          fmt::format("-DCUDART_VERSION={}", version)});
@@ -136,7 +138,7 @@ CompiledCode build_split(const CodeUnit& unit, Flags own, cuda::Gpu& gpu) {
     if (is_for_both(flag) || is_for_host(flag)) flags.push_back(flag);
   }
   CompiledCode compiled = load_host(environment_variable("BRAZEN_CXX"), std::move(flags),
-                                    unit.text_for(Reader::launcher));
+                                    unit.text_for(Reader::launcher, mentions));
   std::vector<const user::KernelRecord*> kernels;
   std::vector<std::string> addresses;
   const auto list =
@@ -147,9 +149,9 @@ CompiledCode build_split(const CodeUnit& unit, Flags own, cuda::Gpu& gpu) {
         fmt::format("static_cast<{}>(&{})", demangled(kernel->signature), kernel_name(*kernel)));
   }
   if (kernels.empty()) return compiled;
-  compiled.device =
-      load_with(std::make_unique<CudaCompiler>(gpu, nvrtc_flags(unit, own, gpu), addresses),
-                unit.text_for(Reader::nvrtc));
+  compiled.device = load_with(
+      std::make_unique<CudaCompiler>(gpu, nvrtc_flags(unit, mentions, own, gpu), addresses),
+      unit.text_for(Reader::nvrtc, mentions));
   for (std::size_t at = 0; at < kernels.size(); ++at) {
     compiled.kernels.try_emplace(kernels[at], gpu.stream, kernel_name(*kernels[at]),
                                  compiled.device->symbol(addresses[at].c_str()));
@@ -170,7 +172,8 @@ std::string find_nvcc() {
 }
 
 // Its runtime shares the primary context, and its default stream is ordered with brazen's.
-CompiledCode build_with_nvcc(const CodeUnit& unit, const Flags& own, const cuda::Gpu& gpu) {
+CompiledCode build_with_nvcc(const CodeUnit& unit, const Mentions& mentions, const Flags& own,
+                             const cuda::Gpu& gpu) {
   Flags flags = {"-x=cu",
                  "-std=c++17",
                  "-O2",
@@ -182,19 +185,20 @@ CompiledCode build_with_nvcc(const CodeUnit& unit, const Flags& own, const cuda:
                  "-Xlinker=-z,nodelete",
                  fmt::format("-arch=sm_{}", gpu.properties.architecture)};
   flags.append_range(own);
-  return load_host(find_nvcc(), std::move(flags), unit.text_for(Reader::nvcc));
+  return load_host(find_nvcc(), std::move(flags), unit.text_for(Reader::nvcc, mentions));
 }
 
 }  // namespace
 
 CompiledCode build(const CodeUnit& unit, const Flags& flags, DeviceId device) {
-  if (!device.is_cuda()) return build_for_cpu(unit, flags);
+  const Mentions mentions = unit.mentions();
+  if (!device.is_cuda()) return build_for_cpu(unit, mentions, flags);
   cuda::Gpu& gpu = cuda::gpu(device);
-  const std::string need = unit.mentions().need_for_nvcc();
+  const std::string need = mentions.need_for_nvcc();
   const bool has_nvcc = !find_nvcc().empty();
-  if (has_nvcc && !need.empty()) return build_with_nvcc(unit, flags, gpu);
+  if (has_nvcc && !need.empty()) return build_with_nvcc(unit, mentions, flags, gpu);
   try {
-    return build_split(unit, flags, gpu);  // An #if may leave that header out.
+    return build_split(unit, mentions, flags, gpu);  // An #if may leave that header out.
   } catch (const CompileError& refusal) {
     constexpr std::string_view kAdvice =
         "needs nvcc, which was not found: install the CUDA Toolkit, or set BRAZEN_NVCC";
@@ -203,7 +207,7 @@ CompiledCode build(const CodeUnit& unit, const Flags& flags, DeviceId device) {
       throw CompileError(fmt::format("{}\nIf this is valid CUDA it {}", refusal.what(), kAdvice));
     logger().info("trying nvcc, since {}", refusal.what());
   }
-  return build_with_nvcc(unit, flags, gpu);
+  return build_with_nvcc(unit, mentions, flags, gpu);
 }
 
 }  // namespace brazen::jit

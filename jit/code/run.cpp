@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <mutex>
 #include <optional>
 
@@ -122,21 +121,16 @@ class CodeRun final : public user::Host {
  private:
   // A mirror lives as long as the value does.
   Buffer* value_of(int slot) const {
-    const BufferRef& value = node_.operands()[slot]->value;
-    return value->device() == node_.device ? value.get() : mirror(value, node_.device).get();
+    return mirror(node_.operands()[slot]->value, node_.device).get();
   }
 
   BufferRef allocate(std::int64_t bytes) const {
     return std::make_shared<Buffer>(device(node_.device), bytes);
   }
 
-  BufferRef copy_of(const Buffer& source, std::int64_t bytes) {
+  BufferRef copy_of(const Buffer& source, std::int64_t bytes) const {
     BufferRef copy = allocate(bytes);
-    if (gpu_) {
-      gpu_->copy(copy->data(), source.data(), bytes);
-    } else if (bytes != 0) {
-      std::memcpy(copy->data(), source.data(), bytes);
-    }
+    copy_bytes(*copy, source, bytes);
     return copy;
   }
 

@@ -63,13 +63,13 @@ Mentions CodeUnit::mentions() const {
   return found;
 }
 
-std::string CodeUnit::prelude_for(Reader reader) const {
+std::string CodeUnit::prelude_for(Reader reader, const Mentions& whole) const {
   std::string text;
   const auto include = [&](std::initializer_list<std::string_view> names) {
     for (const auto name : names)
       text += fmt::format("#include \"kernels/code/prelude/{}.h\"\n", name);
   };
-  if (reader == Reader::nvcc || (reader == Reader::nvrtc && has_cuda_half()))
+  if (reader == Reader::nvcc || (reader == Reader::nvrtc && has_cuda_half(whole)))
     text += "#define BRAZEN_CUDA_HALF\n";
   if (reader == Reader::nvrtc) {
     text += "#define BRAZEN_DEVICE_SOURCE\n";
@@ -86,7 +86,7 @@ std::string CodeUnit::prelude_for(Reader reader) const {
   return text + constants_;
 }
 
-std::string CodeUnit::text_for(Reader reader) const {
+std::string CodeUnit::text_for(Reader reader, const Mentions& whole) const {
   const bool is_split = reader == Reader::launcher || reader == Reader::nvrtc;
   UserHeaders headers(source_.flags);
   DeclarationFinder finder;
@@ -109,15 +109,15 @@ std::string CodeUnit::text_for(Reader reader) const {
 
   std::string text = prepare(source_.header.text, source_.header.label);
   if (reader == Reader::nvrtc)
-    return prelude_for(reader) + text + prepare(hoisted.file_scope, label);
+    return prelude_for(reader, whole) + text + prepare(hoisted.file_scope, label);
   text += hoisted.save_macros + prepare(hoisted.file_scope, label) + hoisted.restore_macros;
-  const bool has_streams = reader == Reader::nvcc && this->mentions().has_own_streams();
+  const bool has_streams = reader == Reader::nvcc && whole.has_own_streams();
   const std::string wait(has_streams ? kWait : "");
   text += fmt::format(kEntry, kCodeEntry, variables_ + wait, prepare(hoisted.body, label),
                       wait + std::string(reader == Reader::nvcc ? kLastCheck : ""));
   // The text is the key of the disk cache, so it must change when a header does.
   if (!is_split) text += fmt::format("// {}\n", Digest::of(with_user_headers()).hex());
-  return mentions.standard_includes() + prelude_for(reader) + text;
+  return mentions.standard_includes() + prelude_for(reader, whole) + text;
 }
 
 }  // namespace brazen::jit

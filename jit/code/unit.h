@@ -30,13 +30,13 @@ class CodeUnit {
   // Expands the macros, and throws ValueError for one that is wrong.
   CodeUnit(const CodeSource& source, const CodeSignature& signature);
 
-  // Reads the user's headers each time.
-  std::string text_for(Reader reader) const;
+  // These two read the user's headers. `whole` is what the first gives.
   Mentions mentions() const;
-  bool has_cuda_half() const { return mentions().has_cuda_half(has_half_arrays_); }
+  std::string text_for(Reader reader, const Mentions& whole) const;
+  bool has_cuda_half(const Mentions& whole) const { return whole.has_cuda_half(has_half_arrays_); }
 
  private:
-  std::string prelude_for(Reader reader) const;
+  std::string prelude_for(Reader reader, const Mentions& whole) const;
   std::string with_user_headers() const;
 
   CodeSource source_;  // expanded

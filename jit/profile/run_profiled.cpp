@@ -1,12 +1,10 @@
 #include "jit/profile/run_profiled.h"
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 #include <vector>
 
 #include "jit/profile/recorder.h"
-#include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
 #include "kernels/preparations.h"
 
@@ -16,20 +14,6 @@ namespace {
 // Runs are queued this many at a time, so that a GPU seldom waits for the host.
 constexpr std::int64_t kLargestBatch = 64;
 
-void copy(const Buffer& from, Buffer& to) {
-  if (from.bytes() == 0) return;
-  if (!from.device().is_cuda()) {
-    std::memcpy(to.data(), from.data(), from.bytes());
-    return;
-  }
-  cuda::Stream& stream = cuda::gpu(from.device()).stream;
-  const cuda::Stream::Scope scope(stream);
-  stream.check(stream.api.cuMemcpyAsync(reinterpret_cast<cuda::Address>(to.data()),
-                                        reinterpret_cast<cuda::Address>(from.data()), from.bytes(),
-                                        stream.handle()),
-               "copying values");
-}
-
 // Runs one launch again and again, each time on the operands that it first had.
 class Repeater {
  public:
@@ -38,7 +22,7 @@ class Repeater {
   void save(std::span<Buffer* const> overwritten) {
     for (Buffer* buffer : overwritten) {
       auto original = std::make_unique<Buffer>(device(buffer->device()), buffer->bytes());
-      copy(*buffer, *original);
+      copy_bytes(*original, *buffer, buffer->bytes());
       saved_.emplace_back(buffer, std::move(original));
     }
   }
@@ -66,7 +50,7 @@ class Repeater {
 
  private:
   void restore() {
-    for (const auto& [buffer, original] : saved_) copy(*original, *buffer);
+    for (const auto& [buffer, original] : saved_) copy_bytes(*buffer, *original, buffer->bytes());
   }
 
   const std::function<void()>& run_;

@@ -47,6 +47,13 @@ void Stream::launch(Handle function, const Grid& grid, void** parameters, Origin
   note_launch(origin);
 }
 
+void Stream::copy(void* destination, const void* source, std::size_t bytes) {
+  const Scope scope(*this);
+  check(api.cuMemcpyAsync(reinterpret_cast<Address>(destination), reinterpret_cast<Address>(source),
+                          bytes, stream_),
+        "copying memory");
+}
+
 void Stream::note_launch(Origin origin) {
   const std::lock_guard lock(mutex_);
   if (launched_++ == finished_) oldest_unfinished_ = origin;

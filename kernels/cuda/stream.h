@@ -54,6 +54,8 @@ class Stream {
               Origin origin) {
     launch(function, {{blocks, 1, 1}, {threads, 1, 1}}, parameters, origin);
   }
+  // Queues a copy. Either address may be the host's.
+  void copy(void* destination, const void* source, std::size_t bytes);
   // For work that a library has queued.
   void note_launch(Origin origin);
   // Waits for all that has been queued.

@@ -121,10 +121,7 @@ void UserCalls::release(void* address) {
 }
 
 void UserCalls::copy(void* destination, const void* source, unsigned long bytes) {
-  if (bytes == 0) return;
-  stream_.check(stream_.api.cuMemcpyAsync(address_of(destination), address_of(source), bytes,
-                                          stream_.handle()),
-                "copying memory");
+  if (bytes != 0) stream_.copy(destination, source, bytes);
 }
 
 void UserCalls::fill(void* destination, int byte, unsigned long bytes) {

@@ -58,8 +58,8 @@ TEST(CodeSource, RandomTextKeepsItsLinesOrIsRefused) {
             host_copy(expanded, "", finder)}) {
         ASSERT_EQ(line_count(text), line_count(source)) << text;
       }
-      CodeUnit({"", {"header", source}, {"body", source}, {}}, signature)
-          .text_for(Reader::launcher);
+      const CodeUnit unit({"", {"header", source}, {"body", source}, {}}, signature);
+      unit.text_for(Reader::launcher, unit.mentions());
       ++accepted;
     } catch (const ValueError&) {  // NOLINT(bugprone-empty-catch)
     }
