@@ -1,11 +1,10 @@
 #include "core/array.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <mutex>
 #include <unordered_map>
 
+#include "core/fork.h"
 #include "core/pool.h"
 #include "core/view.h"
 
@@ -17,8 +16,7 @@ constinit SpinLock handle_lock;
 constinit Pool<Array::Handle> pool;
 constinit Array::Handle* newest = nullptr;
 
-const int kForkHandler = pthread_atfork([] { handle_lock.lock(); }, [] { handle_lock.unlock(); },
-                                        [] { handle_lock.unlock(); });
+const bool kIsForkSafe = hold_across_fork<handle_lock>(LockRank::handles);
 
 // Says whether that was the last. Nobody can race with a sole owner, which so saves the write.
 inline bool drop_reference(std::atomic<std::uint32_t>& references) {

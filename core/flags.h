@@ -12,7 +12,8 @@
 
 namespace brazen {
 
-enum class Tier : std::uint8_t { automatic, compiled };
+// What runs a CPU's kernels: automatic interprets them until they are hot and have been compiled.
+enum class Tier : std::uint8_t { automatic, compiled, interpreted };
 
 // The bits of Flags::amp_reg.
 namespace amp {

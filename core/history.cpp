@@ -1,8 +1,6 @@
 // The life of a node after it is recorded: stored, only remembered, cut and freed.
 #include "core/history.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <limits>
@@ -10,6 +8,7 @@
 #include <utility>
 
 #include "core/flags.h"
+#include "core/fork.h"
 #include "core/node.h"
 #include "core/node_storage.h"
 #include "core/stats.h"
@@ -74,8 +73,7 @@ bool can_compute_again(const Node& node) {
   return is_listed(node) && node.cut_point.standing == Standing::held && !node.keeps_value;
 }
 
-const int kForkHandler =
-    pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); }, [] { lock.unlock(); });
+const bool kIsForkSafe = hold_across_fork<lock>(LockRank::history);
 
 inline void push(Node* node, Node*& unheld) { node->next_to_free = std::exchange(unheld, node); }
 

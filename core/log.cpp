@@ -5,13 +5,19 @@
 
 #include <cstdlib>
 #include <memory>
+#include <mutex>
 #include <string>
+
+#include "core/fork.h"
 
 namespace brazen {
 namespace {
 
+constinit std::mutex mutex;
+const bool kIsForkSafe = hold_across_fork<mutex>(LockRank::log);
+
 spdlog::logger* make_logger() {
-  auto* made = new spdlog::logger("brazen", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+  auto* made = new spdlog::logger("brazen", std::make_shared<spdlog::sinks::stderr_sink_st>());
   made->set_pattern("[%n %l %T.%e] %v");
   made->set_level(spdlog::level::warn);
   const char* setting = std::getenv("BRAZEN_LOG");
@@ -41,6 +47,7 @@ spdlog::level::level_enum translate(LogLevel level) {
 bool Logger::enabled(LogLevel level) { return instance().should_log(translate(level)); }
 
 void Logger::write(LogLevel level, std::string_view message) {
+  const std::lock_guard lock(mutex);
   instance().log(translate(level), message);
 }
 

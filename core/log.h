@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <new>
 #include <string_view>
 #include <utility>
 
@@ -35,7 +36,11 @@ class Logger {
  private:
   template <class... Args>
   static void log(LogLevel level, fmt::format_string<Args...> format, Args&&... args) {
-    if (enabled(level)) write(level, fmt::format(format, std::forward<Args>(args)...));
+    try {
+      if (enabled(level)) write(level, fmt::format(format, std::forward<Args>(args)...));
+    } catch (const std::bad_alloc&) {
+      return;  // A lost line is no reason to fail what it describes.
+    }
   }
   static void write(LogLevel level, std::string_view message);
 };

@@ -20,6 +20,7 @@ inline Node* allocate(Op op, DType dtype, const Shape& shape) {
   node->dtype = dtype;
   node->no_fuse = flags().no_fuse;
   node->no_grad = flags().no_grad;
+  node->tier = flags().tier;
   node->birth = detail::next_birth.fetch_add(1, std::memory_order_relaxed);
   node->site = detail::recording_site;
   node->shape = shape;
@@ -70,6 +71,7 @@ NodeRef record_again(const Node& original, std::span<Node* const> operands) {
           : make_node(original.op, original.dtype, original.shape, operands, original.attributes);
   node->no_fuse = original.no_fuse;
   node->no_grad = original.no_grad;
+  node->tier = original.tier;
   node->device = original.device;
   node->is_placed = original.is_placed;
   node->birth = original.birth;

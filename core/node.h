@@ -11,6 +11,7 @@
 
 #include "core/buffer.h"
 #include "core/dtype.h"
+#include "core/flags.h"
 #include "core/op.h"
 #include "core/reference_counts.h"
 #include "core/shape.h"
@@ -98,8 +99,9 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   ReferenceCounts references;
   Op op = Op::buffer;
   DType dtype = DType::float32;
-  bool no_fuse = false;  // this and the next are the flags when the node was recorded
+  bool no_fuse = false;  // this and the next two are the flags when the node was recorded
   bool no_grad = false;
+  Tier tier = Tier::automatic;
   DeviceId device;                  // where it is computed; a stored value may be elsewhere
   bool is_placed = false;           // by to_device, or an operand was: the flag does not move it
   bool follows_gradient = false;    // it depends on a result of grad

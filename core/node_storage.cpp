@@ -1,12 +1,11 @@
 #include "core/node_storage.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <atomic>
 #include <mutex>
 #include <utility>
 
+#include "core/fork.h"
 #include "core/node.h"
 #include "core/pool.h"
 
@@ -28,9 +27,7 @@ constinit Shelf* shelves = nullptr;
 constinit thread_local Shelf* own_shelf = nullptr;
 constinit thread_local bool has_claimed = false;
 
-// A child must not inherit the lock from a thread that it does not have.
-const int kForkHandler =
-    pthread_atfork([] { lock.lock(); }, [] { lock.unlock(); }, [] { lock.unlock(); });
+const bool kIsForkSafe = hold_across_fork<lock>(LockRank::nodes);
 
 class ShelfClaim {
  public:

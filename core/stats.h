@@ -8,6 +8,7 @@ namespace brazen {
 
 struct Counters {
   std::atomic<std::int64_t> kernels_launched{0};
+  std::atomic<std::int64_t> kernels_interpreted{0};  // of those
   std::atomic<std::int64_t> kernels_compiled{0};
   std::atomic<std::int64_t> plan_hits{0};
   std::atomic<std::int64_t> plan_misses{0};

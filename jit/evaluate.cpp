@@ -1,34 +1,46 @@
 #include "jit/evaluate.h"
 
-#include <pthread.h>
-
 #include <algorithm>
+#include <chrono>
 #include <limits>
 #include <mutex>
+#include <ranges>
 
+#include "core/blocking.h"
+#include "core/fork.h"
 #include "core/history.h"
+#include "core/interruption.h"
 #include "core/stats.h"
 #include "jit/drawing/dataflow.h"
 #include "jit/fuse/burden.h"
+#include "jit/interpret/unplanned.h"
 #include "jit/opaque/old_readers.h"
 #include "jit/opaque/run.h"
 #include "jit/plan/executor.h"
-#include "jit/plan/plan_cache.h"
+#include "jit/plan/tiers.h"
 
 namespace brazen::jit {
 namespace {
 
 // Once the slices that history keeps of an array are about this part of it, a copy is cheaper.
 constexpr std::int64_t kSavedFraction = 16;
+constexpr std::chrono::milliseconds kTimeBetweenChecks(5);
 
 bool is_pending_opaque(const Node* node) {
   return !node->is_stored() && family(node->op) == Family::opaque;
 }
 
+// Work on these takes long enough for other threads to make use of.
+bool is_large(const Node& node) { return node.shape.element_count() >= 1 << 20; }
+bool is_large(const Graph& graph) {
+  return std::ranges::any_of(std::views::iota(0, graph.size()),
+                             [&](int at) { return is_large(graph.node(at)); });
+}
+
 // One evaluation runs at a time. It has every core, and it alone changes nodes.
 class Evaluator {
  public:
-  std::mutex mutex;
+  std::timed_mutex mutex;
   Graph graph;
   PlanCache plans;
   Executor executor;
@@ -50,17 +62,6 @@ class Evaluator {
     return !pending_.empty();
   }
 
-  Plan& find_plan() {
-    Plan* plan = plans.find(graph);
-    const bool is_new = plan == nullptr;
-    if (is_new) plan = &plans.insert(graph, make_plan(graph, target_of(graph.device()), false));
-    const bool is_hot = becomes_hot(*plan);
-    if (is_hot) plan = &plans.insert(graph, make_plan(graph, target_of(graph.device()), true));
-    (is_new || is_hot ? counters.plan_misses : counters.plan_hits)
-        .fetch_add(1, std::memory_order_relaxed);
-    return *plan;
-  }
-
   // Stores the roots, after the opaque ops and the work on other devices that they need. With an
   // explanation it only fills that in, and the nodes get empty buffers.
   void evaluate(std::span<const NodeRef> roots, Dataflow* explanation = nullptr) {
@@ -70,7 +71,7 @@ class Evaluator {
       const std::span<const NodeRef> next = steps.empty() ? roots : steps.back().roots;
       if (!steps.empty() && is_pending_opaque(next[0].get())) {
         if (prepare_opaque(steps, explanation == nullptr ? &old_readers : nullptr)) continue;
-        explanation != nullptr ? explain_instead(*next[0], *explanation) : run_opaque(*next[0]);
+        explanation != nullptr ? explain_instead(*next[0], *explanation) : run(*next[0]);
       } else if (walk(next)) {
         if (!graph.needed_first().empty()) {
           add_steps(graph.needed_first(), steps);
@@ -112,7 +113,20 @@ class Evaluator {
 
   void run() {
     if (const Node* check = graph.failed_check()) throw_bad_index(*check);
-    executor.run(find_plan(), graph);
+    if (on_long_work != nullptr && is_large(graph)) expect_long_work();
+    const Tier tier = flags().tier != Tier::automatic ? flags().tier : pending_.front()->tier;
+    const Choice choice = choose_plan(plans, graph, tier);
+    (choice.is_miss ? counters.plan_misses : counters.plan_hits)
+        .fetch_add(1, std::memory_order_relaxed);
+    choice.plan != nullptr ? executor.run(*choice.plan, graph, choice.is_miss)
+                           : run_unplanned(graph, choice.is_miss);
+    if (choice.awaited) compile_later(choice.awaited);
+  }
+
+  static void run(Node& opaque) {
+    check_interrupt();
+    if (opaque.op == Op::code || is_large(*opaque.operands().back())) expect_long_work();
+    run_opaque(opaque);
   }
 
   static void explain_instead(Node& opaque, Dataflow& explanation) {
@@ -211,55 +225,66 @@ std::vector<NodeRef> likenesses(const Graph& graph, std::span<const NodeRef> roo
 
 // Never destroyed, since arrays may be evaluated while the process exits.
 Evaluator& evaluator() {
-  static Evaluator* const instance = [] {
-    const auto unlock = [] { evaluator().mutex.unlock(); };
-    pthread_atfork([] { evaluator().mutex.lock(); }, unlock, unlock);
-    return new Evaluator;
-  }();
+  static auto* const instance = new Evaluator;
   return *instance;
+}
+
+std::timed_mutex& evaluator_mutex() { return evaluator().mutex; }
+const bool kIsForkSafe = hold_across_fork<evaluator_mutex>(LockRank::evaluator);
+
+template <class Work>
+void with_evaluator(const Work& work) {
+  run_blocking([&] {
+    std::unique_lock lock(evaluator_mutex(), std::try_to_lock);
+    while (!lock && !lock.try_lock_for(kTimeBetweenChecks)) {
+      expect_long_work();
+      check_interrupt();
+    }
+    work(evaluator());
+  });
 }
 
 }  // namespace
 
 void evaluate(std::span<const NodeRef> roots) {
-  Evaluator& state = evaluator();
-  const std::lock_guard lock(state.mutex);
-  state.evaluate(roots);
+  with_evaluator([&](Evaluator& state) { state.evaluate(roots); });
 }
 
 bool has_failed(std::span<const NodeRef> roots) {
-  Evaluator& state = evaluator();
-  const std::lock_guard lock(state.mutex);
-  return state.walk(roots, /*goes_everywhere=*/true) && state.graph.failed_check() != nullptr;
+  bool answer = false;
+  with_evaluator([&](Evaluator& state) {
+    answer = state.walk(roots, /*goes_everywhere=*/true) && state.graph.failed_check() != nullptr;
+  });
+  return answer;
 }
 
 std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots) {
-  Evaluator& state = evaluator();
-  const std::lock_guard lock(state.mutex);
-  state.walk(roots, /*goes_everywhere=*/true);
-  return burdened_nodes(state.graph);
+  std::vector<NodeRef> burdened;
+  with_evaluator([&](Evaluator& state) {
+    state.walk(roots, /*goes_everywhere=*/true);
+    burdened = burdened_nodes(state.graph);
+  });
+  return burdened;
 }
 
 Explanation explain(std::span<const NodeRef> roots) {
-  Evaluator& state = evaluator();
-  const std::lock_guard lock(state.mutex);
   Explanation explanation;
-  if (!state.walk(roots)) return explanation;
-  Dataflow dataflow(explanation);
-  if (state.graph.needed_first().empty()) {
-    state.explain(dataflow);
-  } else {
+  with_evaluator([&](Evaluator& state) {
+    explanation = {};
+    if (!state.walk(roots)) return;
+    Dataflow dataflow(explanation);
+    if (state.graph.needed_first().empty()) return state.explain(dataflow);
     state.walk(roots, /*goes_everywhere=*/true);
     state.evaluate(likenesses(state.graph, roots), &dataflow);
-  }
+  });
   return explanation;
 }
 
 void clear_plans() {
-  Evaluator& state = evaluator();
-  const std::lock_guard lock(state.mutex);
-  state.plans.clear();
-  state.executor.free_scratch();
+  with_evaluator([](Evaluator& state) {
+    state.plans.clear();
+    state.executor.free_scratch();
+  });
 }
 
 }  // namespace brazen::jit

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "jit/compile/background.h"
 #include "jit/evaluate.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
@@ -95,10 +96,12 @@ void sync_all(Wait wait) {
   evaluate_around_errors(Array::unread_pending_nodes());
   if (wait == Wait::no) return;
   for (cuda::Gpu* gpu : cuda::gpus_in_use()) gpu->stream.wait();
+  jit::wait_for_compiles();
 }
 
 Stats stats() {
   return {.kernels_launched = counters.kernels_launched,
+          .kernels_interpreted = counters.kernels_interpreted,
           .kernels_compiled = counters.kernels_compiled,
           .plan_hits = counters.plan_hits,
           .plan_misses = counters.plan_misses,

@@ -45,7 +45,8 @@ void sync(const Array& first, const Arrays&... rest) {
 }
 
 // Stores every live pending array that no other pending node reads. If some cannot be stored, the
-// rest are, and the first error is thrown. An index error is thrown only once.
+// rest are, and the first error is thrown. An index error is thrown only once. To wait is also to
+// wait for the kernels that are being compiled.
 void sync_all(Wait wait = Wait::yes);
 
 // Internal: does the same for these nodes, and does not wait.
@@ -60,6 +61,7 @@ Explanation explain(const Array& first, const Arrays&... rest) {
 
 struct Stats {
   std::int64_t kernels_launched;
+  std::int64_t kernels_interpreted;  // of those
   std::int64_t kernels_compiled;
   std::int64_t plan_hits;
   std::int64_t plan_misses;

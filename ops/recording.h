@@ -9,6 +9,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/blocking.h"
 #include "core/error.h"
 #include "core/flags.h"
 #include "ops/amp.h"
@@ -41,7 +42,9 @@ class Recording {
  public:
   Recording(std::string_view op_name, Site site, amp::Rule rule = amp::Rule::untouched)
       : op_name_(op_name), site_scope_(site), rule_(rule) {
-    if (outermost == nullptr) outermost = this;
+    if (outermost != nullptr) return;
+    wait_for_turn();
+    outermost = this;
   }
   ~Recording() { outermost = outer_; }
   Recording(const Recording&) = delete;

@@ -9,10 +9,12 @@ import brazen as bz
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.addoption("--tier", choices=["auto", "compiled", "interpreted"], default="auto")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     bz.flags.use_cuda = config.getoption("device") == "cuda"
+    bz.flags.tier = config.getoption("tier")
     os.environ["BRAZEN_NVCC"] = "none"  # It would take over the code ops that should not need it.
 
 

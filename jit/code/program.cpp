@@ -1,7 +1,6 @@
 #include "jit/code/program.h"
 
 #include <fmt/format.h>
-#include <pthread.h>
 
 #include <charconv>
 #include <mutex>
@@ -9,6 +8,7 @@
 #include <set>
 
 #include "core/error.h"
+#include "core/fork.h"
 #include "jit/compile/digest.h"
 #include "kernels/cuda/recent.h"
 
@@ -19,8 +19,7 @@ constexpr std::size_t kCachedPrograms = 1024;
 constexpr std::size_t kMostQuotedLines = 4;
 
 constinit std::mutex cache_mutex;
-const int kForkHandler = pthread_atfork([] { cache_mutex.lock(); }, [] { cache_mutex.unlock(); },
-                                        [] { cache_mutex.unlock(); });
+const bool kIsForkSafe = hold_across_fork<cache_mutex>(LockRank::code_programs);
 
 Digest key_of(const CodeDefinition& definition, const CodeSignature& signature, DeviceId device) {
   fmt::basic_memory_buffer<std::uint64_t, 64> words;

@@ -2,7 +2,12 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <sys/utsname.h>
 
+#include <algorithm>
+#include <atomic>
+#include <charconv>
+#include <fstream>
 #include <system_error>
 
 #include "core/error.h"
@@ -15,19 +20,51 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The largest generated kernel takes a few seconds.
+constexpr Seconds kLimitForKernels(20);
+
 fs::path find_compiler(const std::string& requested) {
-  if (!requested.empty()) {
-    if (const auto program = find_program(requested)) return *program;
-    throw CompileError(fmt::format(
-        "BRAZEN_CXX is '{}', which is not a program: set it to the name or path of g++ or clang++",
-        requested));
-  }
+  if (!requested.empty()) return find_program(requested).value_or("");
   for (const char* name : {"c++", "g++", "clang++"}) {
     if (const auto program = find_program(name)) return *program;
   }
-  throw CompileError(
-      "brazen compiles its kernels at run time, but found no C++ compiler on PATH: install g++ or "
-      "clang (for example with 'apt install g++'), or set BRAZEN_CXX");
+  return {};
+}
+
+std::string why_missing(const std::string& requested) {
+  if (requested.empty()) {
+    return "there is no C++ compiler on PATH: install g++ or clang (for example with 'apt install "
+           "g++'), or set BRAZEN_CXX";
+  }
+  return fmt::format(
+      "BRAZEN_CXX is '{}', which is not a program: set it to a C++ compiler, such as g++ or "
+      "clang++",
+      requested);
+}
+
+Seconds time_limit(Seconds usual) {
+  const std::string text = environment_variable("BRAZEN_COMPILE_TIMEOUT");
+  if (text.empty()) return usual;
+  double seconds = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, seconds).ptr == end && seconds > 0) return Seconds(seconds);
+  throw ValueError(
+      fmt::format("BRAZEN_COMPILE_TIMEOUT is '{}', but must be a number of seconds", text));
+}
+
+// The flags say what the code needs of a processor of this architecture, unless they ask for
+// whatever this one has.
+std::string processor_for(const std::vector<std::string>& flags) {
+  utsname system{};
+  uname(&system);
+  std::string processor = system.machine;
+  if (std::ranges::any_of(flags, [](const auto& flag) { return flag.contains("=native"); })) {
+    std::ifstream file("/proc/cpuinfo");
+    for (std::string line; std::getline(file, line);) {
+      if (line.starts_with("flags") || line.starts_with("Features")) return processor + line;
+    }
+  }
+  return processor;
 }
 
 }  // namespace
@@ -47,19 +84,30 @@ std::vector<std::string> compile_flags(cpu::Isa isa) {
 }
 
 Compiler::Compiler(const std::string& program, cpu::Isa isa)
-    : Compiler(program, compile_flags(isa)) {}
+    : Compiler(program, compile_flags(isa), kLimitForKernels) {}
 
-Compiler::Compiler(const std::string& program, std::vector<std::string> flags)
-    : program_(find_compiler(program)), flags_(std::move(flags)) {
+Compiler::Compiler(const std::string& program, std::vector<std::string> flags, Seconds limit)
+    : requested_(program),
+      program_(find_compiler(program)),
+      flags_(std::move(flags)),
+      limit_(time_limit(limit)),
+      environment_(copy_of_environment()),
+      temporary_root_(environment_variable("TMPDIR")),
+      options_(fmt::format("{}\n{}\n", processor_for(flags_), fmt::join(flags_, " "))) {
+  std::erase_if(environment_,
+                [](const std::string& entry) { return entry.starts_with("TMPDIR="); });
   // Both names count: behind a wrapper such as ccache, every compiler resolves to the same file.
-  identity_ = fmt::format("{}\n{}\n{}\n", program_.filename().string(), fingerprint(program_),
-                          fmt::join(flags_, " "));
+  if (!program_.empty())
+    identity_ = fmt::format("{}\n{}\n", program_.filename().string(), fingerprint(program_));
 }
 
 ModuleRef Compiler::load(const fs::path& file) const { return std::make_shared<cpu::Module>(file); }
 
 std::string Compiler::compile(std::string_view source) const try {
-  const TemporaryFolder folder;
+  if (program_.empty()) throw CompileError(why_missing(requested_));
+  const TemporaryFolder folder(temporary_root_);
+  static constinit std::atomic_flag has_tidied;
+  if (!has_tidied.test_and_set()) folder.remove_abandoned();
   const fs::path input = folder.path() / "kernel.cpp";
   const fs::path output = folder.path() / "kernel.so";
   const fs::path log = folder.path() / "log.txt";
@@ -70,7 +118,11 @@ std::string Compiler::compile(std::string_view source) const try {
   // The compiler may call its own helpers, such as __popcountdi2, and the process need not have
   // them.
   command.emplace_back("-lgcc");
-  const std::optional<std::string> failure = run_program(std::move(command), log);
+  // A compiler that is killed leaves its own files there too.
+  std::vector<std::string> environment = environment_;
+  environment.push_back("TMPDIR=" + folder.path().string());
+  const std::optional<std::string> failure =
+      run_program(std::move(command), log, limit_, std::move(environment));
 
   std::optional<std::string> object = read_file(output);
   if (failure || !object) {

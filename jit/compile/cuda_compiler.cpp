@@ -27,8 +27,8 @@ CudaCompiler::CudaCompiler(cuda::Gpu& gpu, std::vector<std::string> options,
       nvrtc_(cuda::nvrtc(gpu.stream.api.version)),
       options_(std::move(options)),
       kernels_(std::move(kernels)),
-      identity_(fmt::format("NVRTC {}\n{}\n{}\n{}\n", nvrtc_.version, fingerprint(nvrtc_.file),
-                            fmt::join(options_, " "), fmt::join(kernels_, "\n"))) {}
+      joined_options_(fmt::format("{}\n{}\n", fmt::join(options_, " "), fmt::join(kernels_, "\n"))),
+      identity_(fmt::format("NVRTC {}\n{}\n", nvrtc_.version, fingerprint(nvrtc_.file))) {}
 
 // The object is a line with the mangled name of each of `kernels_`, and then the cubin.
 std::string CudaCompiler::compile(std::string_view source) const {

@@ -19,6 +19,7 @@ class CudaCompiler final : public Toolchain {
   // and then its name in the module.
   CudaCompiler(cuda::Gpu& gpu, std::vector<std::string> options, std::vector<std::string> kernels);
 
+  const std::string& options() const override { return joined_options_; }
   const std::string& identity() const override { return identity_; }
   std::string compile(std::string_view source) const override;
   ModuleRef load(const std::filesystem::path& file) const override;
@@ -28,6 +29,7 @@ class CudaCompiler final : public Toolchain {
   const cuda::Nvrtc& nvrtc_;
   std::vector<std::string> options_;
   std::vector<std::string> kernels_;
+  std::string joined_options_;
   std::string identity_;
 };
 

@@ -95,6 +95,12 @@ fs::path DiskCache::store(Digest key, std::string_view object) const {
   return path;
 }
 
+bool DiskCache::is_in_use() const try {
+  return !fs::is_empty(trusted_folder());
+} catch (const std::runtime_error&) {
+  return false;
+}
+
 // Checked on every use, as the folder may be deleted or opened up while the process runs.
 fs::path DiskCache::trusted_folder() const {
   if (root_.empty()) throw std::runtime_error("there is no home folder");

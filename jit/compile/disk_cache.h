@@ -1,8 +1,8 @@
 // Keeps compiled kernels between runs, shared by any number of processes without a lock.
 //
-// An entry is the file <root>/kernels-v1/<key>: a shared object or a cubin, then a checksum of the
-// key and the object, which the loader ignores. Entries appear by rename and never change. Since
-// they run as code, one counts only if no other user could have written it.
+// An entry is the file <root>/kernels-v1/<key>: a shared object, a cubin or another entry's key,
+// then a checksum of the key and the object, which the loader ignores. Entries appear by rename and
+// never change. Since they run as code, one counts only if no other user could have written it.
 #pragma once
 
 #include <cstddef>
@@ -28,6 +28,9 @@ class DiskCache {
 
   // Returns the entry's file. Throws std::runtime_error if the folder is unsafe or unwritable.
   std::filesystem::path store(Digest key, std::string_view object) const;
+
+  // Whether anything has been stored here that can be trusted.
+  bool is_in_use() const;
 
  private:
   std::filesystem::path trusted_folder() const;

@@ -1,21 +1,23 @@
 #include "jit/compile/files.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <ctime>
 #include <fstream>
-#include <sstream>
 #include <system_error>
-
-#include "kernels/environment.h"
 
 namespace brazen::jit {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr std::string_view kTemporaryPrefix = "brazen-scratch-";
+constexpr std::time_t kSecondsUntilAbandoned = 3600;
 
 // Returns 0 or an errno value.
 int write_and_close(int descriptor, std::string_view contents) {
@@ -38,11 +40,13 @@ int write_and_close(int descriptor, std::string_view contents) {
 }  // namespace
 
 std::optional<std::string> read_file(const fs::path& path) {
-  const std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path, std::ios::binary);
   if (!file) return std::nullopt;
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  return std::move(contents).str();
+  // A string stream would swallow bad_alloc, and give part of the file.
+  std::string contents;
+  for (char piece[16384]; file.read(piece, sizeof piece).gcount() > 0;)
+    contents.append(piece, file.gcount());
+  return contents;
 }
 
 std::string fingerprint(const fs::path& path) {
@@ -62,11 +66,11 @@ void write_file_atomically(const fs::path& path, std::string_view contents) {
   }
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::string parents[] = {environment_variable("TMPDIR"), "/tmp", "/var/tmp"};
+TemporaryFolder::TemporaryFolder(const std::string& preferred) {
+  const std::string parents[] = {preferred, "/tmp", "/var/tmp"};
   for (const std::string& parent : parents) {
     if (parent.empty()) continue;
-    std::string name = fs::absolute(parent) / "brazen-XXXXXX";
+    std::string name = (fs::absolute(parent) / kTemporaryPrefix).string() + "XXXXXX";
     if (mkdtemp(name.data()) != nullptr) {
       path_ = name;
       return;
@@ -76,9 +80,24 @@ TemporaryFolder::TemporaryFolder() {
                           "cannot make a temporary folder (set TMPDIR to a writable one)");
 }
 
-TemporaryFolder::~TemporaryFolder() {
+TemporaryFolder::~TemporaryFolder() try {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+} catch (const std::bad_alloc&) {
+  return;  // It is left to remove_abandoned.
+}
+
+void TemporaryFolder::remove_abandoned() const {
+  std::error_code ignored;
+  for (fs::directory_iterator entry(path_.parent_path(), ignored); entry != fs::end(entry);
+       entry.increment(ignored)) {
+    struct stat status = {};
+    if (entry->path().filename().native().starts_with(kTemporaryPrefix) &&
+        lstat(entry->path().c_str(), &status) == 0 && status.st_uid == geteuid() &&
+        status.st_mtime < std::time(nullptr) - kSecondsUntilAbandoned) {
+      fs::remove_all(entry->path(), ignored);
+    }
+  }
 }
 
 }  // namespace brazen::jit

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "kernels/environment.h"
+
 namespace brazen::jit {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
@@ -17,15 +19,19 @@ std::string fingerprint(const std::filesystem::path& path);
 // Readers see the old file or the whole new one, never a part. Throws std::system_error.
 void write_file_atomically(const std::filesystem::path& path, std::string_view contents);
 
-// A new folder under TMPDIR, /tmp or /var/tmp, removed with its contents on destruction.
+// A new folder under `preferred`, /tmp or /var/tmp, removed with its contents on destruction.
 class TemporaryFolder {
  public:
-  TemporaryFolder();  // Throws std::system_error.
+  // Throws std::system_error.
+  explicit TemporaryFolder(const std::string& preferred = environment_variable("TMPDIR"));
   ~TemporaryFolder();
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
   const std::filesystem::path& path() const { return path_; }
+
+  // Removes the others beside it that killed processes have left.
+  void remove_abandoned() const;
 
  private:
   std::filesystem::path path_;

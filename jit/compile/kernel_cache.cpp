@@ -1,7 +1,5 @@
 #include "jit/compile/kernel_cache.h"
 
-#include <pthread.h>
-
 #include <array>
 #include <mutex>
 
@@ -16,19 +14,6 @@ namespace {
 
 constexpr std::size_t kLoadedModules = 1024;
 
-// No loader is destroyed: another thread may still be running a kernel when the process exits.
-ModuleLoader& host_loader() {
-  static ModuleLoader* const instance = [] {
-    auto* created = new ModuleLoader(
-        std::make_unique<Compiler>(environment_variable("BRAZEN_CXX"), cpu::active_isa()),
-        DiskCache(default_cache_root()), kLoadedModules);
-    const auto unlock = [] { host_loader().mutex().unlock(); };
-    pthread_atfork([] { host_loader().mutex().lock(); }, unlock, unlock);
-    return created;
-  }();
-  return *instance;
-}
-
 ModuleLoader& cuda_loader(cuda::Gpu& gpu) {
   static constinit std::mutex mutex;
   static constinit std::array<ModuleLoader*, DeviceId::kMaxGpus> instances{};
@@ -42,6 +27,16 @@ ModuleLoader& cuda_loader(cuda::Gpu& gpu) {
 }
 
 }  // namespace
+
+// No loader is destroyed: another thread may still be running a kernel when the process exits.
+ModuleLoader& host_loader() {
+  static auto* const instance = new ModuleLoader(
+      std::make_unique<Compiler>(environment_variable("BRAZEN_CXX"), cpu::active_isa()),
+      DiskCache(default_cache_root()), kLoadedModules);
+  return *instance;
+}
+
+bool is_cached(const std::string& source) { return host_loader().find(source) != nullptr; }
 
 std::vector<ModuleRef> load_modules(std::span<const std::string> sources, DeviceId device) {
   if (sources.empty()) return {};  // Needs no compiler.

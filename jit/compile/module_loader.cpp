@@ -1,13 +1,18 @@
 #include "jit/compile/module_loader.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
-#include <chrono>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
+#include "core/blocking.h"
 #include "core/error.h"
+#include "core/fork.h"
 #include "core/log.h"
 #include "core/stats.h"
+#include "core/waiting.h"
 #include "jit/compile/files.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/prelude_text.h"
@@ -15,11 +20,15 @@
 namespace brazen::jit {
 namespace {
 
-ModuleRef load_from_temporary_file(const Toolchain& toolchain, Digest key,
+// For every loader's entries. It is never held while compiling, loading or unloading.
+constinit std::mutex mutex;
+const bool kIsForkSafe = hold_across_fork<mutex>(LockRank::modules);
+
+ModuleRef load_from_temporary_file(const Toolchain& toolchain, const std::string& root,
                                    std::string_view object) try {
-  const TemporaryFolder folder;
+  const TemporaryFolder folder(root);
   // dlopen takes a name that it has seen for the same object, so the name must tell them apart.
-  const std::filesystem::path path = folder.path() / key.hex();
+  const std::filesystem::path path = folder.path() / Digest::of(object).hex();
   write_file_atomically(path, object);
   return toolchain.load(path);
 } catch (const std::system_error& error) {
@@ -30,7 +39,10 @@ ModuleRef load_from_temporary_file(const Toolchain& toolchain, Digest key,
 
 ModuleLoader::ModuleLoader(std::unique_ptr<const Toolchain> toolchain, DiskCache disk,
                            std::size_t capacity)
-    : toolchain_(std::move(toolchain)), disk_(std::move(disk)), capacity_(capacity) {}
+    : toolchain_(std::move(toolchain)),
+      disk_(std::move(disk)),
+      capacity_(capacity),
+      temporary_root_(environment_variable("TMPDIR")) {}
 
 std::vector<ModuleRef> ModuleLoader::load(std::span<const std::string> sources) {
   std::vector<ModuleRef> modules(sources.size());
@@ -40,14 +52,14 @@ std::vector<ModuleRef> ModuleLoader::load(std::span<const std::string> sources) 
   for (std::size_t index = 0; index < sources.size(); ++index) {
     keys[index] = Digest::of(sources[index]);
     if (!first_index.emplace(keys[index], index).second) continue;
-    modules[index] = recall(keys[index]);
+    modules[index] = find(sources[index]);
     if (!modules[index]) missing.push_back(index);
   }
 
+  if (!missing.empty()) expect_long_work();
   cpu::parallel_for(std::ssize(missing), cpu::thread_count(), [&](int64_t begin, int64_t end, int) {
     for (const std::size_t index : std::span(missing).subspan(begin, end - begin)) {
-      modules[index] = load_or_compile(sources[index]);
-      remember(keys[index], modules[index]);
+      modules[index] = compile_or_borrow(sources[index]);
     }
   });
 
@@ -58,7 +70,7 @@ std::vector<ModuleRef> ModuleLoader::load(std::span<const std::string> sources) 
 }
 
 ModuleRef ModuleLoader::recall(Digest key) {
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex);
   const auto found = entries_.find(key);
   if (found == entries_.end()) return nullptr;
   found->second.last_use = ++clock_;
@@ -67,7 +79,7 @@ ModuleRef ModuleLoader::recall(Digest key) {
 
 void ModuleLoader::remember(Digest key, const ModuleRef& module) {
   ModuleRef evicted;  // Declared first, so that it unloads after the lock is released.
-  const std::scoped_lock lock(mutex_);
+  const std::scoped_lock lock(mutex);
   entries_.try_emplace(key, Entry{module, ++clock_});
   if (entries_.size() <= capacity_) return;
   // A scan costs little beside the load that came before it.
@@ -77,35 +89,79 @@ void ModuleLoader::remember(Digest key, const ModuleRef& module) {
   entries_.erase(oldest);
 }
 
-ModuleRef ModuleLoader::load_or_compile(std::string_view source) {
-  const std::string text = with_prelude(source);
-  const Digest key = Digest::of(toolchain_->identity() + text);
-  if (const auto path = disk_.find(key)) {
-    try {
-      auto module = toolchain_->load(*path);
-      logger().debug("loaded kernel {} from the disk cache", key.hex());
-      return module;
-    } catch (const CompileError& error) {
-      logger().debug("{}", error.what());  // Another process may have trimmed it just now.
-    }
-  }
-
-  const auto start = std::chrono::steady_clock::now();
-  const std::string object = toolchain_->compile(text);
-  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-  ++counters.kernels_compiled;
-  logger().debug("compiled kernel {} in {:.0f} ms", key.hex(), taken.count());
-  return store_and_load(key, object);
+ModuleLoader::Keys ModuleLoader::keys_of(std::string_view source) const {
+  const Digest meaning = Digest::of(toolchain_->options() + with_prelude(source));
+  return {Digest::of(toolchain_->identity() + meaning.hex()), meaning};
 }
 
-ModuleRef ModuleLoader::store_and_load(Digest key, std::string_view object) {
+ModuleRef ModuleLoader::load_entry(Digest key) const try {
+  const auto path = disk_.find(key);
+  if (!path) return nullptr;
+  ModuleRef module = toolchain_->load(*path);
+  logger().debug("loaded kernel {} from the disk cache", key.hex());
+  return module;
+} catch (const CompileError& error) {
+  logger().debug("{}", error.what());  // Another process may have trimmed it just now.
+  return nullptr;
+}
+
+ModuleRef ModuleLoader::load_from_any_compiler(const Keys& keys) const {
+  const auto path = disk_.find(keys.for_any_compiler);
+  const std::string entry = path ? read_file(*path).value_or("") : "";
+  Digest exact{};
+  if (entry.copy(reinterpret_cast<char*>(&exact), sizeof exact) != sizeof exact) return nullptr;
+  return load_entry(exact);
+}
+
+ModuleRef ModuleLoader::find(const std::string& source) {
+  const Digest key = Digest::of(source);
+  ModuleRef module = recall(key);
+  if (module) return module;
+  const Keys keys = keys_of(source);
+  module = has_compiler() ? load_entry(keys.exact) : load_from_any_compiler(keys);
+  if (module) remember(key, module);
+  return module;
+}
+
+std::string ModuleLoader::compile(std::span<const std::string> sources) const {
+  const Clock::time_point start = Clock::now();
+  std::string object = toolchain_->compile(with_prelude(fmt::to_string(fmt::join(sources, "\n"))));
+  logger().debug("compiled {} kernels in {:.0f} ms", sources.size(),
+                 1000 * Seconds(Clock::now() - start).count());
+  return object;
+}
+
+ModuleRef ModuleLoader::keep(std::span<const std::string> sources, std::string_view object) {
+  ModuleRef module = store_and_load(sources, object);
+  counters.kernels_compiled += std::ssize(sources);
+  for (const std::string& source : sources) remember(Digest::of(source), module);
+  return module;
+}
+
+ModuleRef ModuleLoader::compile_or_borrow(const std::string& source) try {
+  return keep({&source, 1}, compile({&source, 1}));
+} catch (const CompileError&) {
+  if (ModuleRef module = load_from_any_compiler(keys_of(source))) return module;
+  throw;
+}
+
+ModuleRef ModuleLoader::store_and_load(std::span<const std::string> sources,
+                                       std::string_view object) {
   try {
-    return toolchain_->load(disk_.store(key, object));
+    ModuleRef module;
+    for (const std::string& source : sources) {
+      const Keys keys = keys_of(source);
+      const std::filesystem::path path = disk_.store(keys.exact, object);
+      if (!module) module = toolchain_->load(path);
+      disk_.store(keys.for_any_compiler,
+                  {reinterpret_cast<const char*>(&keys.exact), sizeof keys.exact});
+    }
+    return module;
   } catch (const MemoryError&) {
     throw;
   } catch (const std::runtime_error& error) {
     // If the object is at fault and not the cache, this throws too and nothing is logged.
-    ModuleRef module = load_from_temporary_file(*toolchain_, key, object);
+    ModuleRef module = load_from_temporary_file(*toolchain_, temporary_root_, object);
     if (!has_warned_.test_and_set()) {
       logger().warn(
           "compiled kernels will not be kept ({}); set BRAZEN_CACHE_DIR to a private folder",

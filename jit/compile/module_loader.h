@@ -1,11 +1,10 @@
-// What stands behind load_modules(), with its toolchain, folder and bound given from outside.
+// Finds, compiles and loads modules, with its toolchain, folder and bound given from outside.
 #pragma once
 
 #include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,33 +15,50 @@
 
 namespace brazen::jit {
 
+// Thread-safe.
 class ModuleLoader {
  public:
   // Keeps the `capacity` most recently requested modules loaded.
   ModuleLoader(std::unique_ptr<const Toolchain> toolchain, DiskCache disk, std::size_t capacity);
 
+  // Compiles whatever it must, on every core.
   std::vector<ModuleRef> load(std::span<const std::string> sources);
 
-  // To hold across fork(). It is never held while compiling, loading or unloading.
-  std::mutex& mutex() { return mutex_; }
+  // From memory or from disk, or null.
+  ModuleRef find(const std::string& source);
+  // One object for sources that can share a file.
+  std::string compile(std::span<const std::string> sources) const;
+  // Loads that object, and lets `find` give it for each of the sources.
+  ModuleRef keep(std::span<const std::string> sources, std::string_view object);
+
+  bool has_compiler() const { return !toolchain_->identity().empty(); }
+  const DiskCache& disk() const { return disk_; }
 
  private:
   struct Entry {
     ModuleRef module;
     std::uint64_t last_use = 0;
   };
+  // Two entries on disk: the object, and one that any machine can find and that names the first.
+  struct Keys {
+    Digest exact;
+    Digest for_any_compiler;
+  };
 
+  Keys keys_of(std::string_view source) const;
   ModuleRef recall(Digest key);
   void remember(Digest key, const ModuleRef& module);
-  ModuleRef load_or_compile(std::string_view source);
-  ModuleRef store_and_load(Digest key, std::string_view object);
+  ModuleRef load_entry(Digest key) const;
+  ModuleRef load_from_any_compiler(const Keys& keys) const;
+  ModuleRef compile_or_borrow(const std::string& source);
+  ModuleRef store_and_load(std::span<const std::string> sources, std::string_view object);
 
   const std::unique_ptr<const Toolchain> toolchain_;
   const DiskCache disk_;
   const std::size_t capacity_;
+  const std::string temporary_root_;
   std::atomic_flag has_warned_;
 
-  std::mutex mutex_;
   std::map<Digest, Entry> entries_;  // By the source as given, before the prelude is pasted in.
   std::uint64_t clock_ = 0;
 };

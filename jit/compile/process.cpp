@@ -7,7 +7,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <sstream>
 #include <system_error>
 
@@ -23,19 +25,66 @@ bool is_program(const fs::path& path) {
   return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
 }
 
-// Returns 0 or an errno value.
-int spawn(pid_t& process, const std::vector<char*>& arguments, const fs::path& log) {
-  posix_spawn_file_actions_t actions;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
-                                   O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-  const int error =
-      posix_spawn(&process, arguments.front(), &actions, nullptr, arguments.data(), environ);
-  posix_spawn_file_actions_destroy(&actions);
-  return error;
+std::vector<char*> pointers_to(std::vector<std::string>& strings) {
+  std::vector<char*> pointers(strings.size() + 1);
+  std::ranges::transform(strings, pointers.begin(), [](std::string& text) { return text.data(); });
+  return pointers;
 }
+
+// The leader of a process group, which dies with this object unless it has ended.
+class Child {
+ public:
+  Child() = default;
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child() {
+    if (process_ == 0) return;
+    kill(-process_, SIGKILL);
+    while (waitpid(process_, nullptr, 0) < 0 && errno == EINTR) {
+    }
+  }
+
+  // Returns 0 or an errno value.
+  int start(char* const* arguments, char* const* environment, const fs::path& log) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log.c_str(),
+                                     O_WRONLY | O_CREAT | O_TRUNC, S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+    // Otherwise it would keep open the pipes and sockets that the application closes.
+    posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    const int error =
+        posix_spawn(&process_, arguments[0], &actions, &attributes, arguments, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (error != 0) process_ = 0;
+    return error;
+  }
+
+  // The wait fails if the application ignores SIGCHLD or reaps children itself. The program has
+  // then ended, and only what it wrote can tell how.
+  bool has_ended() {
+    if (waitpid(process_, &status_, WNOHANG) != 0) process_ = 0;
+    return process_ == 0;
+  }
+
+  std::optional<std::string> failure() const {
+    if (WIFSIGNALED(status_)) return fmt::format("was killed by signal {}", WTERMSIG(status_));
+    if (WEXITSTATUS(status_) == 0) return std::nullopt;
+    return fmt::format("exited with status {}", WEXITSTATUS(status_));
+  }
+
+ private:
+  pid_t process_ = 0;
+  int status_ = 0;
+};
 
 }  // namespace
 
@@ -52,25 +101,22 @@ std::optional<fs::path> find_program(const std::string& name) {
   return std::nullopt;
 }
 
-std::optional<std::string> run_program(std::vector<std::string> arguments, const fs::path& log) {
-  std::vector<char*> pointers;
-  pointers.reserve(arguments.size() + 1);
-  for (std::string& argument : arguments) pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+std::vector<std::string> copy_of_environment() {
+  std::vector<std::string> entries;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+    entries.emplace_back(*entry);
+  return entries;
+}
 
-  pid_t process = 0;
-  if (const int error = spawn(process, pointers, log); error != 0) {
+std::optional<std::string> run_program(std::vector<std::string> arguments, const fs::path& log,
+                                       Seconds limit, std::vector<std::string> environment) {
+  Child child;
+  if (const int error =
+          child.start(pointers_to(arguments).data(), pointers_to(environment).data(), log)) {
     return fmt::format("could not be started: {}", std::generic_category().message(error));
   }
-  int status = 0;
-  while (waitpid(process, &status, 0) < 0) {
-    // The application ignores SIGCHLD or reaps children itself. The program has ended, and only
-    // what it wrote can tell how.
-    if (errno != EINTR) return std::nullopt;
-  }
-  if (WIFSIGNALED(status)) return fmt::format("was killed by signal {}", WTERMSIG(status));
-  if (WEXITSTATUS(status) != 0) return fmt::format("exited with status {}", WEXITSTATUS(status));
-  return std::nullopt;
+  if (wait_until([&] { return child.has_ended(); }, limit)) return child.failure();
+  return fmt::format("was stopped after {:g} s", limit.count());
 }
 
 }  // namespace brazen::jit

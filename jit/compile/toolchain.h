@@ -14,8 +14,10 @@ class Toolchain {
  public:
   virtual ~Toolchain() = default;
 
-  // Everything but the source that decides what compile() returns. It is taken from the compiler's
-  // file and not from running it, so a warm cache starts no process.
+  // Everything but the source that decides what an object means and where it can run.
+  virtual const std::string& options() const = 0;
+  // Which compiler this is, or empty if there is none. It is taken from the compiler's file and not
+  // from running it, so a warm cache starts no process.
   virtual const std::string& identity() const = 0;
   // Returns the object's bytes, or throws CompileError with the compiler's message.
   virtual std::string compile(std::string_view source) const = 0;

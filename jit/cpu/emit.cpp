@@ -1,11 +1,13 @@
 #include "jit/cpu/emit.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ranges>
 #include <set>
 
+#include "jit/compile/digest.h"
 #include "jit/cpu/segments.h"
 #include "jit/cpu/statements.h"
 #include "jit/emit/scalar_function.h"
@@ -14,27 +16,40 @@ namespace brazen::jit {
 namespace {
 
 constexpr int kRowsAhead = 4;
+constexpr std::int64_t kLongestUnwatchedRow = 1 << 20;
 
 // Writes the function of one phase.
 class PhaseWriter : SourceText {
  public:
   explicit PhaseWriter(Symbols& symbols) : symbols_(symbols) {}
 
-  std::string function(const std::string& symbol) {
+  // Without its name.
+  std::string function() {
     open("for (i64 task = begin; task < end; ++task)");
+    watch_for_interrupt();
     decode_task();
     write_steps(0);
     close();
     if (symbols_.geometry.streams) write("stream_fence();");
-    return fmt::format(
-        "\nextern \"C\" BRAZEN_EXPORT void {}(const i64* arguments, i64 begin, i64 end, char* "
-        "scratch) "
-        "{{\n{}{}}}\n",
-        symbol, symbols_.declarations(), text());
+    return fmt::format("(const i64* arguments, i64 begin, i64 end, char* scratch) {{\n{}{}}}\n",
+                       symbols_.declarations(), text());
   }
 
  private:
   std::string span(int axis) { return symbols_.size(symbols_.geometry.spans.at(axis), "span"); }
+
+  void watch_for_interrupt() {
+    if (!symbols_.geometry.is_long) return;
+    write(fmt::format("if (is_set({})) return stream_fence();",
+                      symbols_.word({Argument::Kind::interrupt, 0})));
+  }
+
+  // A strip or a modest row is over soon, and its loop should stay tight.
+  bool may_run_long(const Scope& scope) const {
+    if (scope.kind != Scope::Kind::lanes) return true;
+    return symbols_.geometry.is_long && !symbols_.geometry.spans.contains(scope.axis) &&
+           !at_most(symbols_.schedule.phase.space.axes[scope.axis].extent, kLongestUnwatchedRow);
+  }
 
   void write_end(int axis) {
     const std::string extent = symbols_.extent(axis);
@@ -123,6 +138,7 @@ class PhaseWriter : SourceText {
       open(fmt::format("for (i64 {0} = {1}; {0} < {2}; {0} += kLanes)", position, first, end));
       write(fmt::format("const int live = lesser({} - {}, kLanes);", end, position));
     }
+    if (may_run_long(scope)) watch_for_interrupt();
     write_steps(id);
     if (scope.kind == Scope::Kind::lanes) {
       write_prefetches(scope);
@@ -226,23 +242,38 @@ std::string preamble(const Kernel& kernel) {
   for (const std::string_view file : files) {
     text += fmt::format("#include \"kernels/cpu/prelude/{}.h\"\n", file);
   }
-  text += scalar_definitions(kernel, false);
-  return text + "\nusing namespace brazen::prelude;\nconst HostTable* brazen_host;\n";
+  return text + scalar_definitions(kernel, false) + "#include \"kernels/cpu/prelude/module.h\"\n";
+}
+
+bool calls_user_function(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.phases, [](const Schedule& schedule) {
+    return std::ranges::contains(schedule.phase.instructions(), Op::expression, &Instruction::op);
+  });
 }
 
 }  // namespace
 
+// Kernels that begin alike may be compiled as one file. So a function is named after the whole of
+// its kernel, and a kernel with a user's definitions begins as no other does.
 EmittedKernel emit_for_cpu(const Kernel& kernel, const Target& target) {
   EmittedKernel emitted{preamble(kernel), {}};
+  std::vector<std::string> functions;
   for (const Schedule& schedule : kernel.phases) {
     LoopNest nest = build_loop_nest(schedule, SlotStorage::scratch_memory);
     segment_long_loops(schedule.phase, nest);
     const Geometry geometry = plan_geometry(schedule, nest, target, kernel.widest_element);
     Symbols symbols(schedule, nest, geometry);
-    const std::string symbol = fmt::format("phase{}", emitted.phases.size());
-    emitted.source += PhaseWriter(symbols).function(symbol);
-    emitted.phases.push_back({symbol, symbols.arguments(), geometry.task_count, geometry.threads,
-                              geometry.scratch_bytes});
+    functions.push_back(PhaseWriter(symbols).function());
+    emitted.phases.push_back(
+        {"", symbols.arguments(), geometry.task_count, geometry.threads, geometry.scratch_bytes});
+  }
+  const std::uint64_t name =
+      Digest::of(fmt::format("{}{}", emitted.source, fmt::join(functions, ""))).low;
+  if (calls_user_function(kernel)) emitted.source.insert(0, fmt::format("// {:016x}\n", name));
+  for (const auto [number, phase] : std::views::enumerate(emitted.phases)) {
+    phase.symbol = fmt::format("phase{}_{:016x}", number, name);
+    emitted.source +=
+        fmt::format("\nextern \"C\" BRAZEN_EXPORT void {}{}", phase.symbol, functions[number]);
   }
   return emitted;
 }

@@ -19,6 +19,8 @@ constexpr std::int64_t kFewestTileColumns = 16;
 // In vector instructions: the least that repays decoding a task, and waking a thread.
 constexpr std::int64_t kTaskWork = 4096;
 constexpr std::int64_t kThreadWork = 10000;
+// In scalar operations, which take a few tenths of a second at most.
+constexpr std::int64_t kLongestUnwatchedWork = 1 << 30;
 
 // Scratch memory that a phase asks for.
 struct Request {
@@ -51,6 +53,7 @@ class Planner {
     for (const int axis : members(nest_.strip_axes)) size_strips(axis);
     size_tasks(work);
     lay_out_scratch();
+    geometry_.is_long = !at_most(phase_.work(), kLongestUnwatchedWork);
     if (row_axes == 0) {  // a pipeline's rows are in cache
       geometry_.streams = !at_most(should_stream(), 0);
       geometry_.has_rows_in_memory = has_rows_in_memory();

@@ -29,6 +29,8 @@ struct Geometry {
   bool streams = false;
   // Whether the phase reduces rows that fit the cache, of arrays that do not. A guard too.
   bool has_rows_in_memory = false;
+  // Whether it runs for long enough that its loops must watch for an interrupt. A guard too.
+  bool is_long = false;
 };
 
 Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,

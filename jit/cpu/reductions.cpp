@@ -23,22 +23,6 @@ std::string_view combiner(Op op) {
   }
 }
 
-std::string identity(Op op, DType dtype) {
-  std::string value = op == Op::multiply || op == Op::bitwise_and ? "1" : "0";
-  if (op == Op::maximum || op == Op::minimum) {
-    const bool is_lowest = op == Op::maximum;
-    const std::uint64_t sign_bit = std::uint64_t{1} << (8 * item_size(dtype) - 1);
-    if (is_float(dtype)) {
-      value = is_lowest ? "-__builtin_inf()" : "__builtin_inf()";
-    } else if (info(dtype).kind == Kind::signed_integer) {
-      value = fmt::format("{:#x}", is_lowest ? sign_bit : sign_bit - 1);
-    } else if (!is_lowest) {
-      value = "-1";
-    }
-  }
-  return fmt::format("splat<{}>({})", Symbols::type(dtype), value);
-}
-
 std::string accumulator(int id, const Instruction& reduction) {
   return fmt::format("{}{}", name(reduction.op), id);
 }
@@ -62,7 +46,7 @@ std::string begin_reduction(Symbols& symbols, int id) {
   const std::string_view result_type = Symbols::type(reduction.dtype);
   std::string kind = "Reduce";
   std::string types = fmt::format("{}, {}", combiner(op), Symbols::type(term_dtype));
-  std::string arguments = identity(op, term_dtype);
+  std::string arguments = fmt::format("identity_of<{}>()", types);
   std::string preamble;
   if (is_arg_reduction(reduction.op)) {
     kind = "Search";

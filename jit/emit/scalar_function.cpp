@@ -8,7 +8,9 @@
 #include <map>
 #include <mutex>
 
+#include "core/blocking.h"
 #include "core/error.h"
+#include "core/fork.h"
 #include "core/pool.h"
 #include "jit/compile/digest.h"
 #include "jit/compile/kernel_cache.h"
@@ -19,14 +21,15 @@ namespace {
 
 // Plans know a function by its number, so none is ever forgotten.
 struct Registry {
-  SpinLock lock;
   std::map<ScalarFunction, std::uint64_t> numbers;
   std::vector<const ScalarFunction*> functions;
 };
 Registry& registry = *new Registry;
+constinit SpinLock lock;
+const bool kIsForkSafe = hold_across_fork<lock>(LockRank::scalar_functions);
 
 const ScalarFunction& function_of(std::uint64_t number) {
-  const std::lock_guard guard(registry.lock);
+  const std::lock_guard guard(lock);
   return *registry.functions[number];
 }
 
@@ -61,7 +64,7 @@ std::string probe(const ScalarFunction& function, DType guess, bool is_cuda) {
   }
   const std::string call =
       fmt::format("::{}::brazen_function({})", namespace_of(function), fmt::join(arguments, ", "));
-  if (!is_cuda) text += "const brazen::prelude::HostTable* brazen_host;\n";
+  if (!is_cuda) text += "#include \"kernels/cpu/prelude/module.h\"\n";
   text += fmt::format(
       "namespace brazen::prelude {{\nextern \"C\" {} probe(double* values) {{\n"
       "  const auto result = {};\n  values[0] = result;\n"
@@ -93,7 +96,9 @@ std::string for_user(std::string message, const ScalarFunction& function) {
 }  // namespace
 
 std::uint64_t register_function(ScalarFunction function) {
-  const std::lock_guard guard(registry.lock);
+  const std::lock_guard guard(lock);
+  if (registry.functions.size() == registry.functions.capacity())
+    registry.functions.reserve(2 * registry.functions.size() + 1);  // so that nothing fails later
   const auto [entry, is_new] =
       registry.numbers.try_emplace(std::move(function), registry.functions.size());
   if (is_new) registry.functions.push_back(&entry->first);
@@ -102,8 +107,18 @@ std::uint64_t register_function(ScalarFunction function) {
 
 DType find_result_type(const ScalarFunction& function, DType guess, DeviceId device) {
   const auto compile = [&] {
-    load_modules(std::array{probe(function, guess, device.is_cuda())}, device);
+    run_blocking(
+        [&] { load_modules(std::array{probe(function, guess, device.is_cuda())}, device); });
   };
+  const auto is_known = [&](DType dtype) {
+    return !device.is_cuda() && is_cached(probe(function, dtype, false));
+  };
+  // A failed compile leaves nothing in the cache, and where that is deployed there may be no
+  // compiler.
+  if (is_known(guess)) return guess;
+  for (int number = 0; number < std::ssize(kDTypes); ++number) {
+    if (const auto dtype = static_cast<DType>(number); is_known(dtype)) return dtype;
+  }
   try {
     compile();
     return guess;

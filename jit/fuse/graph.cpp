@@ -17,6 +17,8 @@ constexpr float kRepeatsBeforeStoringExpansion = 4;
 constexpr std::int64_t kLargestFormulaSource = 1 << 24;
 // A new plan costs about as much as computing this many elements.
 constexpr float kNewPlanElements = 1 << 24;
+// In the units of the op table, with a load.
+constexpr int kCostOfStoring = 2;
 
 std::uint32_t rank_and_unit_axes(const Shape& shape) {
   std::uint32_t word = 1;
@@ -36,6 +38,7 @@ void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
   failed_check_ = nullptr;
   repeats_work_ = false;
   has_slices_ = false;
+  calls_user_function_ = false;
   const auto stops_at = [&](const Node* node) {
     return (node->device != device_ || family(node->op) == Family::opaque) && !goes_everywhere;
   };
@@ -81,7 +84,10 @@ void Graph::append(Node* node) {
   if (op == Op::scalar) return;
   if (op == Op::concat || op == Op::expression || family(op) == Family::product)
     key_.push_back(node->operand_count);
-  if (op == Op::expression) key_.push_back(node->attributes.bits);
+  if (op == Op::expression) {
+    key_.push_back(node->attributes.bits);
+    calls_user_function_ = true;
+  }
   for (const Node* operand : node->operands()) {
     if (!needed_first_.empty()) break;
     ++entries_[operand->walk_position].uses;
@@ -174,6 +180,19 @@ void Graph::find_shares_read() {
       shares_read_[position(operand)] += share;
     }
   }
+}
+
+double Graph::work() {
+  if (has_slices_) find_shares_read();
+  double total = 0;
+  for (int at = 0; at < size(); ++at) {
+    if (entries_[at].is_input || family(op(at)) == Family::product) continue;
+    const Node& largest = family(op(at)) == Family::reduce ? *node(at).operands()[0] : node(at);
+    const int cost = info(op(at)).cost + (entries_[at].must_store ? kCostOfStoring : 0);
+    total += static_cast<double>(largest.shape.element_count()) * cost *
+             (has_slices_ ? shares_read_[at] : 1);
+  }
+  return total;
 }
 
 // A loop that reads a little of its state needs a new plan for each step until that is stored.

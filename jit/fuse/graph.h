@@ -62,6 +62,10 @@ class Graph {
   // A check_index that has failed before, if the walk met one.
   const Node* failed_check() const { return failed_check_; }
 
+  bool calls_user_function() const { return calls_user_function_; }
+  // Rough scalar operations, outside products.
+  double work();
+
   // For each node, whether it is expanding, and so seldom worth its memory.
   std::vector<bool> find_expanding() const;
 
@@ -91,6 +95,7 @@ class Graph {
   std::vector<float> shares_read_;  // of each node's elements
   bool repeats_work_ = false;
   bool has_slices_ = false;
+  bool calls_user_function_ = false;
 };
 
 // Whether a node, unlike views and sources, costs anything to compute again.

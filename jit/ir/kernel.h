@@ -25,6 +25,12 @@ inline constexpr std::int64_t kSumRuns = 16;
 // An expression is a call for each lane, which costs about as much as the slowest vector routines.
 constexpr int cost_of(Op op) { return op == Op::expression ? 64 : info(op).cost; }
 
+// Whether a map's result, which is computed in float32, must be rounded to its half type.
+constexpr bool needs_rounding(Op op, DType dtype) {
+  return is_half(dtype) && op != Op::where && op != Op::negative && op != Op::abs &&
+         op != Op::copysign && op != Op::maximum && op != Op::minimum;
+}
+
 enum class Code : std::uint8_t {
   constant,   // `bits`
   parameter,  // the scalar of graph node `source`
@@ -62,11 +68,7 @@ struct Instruction {
   bool is_store() const { return code == Code::store; }
   bool is_reduce() const { return code == Code::reduce; }
   bool has_fixed_order() const { return is_float(dtype) && (op == Op::sum || op == Op::prod); }
-  // Whether a map's result, which is computed in float32, must be rounded to its half type.
-  bool needs_rounding() const {
-    return is_half(dtype) && op != Op::where && op != Op::negative && op != Op::abs &&
-           op != Op::copysign && op != Op::maximum && op != Op::minimum;
-  }
+  bool needs_rounding() const { return jit::needs_rounding(op, dtype); }
   // The loops that it runs in.
   AxisSet loop_axes() const { return axes | only(axis); }
   // Rough vector instructions for one evaluation, memory layout aside.

@@ -2,12 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/error.h"
+#include "core/interruption.h"
 #include "core/stats.h"
-#include "jit/compile/kernel_cache.h"
-#include "jit/cpu/emit.h"
 #include "jit/plan/pipeline_run.h"
 #include "jit/plan/report.h"
 #include "jit/profile/run_profiled.h"
@@ -20,20 +20,6 @@ namespace {
 
 // Between the scratch memory of two threads, so that neither prefetches the other's lines.
 constexpr std::int64_t kScratchGap = 4096;
-
-void load(Plan& plan, DeviceId device) {
-  auto modules =
-      plan.sources.empty() ? std::vector<ModuleRef>() : load_modules(plan.sources, device);
-  for (PlannedKernel& kernel : plan.kernels) {
-    for (Launch& launch : kernel.launches) {
-      if (launch.product == kNone)
-        launch.function = modules[launch.source]->symbol(launch.symbol.c_str());
-    }
-  }
-  plan.modules = std::move(modules);
-  plan.sources = {};
-  plan.has_run = true;
-}
 
 // A mirror lives as long as the value does.
 void* address_on(DeviceId device, const BufferRef& value) {
@@ -67,6 +53,8 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
       return 0;  // each thread has its own
     case LaunchArgument::Kind::scalar:
       return static_cast<std::int64_t>(graph.node(argument.id).attributes.bits);
+    case LaunchArgument::Kind::interrupt:
+      return reinterpret_cast<std::int64_t>(&interrupt_flag());
     default:
       if (graph.device().is_cuda())
         return reinterpret_cast<std::int64_t>(statuses_.at(argument.id)->data());
@@ -75,11 +63,12 @@ std::int64_t Executor::word(const Plan& plan, const LaunchArgument& argument,
 }
 
 char* Executor::reserve_scratch(std::int64_t bytes) {
-  if (!scratch_ || std::cmp_less(scratch_->bytes(), bytes)) {
-    scratch_.reset();
-    scratch_ = std::make_unique<Buffer>(*device_, bytes);
+  if (scratch_bytes_ < bytes) {
+    free_scratch();
+    scratch_ = static_cast<char*>(device(DeviceId::cpu()).allocate(bytes));
+    scratch_bytes_ = bytes;
   }
-  return static_cast<char*>(scratch_->data());
+  return scratch_;
 }
 
 void Executor::fill_arguments(const Plan& plan, const Launch& launch, const Graph& graph) {
@@ -129,11 +118,11 @@ void Executor::launch_on_cpu(const Plan& plan, const Launch& launch) {
     scratch_stride += kScratchGap;
     scratch = reserve_scratch(scratch_stride * threads);
   }
-  const auto function = reinterpret_cast<PhaseFunction>(launch.function);
   cpu::parallel_for(plan.sizes[launch.task_count], threads,
                     [&](std::int64_t begin, std::int64_t end, int thread) {
-                      function(arguments_.data(), begin, end, scratch + thread * scratch_stride);
+                      launch.run(arguments_.data(), begin, end, scratch + thread * scratch_stride);
                     });
+  check_interrupt();
 }
 
 void Executor::launch_on_gpu(const Plan& plan, const Launch& launch, const Node& origin) {
@@ -194,16 +183,17 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
   if (graph.device().is_cuda()) allocate_statuses(kernel);
   is_profiling() ? profile_kernel(plan, kernel, graph) : launch_kernel(plan, kernel, graph);
   counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  if (plan.is_interpreted && std::ranges::contains(kernel.launches, kNone, &Launch::product))
+    counters.kernels_interpreted.fetch_add(1, std::memory_order_relaxed);
   if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {
     if (!is_wanted(plan, buffer, graph)) buffers_[buffer].reset();
   }
 }
 
-void Executor::run(Plan& plan, Graph& graph) {
+void Executor::run(Plan& plan, Graph& graph, bool is_new) {
   device_ = &device(graph.device());
-  const bool is_new = !plan.has_run;
-  if (is_new) load(plan, graph.device());
+  if (!plan.is_loaded) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
   try {
     for (const PlannedKernel& kernel : plan.kernels) run_kernel(plan, kernel, graph);
@@ -220,6 +210,10 @@ void Executor::run(Plan& plan, Graph& graph) {
   }
 }
 
-void Executor::free_scratch() { scratch_.reset(); }
+void Executor::free_scratch() {
+  if (scratch_ == nullptr) return;
+  device(DeviceId::cpu())
+      .release(std::exchange(scratch_, nullptr), std::exchange(scratch_bytes_, 0));
+}
 
 }  // namespace brazen::jit

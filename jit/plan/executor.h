@@ -13,8 +13,13 @@ namespace brazen::jit {
 
 class Executor {
  public:
+  Executor() = default;
+  Executor(const Executor&) = delete;
+  Executor& operator=(const Executor&) = delete;
+  ~Executor() { free_scratch(); }
+
   // The plan is bound to the graph. No node is stored unless every kernel has been launched.
-  void run(Plan& plan, Graph& graph);
+  void run(Plan& plan, Graph& graph, bool is_new = true);
   void free_scratch();
 
  private:
@@ -38,7 +43,9 @@ class Executor {
   std::vector<std::int64_t> arguments_;
   std::vector<void*> argument_addresses_;
   std::map<int, BufferRef> statuses_;  // on a GPU, by check_index node
-  std::unique_ptr<Buffer> scratch_;
+  // The CPU's. It is kept as pooled memory is, and so is not counted as in use.
+  char* scratch_ = nullptr;
+  std::int64_t scratch_bytes_ = 0;
 };
 
 // For a check_index whose bad_index is set.

@@ -51,6 +51,7 @@ LaunchArgument MemoryPlanner::bind(const Argument& argument, int first_temporary
   using Kind = LaunchArgument::Kind;
   const int id = argument.id;
   if (argument.kind == Argument::Kind::scalar) return {Kind::scalar, id};
+  if (argument.kind == Argument::Kind::interrupt) return {Kind::interrupt, id};
   if (argument.kind == Argument::Kind::size) {
     needed_sizes_.push_back(id);
     return {Kind::size, id};
@@ -92,7 +93,7 @@ void MemoryPlanner::add_product(const LoweredGroup& group, Size elements) {
 }
 
 void MemoryPlanner::add_generated(const Kernel& kernel, const EmittedKernel& emitted) {
-  plan_.sources.push_back(emitted.source);
+  if (!plan_.is_interpreted) plan_.sources.push_back(emitted.source);
   const int first_temporary = static_cast<int>(plan_.buffers.size());
   for (const Temporary& temporary : kernel.temporaries)
     add_buffer(kNone, temporary.count, temporary.dtype);
@@ -102,11 +103,12 @@ void MemoryPlanner::add_generated(const Kernel& kernel, const EmittedKernel& emi
     find_overwrites(kernel.phases.front().phase);
   }
   for (const EmittedPhase& phase : emitted.phases) {
-    Launch launch{.source = static_cast<int>(plan_.sources.size()) - 1,
+    Launch launch{.source = phase.program ? kNone : static_cast<int>(plan_.sources.size()) - 1,
                   .symbol = phase.symbol,
                   .task_count = keep(phase.task_count),
                   .threads = keep(phase.threads),
-                  .scratch_bytes = keep(phase.scratch_bytes)};
+                  .scratch_bytes = keep(phase.scratch_bytes),
+                  .program = phase.program};
     for (const Argument& argument : phase.arguments) {
       launch.arguments.push_back(bind(argument, first_temporary));
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "jit/cpu/emit.h"
+#include "core/interruption.h"
 #include "kernels/cpu/parallel.h"
 
 namespace brazen::jit {
@@ -90,8 +90,8 @@ void PipelineRun::run_block(std::int64_t block, char* scratch,
       // NOLINTEND(performance-no-int-to-ptr)
     } else {
       const std::int64_t tasks_in_row = plan_.sizes[launch->task_count] / rows_;
-      reinterpret_cast<PhaseFunction>(launch->function)(words.data(), first * tasks_in_row,
-                                                        end * tasks_in_row, scratch);
+      launch->run(words.data(), first * tasks_in_row, end * tasks_in_row, scratch);
+      check_interrupt();
     }
   }
 }

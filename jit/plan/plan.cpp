@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/interruption.h"
 #include "core/log.h"
+#include "jit/compile/kernel_cache.h"
 #include "jit/cpu/emit.h"
 #include "jit/cuda/emit.h"
 #include "jit/fuse/lower.h"
+#include "jit/interpret/program.h"
+#include "jit/interpret/translate.h"
 #include "jit/plan/memory_plan.h"
 #include "jit/plan/report.h"
 #include "jit/schedule/axes.h"
@@ -40,7 +44,10 @@ Size add_generated(const Graph& graph, const LoweredGroup& group, const Target& 
                    MemoryPlanner& memory, KernelText* text) {
   const Phase phase = simplify_axes(group.phase);
   const Kernel kernel = schedule_kernel(phase, target, plan.is_hot);
-  const EmittedKernel emitted = (target.is_cuda ? emit_for_cuda : emit_for_cpu)(kernel, target);
+  const auto emit = target.is_cuda          ? emit_for_cuda
+                    : target.is_interpreted ? translate_for_interpreter
+                                            : emit_for_cpu;
+  const EmittedKernel emitted = emit(kernel, target);
   memory.add_generated(kernel, emitted);
   add_stage(plan.kernels.back().contents, graph, group, schedule_name(kernel.phases));
   if (Logger::enabled(LogLevel::trace))
@@ -65,7 +72,35 @@ void explain_refusals(const Graph& graph, const Fusion& fusion, const std::set<i
   }
 }
 
+void attach(Plan& plan, std::vector<ModuleRef> modules) {
+  for (PlannedKernel& kernel : plan.kernels) {
+    for (Launch& launch : kernel.launches) {
+      if (launch.source != kNone)
+        launch.function = modules[launch.source]->symbol(launch.symbol.c_str());
+    }
+  }
+  plan.modules = std::move(modules);
+  plan.sources = std::vector<std::string>();
+  plan.request.reset();
+  plan.is_loaded = true;
+}
+
 }  // namespace
+
+void Launch::run(const std::int64_t* words, std::int64_t begin, std::int64_t end,
+                 void* scratch) const {
+  program ? (*program)(words, begin, end, scratch)
+          : reinterpret_cast<PhaseFunction>(function)(words, begin, end, scratch);
+}
+
+void load(Plan& plan, DeviceId device) { attach(plan, load_modules(plan.sources, device)); }
+
+bool load_if_ready(Plan& plan) {
+  if (plan.is_loaded) return true;
+  if (!plan.request) plan.request = request_modules(plan.sources);
+  if (plan.request->is_ready.load(std::memory_order_acquire)) attach(plan, plan.request->modules);
+  return plan.is_loaded;
+}
 
 Target target_of(DeviceId device) {
   if (device.is_cuda()) {
@@ -80,6 +115,7 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
                                 Explanation* explanation) {
   auto plan = std::make_unique<Plan>();
   plan->is_hot = is_hot;
+  plan->is_interpreted = target.is_interpreted;
   Sizes sizes;
   const GraphShapes shapes(graph, sizes);
   const Fusion fusion = fuse(shapes);
@@ -100,6 +136,7 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
     }
   };
   for (std::span rest(groups); !rest.empty();) {
+    check_interrupt();
     const Pipeline pipeline = find_pipeline(shapes, rest, target);
     for (const LoweredGroup& group : rest.first(pipeline.first)) add_kernel({&group, 1}, {});
     add_kernel(rest.subspan(pipeline.first, pipeline.length), pipeline);
@@ -109,7 +146,9 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   memory.finish(sizes);
 
   logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
-                 is_hot ? ", for their short extents" : "");
+                 is_hot                  ? ", for their short extents"
+                 : target.is_interpreted ? ", to interpret"
+                                         : "");
   if (explanation != nullptr) {
     for (const auto& [kernel, text] : std::views::zip(plan->kernels, texts)) {
       KernelReport& report = explanation->kernels.emplace_back(report_kernel(*plan, kernel, graph));

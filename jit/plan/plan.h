@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "core/explanation.h"
+#include "jit/compile/background.h"
 #include "jit/emit/emitted.h"
 #include "jit/plan/size_program.h"
 #include "jit/schedule/split.h"
@@ -27,7 +28,7 @@ struct PlannedBuffer {
 };
 
 struct LaunchArgument {
-  enum class Kind : std::uint8_t { size, input, buffer, block, scalar, status } kind;
+  enum class Kind : std::uint8_t { size, input, buffer, block, scalar, status, interrupt } kind;
   int id;  // of a Size, a node or a PlannedBuffer, or a place among a pipeline's blocks
 };
 
@@ -41,6 +42,10 @@ struct Launch {
   int threads = kNone;
   int scratch_bytes = kNone;
   void* function = nullptr;
+  std::shared_ptr<const InterpretedPhase> program{};  // in place of a source
+
+  // Runs tasks [begin, end) of a CPU's phase. After an interrupt it may leave some undone.
+  void run(const std::int64_t* words, std::int64_t begin, std::int64_t end, void* scratch) const;
 };
 
 // See jit/plan/pipelines.h.
@@ -80,9 +85,11 @@ struct Plan {
   std::vector<PlannedBuffer> buffers;
   std::vector<int> commit_order;  // the buffers of nodes, operands first
   std::vector<PlannedKernel> kernels;
-  std::vector<std::string> sources;  // until they are loaded
+  bool is_interpreted = false;
+  std::vector<std::string> sources;        // until they are loaded
+  std::shared_ptr<ModuleRequest> request;  // likewise, once they have been looked for
   std::vector<ModuleRef> modules;
-  bool has_run = false;
+  bool is_loaded = false;
   std::vector<std::pair<int, std::string_view>> refusals;  // nodes and reasons, if explained
 
   bool is_hot = false;  // made for particular short extents
@@ -97,6 +104,11 @@ Target target_of(DeviceId device);
 // The miss path, from graph to source. Fills `explanation` if there is one.
 std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool is_hot,
                                 Explanation* explanation = nullptr);
+
+// Compiles what it must. Throws CompileError.
+void load(Plan& plan, DeviceId device);
+// For a CPU. The first call looks in the caches, and leaves a request if they lack something.
+bool load_if_ready(Plan& plan);
 
 // Counts one run, and says whether the plan has now done a compile's worth of work at the short
 // extents that it is bound to.

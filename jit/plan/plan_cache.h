@@ -6,7 +6,6 @@
 #include <string>
 #include <string_view>
 #include <unordered_map>
-#include <vector>
 
 #include "jit/plan/plan.h"
 
@@ -14,21 +13,36 @@ namespace brazen::jit {
 
 class PlanCache {
  public:
-  // A plan that is bound to the graph, or null.
+  // What is known of one key.
+  struct Plans {
+    using List = std::list<std::unique_ptr<Plan>>;  // the most recently used first
+
+    std::string key;
+    List hot;
+    List general;
+    List interpreted;
+    bool is_new = true;
+    double cold_work = 0;  // of the runs that no compiled plan has been made for
+
+    // The first whose guards hold, bound to the graph, or null.
+    static Plan* find(List& plans, const Graph& graph);
+  };
+
+  // Adds the key if need be, which may drop any other.
+  Plans& plans_of(const Graph& graph);
+  // A compiled plan that is bound to the graph, or null. A hot one comes before the general ones
+  // that it refines.
   Plan* find(const Graph& graph);
-  // A hot plan is tried before the general ones that it refines. May drop any other plan.
+  // May drop any other plan but the first of each of this key's lists.
   Plan& insert(const Graph& graph, std::unique_ptr<Plan> plan);
   void clear();
 
  private:
-  struct Entry {
-    std::string key;
-    std::list<std::unique_ptr<Plan>> hot;
-    std::list<std::unique_ptr<Plan>> general;
-  };
-  using Entries = std::list<Entry>;
+  using Entries = std::list<Plans>;
 
-  static std::size_t weight(const Entry& entry);
+  static std::size_t weight(const Plans& plans);
+  bool move_to_front(std::string_view key);
+  void trim();
 
   Entries entries_;  // the most recently used first
   std::unordered_map<std::string_view, Entries::iterator> by_key_;

@@ -17,6 +17,7 @@ struct Target {
   std::int64_t cache_bytes = 0;
   bool is_cuda = false;
   std::int64_t max_blocks = 0;  // of one launch on a GPU
+  bool is_interpreted = false;
 };
 
 // On a GPU, a team of threads shares a task, and each member should have this many terms.

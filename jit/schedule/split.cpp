@@ -88,7 +88,7 @@ void add_phases(const Phase& phase, const Target& target, bool is_hot, Kernel& k
   verify(phase);
   const int lanes = target.is_cuda ? kWarp : target.vector_bytes / kernel.widest_element;
   Schedule schedule = choose_schedule(phase, target, lanes, is_hot);
-  kernel.depends_on_heat |= !is_hot && depends_on_heat(phase);
+  kernel.depends_on_heat |= !is_hot && !target.is_interpreted && depends_on_heat(phase);
   const std::optional<Halves> halves = divide(phase, schedule, target, kernel.temporaries);
   if (!halves) return kernel.phases.push_back(std::move(schedule));
   add_phases(halves->first, target, is_hot, kernel);
@@ -99,7 +99,8 @@ void add_phases(const Phase& phase, const Target& target, bool is_hot, Kernel& k
 
 Kernel schedule_kernel(const Phase& phase, const Target& target, bool is_hot) {
   Kernel kernel;
-  kernel.widest_element = widest_element(phase);
+  // Each of the interpreter's loops has the lanes of its own type, of which bytes have the most.
+  kernel.widest_element = target.is_interpreted ? 1 : widest_element(phase);
   add_phases(phase, target, is_hot, kernel);
   return kernel;
 }

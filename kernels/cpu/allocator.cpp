@@ -1,7 +1,6 @@
 #include "kernels/cpu/allocator.h"
 
 #include <fmt/format.h>
-#include <pthread.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/fork.h"
 #include "kernels/cpu/block_pool.h"
 #include "kernels/cpu/cgroup.h"
 #include "kernels/cpu/size_class.h"
@@ -93,14 +93,12 @@ const Capacity& capacity() {
 
 BlockPool& pool() {
   // Never destroyed: static arrays may outlive it.
-  static BlockPool* const instance = [] {
-    auto* created = new BlockPool(kLowestPoolLimit, capacity().memory / 4);
-    const auto unlock = [] { pool().mutex().unlock(); };
-    pthread_atfork([] { pool().mutex().lock(); }, unlock, unlock);
-    return created;
-  }();
+  static auto* const instance = new BlockPool(kLowestPoolLimit, capacity().memory / 4);
   return *instance;
 }
+
+std::mutex& pool_mutex() { return pool().mutex(); }
+const bool kIsForkSafe = hold_across_fork<pool_mutex>(LockRank::memory);
 
 std::string describe(std::size_t bytes) {
   return fmt::format("{} bytes ({:.2f} GiB)", bytes, static_cast<double>(bytes) / (1 << 30));

@@ -6,15 +6,21 @@
 
 namespace brazen::cpu {
 
-const prelude::HostTable& host_table() {
-  static constexpr prelude::HostTable kTable{
-      .sin = [](double x) { return std::sin(x); },
-      .cos = [](double x) { return std::cos(x); },
-      .tan = [](double x) { return std::tan(x); },
-      .fmod = [](double x, double y) { return std::fmod(x, y); },
-      .transpose = transpose,
-  };
-  return kTable;
-}
+namespace {
+
+constexpr prelude::HostTable kTable{
+    .sin = [](double x) { return std::sin(x); },
+    .cos = [](double x) { return std::cos(x); },
+    .tan = [](double x) { return std::tan(x); },
+    .fmod = [](double x, double y) { return std::fmod(x, y); },
+    .transpose = transpose,
+};
+
+}  // namespace
+
+const prelude::HostTable& host_table() { return kTable; }
 
 }  // namespace brazen::cpu
+
+// For the loops that are built from the prelude ahead of time.
+constinit const brazen::prelude::HostTable* brazen_host = &brazen::cpu::kTable;

@@ -10,6 +10,7 @@
 #include <exception>
 
 #include "core/error.h"
+#include "core/interruption.h"
 #include "kernels/cpu/cgroup.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/environment.h"
@@ -43,6 +44,7 @@ struct Work {
   detail::RangeFunction function;
   void* context;
   int workers;
+  Interruption* interruption;  // the caller's
   std::atomic_flag failed;
   std::exception_ptr failure;
   std::array<Share, kMaxThreads> shares;
@@ -52,6 +54,7 @@ struct Work {
 void take_part(void* shared, int self) noexcept {
   Work& work = *static_cast<Work*>(shared);
   if (self >= work.workers) return;
+  const InterruptScope scope(work.interruption);
   try {
     for (int step = 0; step < work.workers; ++step) {
       drain(work.shares[(self + step) % work.workers], work.function, work.context, self);
@@ -100,6 +103,7 @@ void detail::run_on_team(int64_t count, int max_threads, RangeFunction function,
   work.function = function;
   work.context = context;
   work.workers = workers;
+  work.interruption = InterruptScope::current;
   int64_t begin = 0;
   for (int index = 0; index < workers; ++index) {
     const int64_t size = count / workers + (index < count % workers ? 1 : 0);

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <climits>
 #include <csignal>
+#include <memory>
 #include <system_error>
 #include <thread>
 
@@ -41,6 +42,18 @@ bool poll(Condition is_met) {
 
 }  // namespace
 
+void start_thread(std::function<void()> body) {
+  // The thread inherits this mask.
+  sigset_t blocked;
+  sigset_t previous;
+  sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
+  const auto restore = [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&previous);
+  std::thread(std::move(body)).detach();
+}
+
 ThreadPool& ThreadPool::instance() {
   [[maybe_unused]] static const int fork_handler = pthread_atfork(nullptr, nullptr, [] {
     pool = nullptr;
@@ -58,20 +71,13 @@ ThreadPool& ThreadPool::instance() {
 }
 
 void ThreadPool::start_workers() {
-  // Workers inherit this mask, so that signals reach the program's own threads.
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
   try {
     for (int index = 1; index < thread_count(); ++index) {
-      std::thread([this, index] { work(index); }).detach();
+      start_thread([this, index] { work(index); });
     }
   } catch (const std::system_error& error) {
     logger().warn("running on fewer than {} threads: {}", thread_count(), error.what());
   }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
 }
 
 void ThreadPool::run(Job job, void* context) {

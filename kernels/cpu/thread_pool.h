@@ -7,8 +7,12 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 
 namespace brazen::cpu {
+
+// A detached thread that leaves signals to the program's own. Throws std::system_error.
+void start_thread(std::function<void()> body);
 
 class ThreadPool {
  public:

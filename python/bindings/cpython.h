@@ -8,6 +8,8 @@
 #include <memory>
 #include <string_view>
 
+#include "python/bindings/interpreter_lock.h"  // IWYU pragma: export
+
 namespace brazen::python {
 
 // Unwinds to the interpreter when a Python exception has already been set.
@@ -45,23 +47,6 @@ Result guarded(const Body& body, Result on_error = nullptr) {
     set_python_error(error);
     return on_error;
   }
-}
-
-// Lets other threads run meanwhile. This is no guard object because taking the lock back ends a
-// daemon thread at exit by unwinding, which a destructor would turn into an abort.
-template <class Body>
-void without_interpreter_lock(const Body& body) {
-  std::exception_ptr error;
-  PyThreadState* const state = PyEval_SaveThread();
-  try {
-    body();
-  } catch (const std::exception&) {
-    error = std::current_exception();
-  }
-  PyEval_RestoreThread(state);
-  if (!error) return;
-  check(PyErr_CheckSignals());  // Ctrl-C ends the compiler too, and is the better account of that.
-  std::rethrow_exception(error);
 }
 
 // What the package's Python source gives the extension when it is imported. Never released.

@@ -53,6 +53,7 @@ py::dict stats_as_dict() {
   const Stats now = stats();
   py::dict counts;
   counts["kernels_launched"] = now.kernels_launched;
+  counts["kernels_interpreted"] = now.kernels_interpreted;
   counts["kernels_compiled"] = now.kernels_compiled;
   counts["plan_hits"] = now.plan_hits;
   counts["plan_misses"] = now.plan_misses;
@@ -63,6 +64,11 @@ py::dict stats_as_dict() {
   return counts;
 }
 
+Tier to_tier(const std::string& name) {
+  if (name == "auto") return Tier::automatic;
+  return name == "compiled" ? Tier::compiled : Tier::interpreted;
+}
+
 // Python's scopes need not nest, so the package keeps them and sets their combined effect here.
 void set_flags(const py::dict& values, bool for_thread) {
   static constinit thread_local Flags thread_flags;
@@ -70,7 +76,7 @@ void set_flags(const py::dict& values, bool for_thread) {
   target = {
       .lazy_execution = values["lazy_execution"].cast<bool>(),
       .no_fuse = values["no_fuse"].cast<bool>(),
-      .tier = values["tier"].cast<std::string>() == "compiled" ? Tier::compiled : Tier::automatic,
+      .tier = to_tier(values["tier"].cast<std::string>()),
       .default_float = to_dtype(values["default_float"].ptr()),
       .use_cuda = values["use_cuda"].cast<bool>(),
       .device_id = values["device_id"].cast<int>(),
@@ -137,6 +143,7 @@ void translate(std::exception_ptr thrown) {
 
 void define_module(py::module_& module) {
   py::register_local_exception_translator(translate);
+  install_blocking_hooks();
   module.attr("__version__") = BRAZEN_VERSION;
   module.attr("_MAX_GPUS") = DeviceId::kMaxGpus;
   module.attr("__all__") = py::make_tuple("Array").cast<py::list>();

@@ -26,7 +26,7 @@ def _switch(name: str, value: Any) -> Any:
 
 
 def _tier(name: str, value: Any) -> Any:
-    return _one_of(name, value, {"auto": "auto", "compiled": "compiled"})
+    return _one_of(name, value, {tier: tier for tier in ("auto", "compiled", "interpreted")})
 
 
 def _float_dtype(name: str, value: Any) -> Any:

@@ -89,17 +89,17 @@ TEST_F(CompilerTest, SaysHowACompilerFailed) {
 
 TEST_F(CompilerTest, WithNoCompilerItSaysWhatToInstall) {
   const ScopedVariable variable("PATH", folder.path());
-  EXPECT_THAT([] { Compiler("", Isa::baseline); },
+  EXPECT_THAT([] { Compiler("", Isa::baseline).compile(""); },
               ThrowsMessage<CompileError>(HasSubstr("install g++")));
 }
 
-TEST_F(CompilerTest, IdentityFollowsTheFlagsAndTheFileBehindALink) {
+TEST_F(CompilerTest, OptionsFollowTheFlagsAndIdentityTheFileBehindALink) {
   const fs::path program = script("version-1", "true");
   const fs::path link = folder.path() / "c++";
   fs::create_symlink(program, link);
   const std::string original = Compiler(link, Isa::baseline).identity();
   EXPECT_EQ(Compiler(link, Isa::baseline).identity(), original);
-  EXPECT_NE(Compiler(link, Isa::avx2).identity(), original);
+  EXPECT_NE(Compiler(link, Isa::avx2).options(), Compiler(link, Isa::baseline).options());
   fs::last_write_time(program, fs::last_write_time(program) - std::chrono::hours(1));
   EXPECT_NE(Compiler(link, Isa::baseline).identity(), original);
 }

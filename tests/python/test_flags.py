@@ -66,7 +66,7 @@ def test_a_scope_decorates_a_function() -> None:
     ("name", "value", "error", "message"),
     [
         ("fuse", 1, AttributeError, "the flags are lazy_execution, no_fuse, tier, default_float"),
-        ("tier", "fast", ValueError, "use one of 'auto', 'compiled'"),
+        ("tier", "fast", ValueError, "use one of 'auto', 'compiled', 'interpreted'"),
         ("no_fuse", "yes", ValueError, "use one of 0, 1"),
         ("lazy_execution", [], ValueError, "use one of 0, 1"),
         ("default_float", "int32", ValueError, "use one of 'float16', 'bfloat16', 'float32'"),

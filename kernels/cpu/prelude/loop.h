@@ -11,6 +11,11 @@ namespace {
 
 BRAZEN_INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
 
+BRAZEN_INLINE bool is_set(i64 flag_address) {
+  return __builtin_expect(__atomic_load_n(reinterpret_cast<bool*>(flag_address), __ATOMIC_RELAXED),
+                          0);  // NOLINT(performance-no-int-to-ptr)
+}
+
 // The nearest of 0 to extent - 1.
 BRAZEN_INLINE i64 nearest(i64 position, i64 extent) {
   return position < 0 ? 0 : lesser(position, extent - 1);

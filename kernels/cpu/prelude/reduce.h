@@ -30,6 +30,22 @@ BRAZEN_COMBINER(Minimum, minimum)
 BRAZEN_COMBINER(Any, bitwise_or)
 BRAZEN_COMBINER(All, bitwise_and)
 
+// What a reduction starts from.
+template <class Op, class T>
+BRAZEN_INLINE Vec<T> identity_of() {
+  if constexpr (__is_same(Op, Maximum) || __is_same(Op, Minimum)) {
+    constexpr bool kIsLowest = __is_same(Op, Maximum);
+    if constexpr (kIsFloat<Vec<T>>) {
+      return splat<T>(kIsLowest ? -__builtin_inf() : __builtin_inf());
+    } else {
+      constexpr u64 kLowest = kIsSigned<Vec<T>> ? kSignBit<Vec<T>> : 0;
+      return splat<T>(kIsLowest ? kLowest : ~kLowest);
+    }
+  } else {
+    return splat<T>(__is_same(Op, Multiply) || __is_same(Op, All));
+  }
+}
+
 template <int Distance, class V, int... Lane>
 BRAZEN_INLINE V swap_lanes(V v, LaneList<Lane...> /*lanes*/) {
   return __builtin_shufflevector(v, v, (Lane ^ Distance)...);

@@ -1,5 +1,6 @@
 #include "kernels/cpu/products/blocked.h"
 
+#include "core/interruption.h"
 #include "kernels/cpu/allocator.h"
 #include "kernels/cpu/products/grid.h"
 #include "kernels/cpu/products/packing.h"
@@ -115,6 +116,7 @@ void BlockedProduct::sum_segment(const Part& part, int64_t segment, Sums sums,
                                  const ProductData& data) const {
   const Range whole = Range{0, layout_.depth}.piece(segment, segment_depth_);
   for (int64_t block = 0; block * block_depth_ < whole.size(); ++block) {
+    check_interrupt();
     const Range depth = whole.piece(block, block_depth_);
     TileJob job{
         .columns = part.columns.size(), .sums_stride = sums.stride, .accumulates = block > 0};

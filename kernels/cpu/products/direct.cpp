@@ -1,6 +1,7 @@
 // Convolutions whose groups have too few channels to repay a matrix, and their weight gradients.
 #include <optional>
 
+#include "core/interruption.h"
 #include "kernels/cpu/products/planar_tile.h"
 #include "kernels/cpu/products/window_jobs.h"
 #include "kernels/cpu/transpose.h"
@@ -86,6 +87,7 @@ class DirectOutput final : public Direct {
     const auto run_pieces = [&](int64_t begin, int64_t end, int /*thread*/) {
       for_each_rectangle({begin, end}, rows.size(), [&](Range pieces, Range part) {
         for (int64_t piece = pieces.begin; piece < pieces.end; ++piece) {
+          check_interrupt();
           pieces_->visit(input, {rows.begin + part.begin, rows.begin + part.end}, piece, sum);
         }
       });
@@ -116,6 +118,7 @@ class DirectOutput final : public Direct {
     const std::vector<Rectangle> rectangles = rectangles_of(layout_, pixels);
     parallel_for(std::ssize(rectangles), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
       for (int64_t index = begin; index < end; ++index) {
+        check_interrupt();
         const PlanarTile tile(layout_, rectangles[index], {0, layout_.groups}, layout_.result);
         tile.visit(input, summing_into(tile.output_planes()));
         tile.write_output(output);

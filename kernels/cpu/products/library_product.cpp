@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstring>
 
+#include "core/interruption.h"
 #include "kernels/cpu/allocator.h"
 #include "kernels/cpu/products/openblas.h"
 #include "kernels/cpu/products/operand.h"
@@ -81,6 +82,7 @@ class LibraryProduct final : public Product {
 
  private:
   void compute_tile(Range rows, Range columns, const void* left_data, double* result) const {
+    check_interrupt();
     const int64_t batch = rows.begin / layout_.rows;
     const int64_t first = rows.begin % layout_.rows;
     const Range depth{0, layout_.depth};

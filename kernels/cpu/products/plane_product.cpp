@@ -1,4 +1,5 @@
 // Products of bit planes.
+#include "core/interruption.h"
 #include "kernels/cpu/products/grid.h"
 
 namespace brazen::cpu {
@@ -36,6 +37,7 @@ class PlaneProduct final : public Product {
     if (threads > 1) grid.refine(4 * threads, 4);
     parallel_for(grid.tasks(), threads, [&](int64_t begin, int64_t end, int /*thread*/) {
       for (int64_t task = begin; task < end; ++task) {
+        check_interrupt();
         const Range band = grid.rows[task % grid.rows.count()];
         const Range columns = grid.columns[task / grid.rows.count()];
         PlaneJob job = whole_;

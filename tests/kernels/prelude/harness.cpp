@@ -9,10 +9,7 @@
 #include <map>
 #include <random>
 
-#include "kernels/cpu/host_table.h"
 #include "kernels/cpu/isa.h"
-
-const brazen::prelude::HostTable* brazen_host = &brazen::cpu::host_table();
 
 namespace brazen::prelude::testing {
 

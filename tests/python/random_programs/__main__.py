@@ -5,11 +5,12 @@ import faulthandler
 import json
 import sys
 from collections import Counter
+from functools import partial
 
 import brazen as bz
 
 from . import writes
-from .check import first_failure
+from .check import TIERS, first_failure
 from .generate import generate
 from .program import source_of
 from .shrink import shrink
@@ -20,14 +21,15 @@ def run_values(seed: int, options: argparse.Namespace, reached: Counter[str]) ->
     if options.show:
         print(source_of(programs), flush=True)
     reached["programs"] += len(programs)
-    if failure := first_failure(programs, reached):
+    if failure := first_failure(programs, reached, options.tiers):
         reached["failures"] += 1
-        programs, failure = shrink(programs, failure, first_failure)
+        programs, failure = shrink(programs, failure, partial(first_failure, tiers=options.tiers))
         print(f"# seed {seed}: {failure.kind}: {failure.detail}")
         print(source_of(programs), flush=True)
 
 
 def run_writes(seed: int, options: argparse.Namespace, reached: Counter[str]) -> None:
+    bz.flags.tier = options.tiers[seed % len(options.tiers)]
     lines = writes.generate(seed)
     if options.show:
         print(*lines, sep="\n", flush=True)
@@ -45,6 +47,9 @@ def main() -> None:
     parser.add_argument("--variations", type=int, default=5, help="sets of sizes for each seed")
     parser.add_argument("--show", action="store_true", help="print the programs before they run")
     parser.add_argument("--writes", action="store_true", help="views, writes and gradients")
+    parser.add_argument(
+        "--tiers", nargs="+", choices=TIERS, default=TIERS, help="--writes takes them in turn"
+    )
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     options = parser.parse_args()
 

@@ -1,9 +1,10 @@
-"""Runs a program three ways and compares them."""
+"""Runs a program unfused, fused on each tier and in NumPy, and compares them."""
 
 from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,8 @@ from .program import Program
 # A plan is hot after this many scalar operations, a launch counting as the second figure.
 HOT_WORK = 1 << 26
 LAUNCH_WORK = 1 << 14
+
+TIERS = ("auto", "interpreted", "compiled")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def _unfused_values(program: Program, inputs: dict[str, Any]) -> dict[str, np.nd
     """Every value, each computed by a kernel of its own and checked against the model."""
     arrays = dict(inputs)
     computed = [each for each in program.statements if not each.is_input]
-    with bz.flag_scope(no_fuse=True):
+    with bz.flag_scope(no_fuse=True, tier="interpreted"):
         for each in computed:
             arrays[each.name] = eval(each.expression, arrays)
     bz.sync([arrays[each.name] for each in computed])
@@ -66,7 +69,7 @@ def _features(arrays: tuple[bz.Array, ...]) -> set[str]:
     return {kernel.schedule for kernel in kernels} | unrolled
 
 
-def _check(program: Program, reached: Counter[str]) -> None:
+def _check(program: Program, reached: Counter[str], tiers: Sequence[str]) -> None:
     inputs: dict[str, Any] = {"bz": bz, "sync": bz.sync, "sample": sample}
     exec(program.inputs_source(), inputs)
     unfused = _unfused_values(program, inputs)
@@ -85,24 +88,30 @@ def _check(program: Program, reached: Counter[str]) -> None:
             actual = arrays[name].data
             _require(kind, name, same_bits(actual, unfused[name]), actual, unfused[name])
 
-    compare_fused("fused differs from unfused")
-    if program.runs_until_hot:
+    for tier in tiers:
+        with bz.flag_scope(tier=tier):
+            compare_fused(f"fused differs from unfused on tier {tier}")
+        reached[tier] += 1
+    if program.runs_until_hot and "compiled" in tiers:
         largest = max(math.prod(each.shape) for each in program.statements)
         misses = bz.stats()["plan_misses"]
-        for _ in range(HOT_WORK // (largest + LAUNCH_WORK) + 1):
-            exec(body, dict(inputs))
-            if bz.stats()["plan_misses"] != misses:
-                break
-        compare_fused("hot differs from unfused")
+        with bz.flag_scope(tier="compiled"):
+            for _ in range(HOT_WORK // (largest + LAUNCH_WORK) + 1):
+                exec(body, dict(inputs))
+                if bz.stats()["plan_misses"] != misses:
+                    break
+            compare_fused("hot differs from unfused")
 
 
-def first_failure(programs: list[Program], reached: Counter[str] | None = None) -> Failure | None:
+def first_failure(
+    programs: list[Program], reached: Counter[str] | None = None, tiers: Sequence[str] = TIERS
+) -> Failure | None:
     """Runs the programs in turn from an empty plan cache, and counts what they reach."""
     bz.empty_cache()
     try:
         with np.errstate(all="ignore"):
             for program in programs:
-                _check(program, Counter() if reached is None else reached)
+                _check(program, Counter() if reached is None else reached, tiers)
     except _MismatchError as mismatch:
         return mismatch.args[0]
     except Exception as error:

@@ -1,0 +1,126 @@
+#include "jit/plan/tiers.h"
+
+#include <algorithm>
+
+#include "core/blocking.h"
+#include "core/waiting.h"
+#include "jit/interpret/unplanned.h"
+#include "jit/profile/run_profiled.h"
+#include "kernels/cpu/parallel.h"
+
+namespace brazen::jit {
+namespace {
+
+// In scalar operations. A graph is warm, and worth compiling, after a few milliseconds of work or
+// some hundreds of runs.
+constexpr double kWarmWork = 1 << 24;
+constexpr double kLeastWorkOfRun = 1 << 16;
+// With this much for each thread, interpreting one run would lose more than a compile takes.
+constexpr double kWorkWorthWaitingFor = 1LL << 32;
+constexpr Seconds kLongestWait(2);
+
+using Plans = PlanCache::Plans;
+
+class Chooser {
+ public:
+  Chooser(PlanCache& cache, Graph& graph)
+      : cache_(cache), graph_(graph), plans_(cache.plans_of(graph)) {
+    choice_.is_miss = std::exchange(plans_.is_new, false);
+  }
+
+  Choice compiled() && {
+    Plan* plan = Plans::find(plans_.hot, graph_);
+    if (plan == nullptr) plan = &general_plan();
+    if (becomes_hot(*plan)) plan = &add_hot_plan();
+    return chosen(plan);
+  }
+
+  Choice interpreted() && {
+    Plan* plan = Plans::find(plans_.interpreted, graph_);
+    if (plan != nullptr) return chosen(plan);
+    choice_.is_miss = true;
+    Target target = target_of(graph_.device());
+    target.is_interpreted = true;
+    return chosen(&cache_.insert(graph_, make_plan(graph_, target, false)));
+  }
+
+  Choice automatic() && {
+    Plan* hot = Plans::find(plans_.hot, graph_);
+    if (hot != nullptr && hot->is_loaded) return chosen(hot);
+    Plan* general = Plans::find(plans_.general, graph_);
+    if (general == nullptr && hot == nullptr && becomes_warm()) general = &add_plan(false);
+    if (general != nullptr && hot == nullptr && becomes_hot(*general)) hot = &add_hot_plan();
+    if (Plan* best = hot != nullptr ? hot : general) {
+      if (load_if_ready(*best) || (is_worth_waiting() && wait_for(*best))) return chosen(best);
+      choice_.awaited = best->request;
+    }
+    if (general != nullptr && (general->is_loaded || general->request) && load_if_ready(*general))
+      return chosen(general);
+    if (graph_.calls_user_function()) return chosen(&general_plan());
+    [[maybe_unused]] static const bool has_looked = (warn_if_nothing_can_be_compiled(), true);
+    if (!is_profiling() && can_run_unplanned(graph_)) return chosen(nullptr);
+    return std::move(*this).interpreted();
+  }
+
+ private:
+  Choice chosen(Plan* plan) {
+    choice_.plan = plan;
+    return std::move(choice_);
+  }
+
+  Plan& add_plan(bool is_hot) {
+    return cache_.insert(graph_, make_plan(graph_, target_of(graph_.device()), is_hot));
+  }
+
+  Plan& add_hot_plan() {
+    choice_.is_miss = true;
+    return add_plan(true);
+  }
+
+  Plan& general_plan() {
+    Plan* plan = Plans::find(plans_.general, graph_);
+    choice_.is_miss |= plan == nullptr;
+    return plan != nullptr ? *plan : add_plan(false);
+  }
+
+  // Sizes that need another plan must earn it by themselves.
+  bool becomes_warm() {
+    plans_.cold_work += std::max(graph_.work(), kLeastWorkOfRun);
+    if (plans_.cold_work < kWarmWork && !is_profiling()) return false;
+    plans_.cold_work = 0;
+    return true;
+  }
+
+  // A profile should show the kernels that the program will end up with.
+  bool is_worth_waiting() {
+    return is_profiling() || graph_.work() >= kWorkWorthWaitingFor * cpu::thread_count();
+  }
+
+  static bool wait_for(Plan& plan) {
+    ModuleRequest& request = *plan.request;
+    compile_later(plan.request);
+    expect_long_work();
+    wait_until([&] { return request.is_ready || !request.is_queued; },
+               is_profiling() ? Seconds::max() : kLongestWait);
+    return load_if_ready(plan);
+  }
+
+  PlanCache& cache_;
+  Graph& graph_;
+  Plans& plans_;
+  Choice choice_;
+};
+
+}  // namespace
+
+Choice choose_plan(PlanCache& cache, Graph& graph, Tier tier) {
+  Chooser chooser(cache, graph);
+  if (tier == Tier::compiled || graph.device().is_cuda() ||
+      (tier == Tier::interpreted && graph.calls_user_function())) {
+    return std::move(chooser).compiled();
+  }
+  return tier == Tier::automatic ? std::move(chooser).automatic()
+                                 : std::move(chooser).interpreted();
+}
+
+}  // namespace brazen::jit

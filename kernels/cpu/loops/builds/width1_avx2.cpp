@@ -1,0 +1,3 @@
+#define BRAZEN_LOOPS_ISA avx2
+#define BRAZEN_MASK_BYTES 1
+#include "kernels/cpu/loops/build.h"

@@ -1,0 +1,3 @@
+#define BRAZEN_LOOPS_ISA baseline
+#define BRAZEN_MASK_BYTES 2
+#include "kernels/cpu/loops/build.h"

@@ -1,0 +1,3 @@
+#define BRAZEN_LOOPS_ISA avx512
+#define BRAZEN_MASK_BYTES 4
+#include "kernels/cpu/loops/build.h"
