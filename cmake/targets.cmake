@@ -69,7 +69,7 @@ function(brazen_add_layer_tests layer)
   endif()
   add_executable(test_${layer} ${sources} "${PROJECT_SOURCE_DIR}/tests/main.cpp")
   # These tests build their graphs with the public ops.
-  if(layer MATCHES "^(jit|cuda)$")
+  if(layer MATCHES "^(jit|cuda|faults)$")
     target_link_libraries(test_${layer} PRIVATE brazen::brazen)
   else()
     target_link_libraries(test_${layer} PRIVATE brazen_${layer})

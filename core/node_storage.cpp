@@ -70,7 +70,7 @@ void* take() {
 void give_back(void* slot) noexcept {
   if (Shelf* shelf = own_shelf) {
     const std::uint32_t count = shelf->count.load(std::memory_order_relaxed);
-    if (count < shelf->slots.size()) {
+    if (kReusesStorage && count < shelf->slots.size()) {
       shelf->slots[count] = slot;
       shelf->count.store(count + 1, std::memory_order_relaxed);
       return;

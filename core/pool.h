@@ -22,6 +22,13 @@ class SpinLock {
   std::atomic<bool> held_{false};
 };
 
+// The address sanitizer sees a use after free only in memory that is really freed.
+#ifdef __SANITIZE_ADDRESS__
+inline constexpr bool kReusesStorage = false;
+#else
+inline constexpr bool kReusesStorage = true;
+#endif
+
 // Storage for objects of type T. The caller holds a lock. Blocks are kept for the life of the
 // process, so arrays can still be released while it exits.
 template <class T>
@@ -36,8 +43,9 @@ class Pool {
   }
 
   void give_back(void* storage) noexcept {
-    free_ = new (storage) Slot{free_};
     --in_use_;
+    if (!kReusesStorage) return ::operator delete(storage, std::align_val_t{alignof(T)});
+    free_ = new (storage) Slot{free_};
   }
 
   std::int64_t in_use() const { return in_use_; }
@@ -46,7 +54,7 @@ class Pool {
   struct Slot {
     Slot* next;
   };
-  static constexpr std::size_t kSlotsPerBlock = 256;
+  static constexpr std::size_t kSlotsPerBlock = kReusesStorage ? 256 : 1;
 
   [[gnu::noinline]] void grow() {
     auto* block = static_cast<std::byte*>(

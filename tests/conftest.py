@@ -25,6 +25,8 @@ def pytest_report_header() -> str:
 def belongs_here(item: pytest.Item) -> bool:
     if item.get_closest_marker("emulated"):
         return bz.flags.use_cuda and bz.device_name() == "emulated GPU"
+    if item.get_closest_marker("own_tiers") and item.config.getoption("tier") != "auto":
+        return False
     is_for_cuda = item.get_closest_marker("cuda") is not None
     return item.get_closest_marker("any_device") is not None or is_for_cuda == bz.flags.use_cuda
 

@@ -5,6 +5,7 @@
 #include "core/array.h"
 #include "core/error.h"
 #include "core/flags.h"
+#include "core/interruption.h"
 #include "ops/assignment.h"
 #include "ops/code.h"
 #include "ops/convolution.h"
@@ -30,5 +31,6 @@
 #include "ops/quant.h"
 #include "ops/random.h"
 #include "ops/reductions.h"
+#include "ops/system.h"
 #include "ops/views.h"
 // IWYU pragma: end_exports

@@ -8,6 +8,7 @@
 
 #include "core/error.h"
 #include "core/history.h"
+#include "core/interruption.h"
 #include "core/stats.h"
 #include "jit/code/call.h"
 #include "jit/profile/run_profiled.h"
@@ -164,6 +165,8 @@ std::exception_ptr located(const Node& node) {
     return as.operator()<ValueError>(error.what());
   } catch (const MemoryError& error) {
     return as.operator()<MemoryError>(error.what());
+  } catch (const std::bad_alloc&) {
+    return as.operator()<MemoryError>("out of memory");
   } catch (const std::exception& error) {
     return as.operator()<Error>(error.what());
   } catch (...) {
@@ -205,11 +208,17 @@ void run_code(Node& node) {
     run.take_old_values();
     run.launch();
     result = run.result();
+  } catch (const Interrupted&) {  // while it was being compiled
+    node.bad_index = 0;
+    lock.lock();
+    call.has_started = false;
+    throw;
   } catch (...) {
-    const std::exception_ptr failure = located(node);
     lock.lock();
     // Before it has run, a cause such as a missing header or a lack of memory may go away.
     call.has_started = has_run;
+    if (has_run) call.failure = std::current_exception();  // in case the next line fails
+    const std::exception_ptr failure = located(node);
     if (has_run) call.failure = failure;
     std::rethrow_exception(failure);
   }

@@ -103,7 +103,8 @@ class Batch {
 
 bool publish_if_complete(ModuleRequest& request) {
   if (std::ranges::contains(request.modules, nullptr)) return false;
-  request.is_ready.store(true, std::memory_order_release);
+  request.is_ready = true;
+  request.is_queued = false;
   return true;
 }
 
@@ -170,7 +171,8 @@ void compile_later(const RequestRef& request) try {
   [[maybe_unused]] static const int exit_handler = std::atexit(finish_at_exit);
   const std::lock_guard lock(mutex);
   if (!has_worker) drop_queue();  // the parent's, after a fork
-  if (queue.size() >= kMostQueued || request->failures >= kMostFailures || exiting.is_requested)
+  if (request->is_ready || queue.size() >= kMostQueued || request->failures >= kMostFailures ||
+      exiting.is_requested)
     return;
   queue.push_back(request);
   if (!has_worker) cpu::start_thread(work);
@@ -178,6 +180,13 @@ void compile_later(const RequestRef& request) try {
   request->is_queued = true;
 } catch (const std::exception&) {
   return;  // There is no memory or thread to spare, and the interpreter does without.
+}
+
+void give_up(ModuleRequest& request, std::string_view cause) {
+  const std::lock_guard lock(mutex);
+  request.failures = kMostFailures;
+  request.is_ready = false;
+  warn(cause);
 }
 
 void wait_for_compiles() {

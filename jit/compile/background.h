@@ -7,6 +7,7 @@
 #include <atomic>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/module.h"
@@ -29,6 +30,9 @@ std::shared_ptr<ModuleRequest> request_modules(std::vector<std::string> sources)
 
 // Cheap to repeat, which is how a request that the queue refused or dropped gets another turn.
 void compile_later(const std::shared_ptr<ModuleRequest>& request);
+
+// For a request that is ready, but whose modules are of no use. It is never ready again.
+void give_up(ModuleRequest& request, std::string_view cause);
 
 // Until the queue is empty. Throws Interrupted.
 void wait_for_compiles();

@@ -1,5 +1,6 @@
 #include "jit/compile/compiler.h"
 
+#include <elf.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <sys/utsname.h>
@@ -42,6 +43,14 @@ std::string why_missing(const std::string& requested) {
       requested);
 }
 
+// Loading part of a library would crash. Its table of sections comes last.
+bool is_whole(std::string_view object) {
+  Elf64_Ehdr header{};
+  return object.starts_with(ELFMAG) &&
+         object.copy(reinterpret_cast<char*>(&header), sizeof header) == sizeof header &&
+         header.e_shoff + std::size_t{header.e_shnum} * header.e_shentsize <= object.size();
+}
+
 Seconds time_limit(Seconds usual) {
   const std::string text = environment_variable("BRAZEN_COMPILE_TIMEOUT");
   if (text.empty()) return usual;
@@ -60,6 +69,7 @@ std::string processor_for(const std::vector<std::string>& flags) {
   std::string processor = system.machine;
   if (std::ranges::any_of(flags, [](const auto& flag) { return flag.contains("=native"); })) {
     std::ifstream file("/proc/cpuinfo");
+    file.exceptions(std::ios::badbit);
     for (std::string line; std::getline(file, line);) {
       if (line.starts_with("flags") || line.starts_with("Features")) return processor + line;
     }
@@ -103,6 +113,14 @@ Compiler::Compiler(const std::string& program, std::vector<std::string> flags, S
 
 ModuleRef Compiler::load(const fs::path& file) const { return std::make_shared<cpu::Module>(file); }
 
+std::string Compiler::describe() const {
+  compile("");
+  const TemporaryFolder folder(temporary_root_);
+  run_program({program_, "--version"}, folder.path() / "log", limit_);
+  const std::string text = read_file(folder.path() / "log").value_or("");
+  return fmt::format("{}: {}", program_.string(), text.substr(0, text.find('\n')));
+}
+
 std::string Compiler::compile(std::string_view source) const try {
   if (program_.empty()) throw CompileError(why_missing(requested_));
   const TemporaryFolder folder(temporary_root_);
@@ -111,7 +129,8 @@ std::string Compiler::compile(std::string_view source) const try {
   const fs::path input = folder.path() / "kernel.cpp";
   const fs::path output = folder.path() / "kernel.so";
   const fs::path log = folder.path() / "log.txt";
-  write_file_atomically(input, source);
+  // GCC passes the file's name to the assembler, which some characters in it would confuse.
+  write_file_atomically(input, fmt::format("#line 1 \"<kernel>\"\n{}", source));
 
   std::vector<std::string> command = {program_, input, "-o", output};
   command.append_range(flags_);
@@ -125,10 +144,11 @@ std::string Compiler::compile(std::string_view source) const try {
       run_program(std::move(command), log, limit_, std::move(environment));
 
   std::optional<std::string> object = read_file(output);
-  if (failure || !object) {
-    throw CompileError(fmt::format("cannot compile a kernel: {} {}\n{}", program_.string(),
-                                   failure.value_or("wrote no output"),
-                                   read_file(log).value_or("").substr(0, kLongestMessage)));
+  if (failure || !object || !is_whole(*object)) {
+    throw CompileError(
+        fmt::format("cannot compile a kernel: {} {}\n{}", program_.string(),
+                    failure.value_or(object ? "wrote no whole library" : "wrote no output"),
+                    read_file(log).value_or("").substr(0, kLongestMessage)));
   }
   return std::move(*object);
 } catch (const std::system_error& error) {

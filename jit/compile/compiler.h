@@ -28,6 +28,9 @@ class Compiler final : public Toolchain {
   std::string compile(std::string_view source) const override;
   ModuleRef load(const std::filesystem::path& file) const override;
 
+  // Its path and version, once it has compiled a trial. Throws CompileError.
+  std::string describe() const;
+
  private:
   std::string requested_;
   std::filesystem::path program_;  // empty if there is none

@@ -52,6 +52,12 @@ void create_private_folders(const fs::path& path) {
   for (const fs::path& part : path) mkdir((partial /= part).c_str(), S_IRWXU);
 }
 
+std::uintmax_t bytes_of(const std::vector<FolderEntry>& entries) {
+  std::uintmax_t bytes = 0;
+  for (const FolderEntry& entry : entries) bytes += entry.status.st_size;
+  return bytes;
+}
+
 }  // namespace
 
 fs::path default_cache_root() {
@@ -96,9 +102,22 @@ fs::path DiskCache::store(Digest key, std::string_view object) const {
 }
 
 bool DiskCache::is_in_use() const try {
-  return !fs::is_empty(trusted_folder());
+  return fs::is_directory(trusted_folder());
 } catch (const std::runtime_error&) {
   return false;
+}
+
+DiskCache::Usage DiskCache::usage() const {
+  if (!root_.empty() && !fs::exists(root_ / kFolderName)) return {};
+  const fs::path folder = trusted_folder();
+  return {bytes_of(list_folder(folder)), access(folder.c_str(), W_OK) == 0};
+}
+
+std::uintmax_t DiskCache::clear() const {
+  if (usage().bytes == 0) return 0;
+  const std::vector<FolderEntry> entries = list_folder(trusted_folder());
+  for (const FolderEntry& entry : entries) fs::remove(entry.path);
+  return bytes_of(entries);
 }
 
 // Checked on every use, as the folder may be deleted or opened up while the process runs.
@@ -121,25 +140,16 @@ fs::path DiskCache::trusted_folder() const {
 // Deletes the least recently used files, and so in time any that a killed writer left behind.
 // Another process may be doing the same, which is why errors are ignored.
 void DiskCache::trim(const fs::path& folder, const fs::path& spared) const {
-  struct Entry {
-    fs::file_time_type used;
-    std::uintmax_t bytes;
-    fs::path path;
-  };
-  std::vector<Entry> entries;
-  std::uintmax_t total = 0;
-  std::error_code error;
-  for (const fs::directory_entry& file : fs::directory_iterator(folder, error)) {
-    const std::uintmax_t bytes = file.file_size(error);
-    if (error) continue;
-    total += bytes;
-    if (file.path() != spared) entries.push_back({file.last_write_time(error), bytes, file.path()});
-  }
-  std::ranges::sort(entries, {}, &Entry::used);
-  for (const Entry& entry : entries) {
+  std::vector<FolderEntry> entries = list_folder(folder);
+  std::uintmax_t total = bytes_of(entries);
+  std::ranges::sort(entries, {}, [](const FolderEntry& entry) {
+    return std::pair(entry.status.st_mtim.tv_sec, entry.status.st_mtim.tv_nsec);
+  });
+  for (const auto& [path, status] : entries) {
     if (total <= capacity_ / 8 * 7) break;  // Leaves room for what comes before the next trim.
-    fs::remove(entry.path, error);
-    total -= entry.bytes;
+    if (path == spared) continue;
+    unlink(path.c_str());
+    total -= status.st_size;
   }
 }
 

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -29,8 +30,16 @@ class DiskCache {
   // Returns the entry's file. Throws std::runtime_error if the folder is unsafe or unwritable.
   std::filesystem::path store(Digest key, std::string_view object) const;
 
-  // Whether anything has been stored here that can be trusted.
+  // Whether the folder has been made, and can be trusted.
   bool is_in_use() const;
+
+  struct Usage {
+    std::uintmax_t bytes = 0;
+    bool is_writable = true;
+  };
+  // These throw std::runtime_error if the folder is unsafe. The second returns the bytes removed.
+  Usage usage() const;
+  std::uintmax_t clear() const;
 
  private:
   std::filesystem::path trusted_folder() const;

@@ -1,7 +1,8 @@
 #include "jit/compile/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <ftw.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -9,6 +10,7 @@
 #include <cstdlib>
 #include <ctime>
 #include <fstream>
+#include <memory>
 #include <system_error>
 
 namespace brazen::jit {
@@ -37,7 +39,30 @@ int write_and_close(int descriptor, std::string_view contents) {
   throw std::system_error(error, std::generic_category(), "cannot write " + path.string());
 }
 
+// Here and in list_folder, <filesystem> would end the process if an allocation failed.
+void remove_tree(const char* root) {
+  constexpr int kOpenFolders = 8;
+  const auto remove_one = [](const char* path, const struct stat*, int, FTW*) {
+    std::remove(path);
+    return 0;
+  };
+  nftw(root, remove_one, kOpenFolders, FTW_DEPTH | FTW_PHYS);
+}
+
 }  // namespace
+
+std::vector<FolderEntry> list_folder(const fs::path& folder) {
+  std::vector<FolderEntry> entries;
+  const auto close_listing = [](DIR* listing) { closedir(listing); };
+  const std::unique_ptr<DIR, decltype(close_listing)> listing(opendir(folder.c_str()));
+  while (const dirent* found = listing ? readdir(listing.get()) : nullptr) {
+    const std::string_view name = found->d_name;
+    FolderEntry entry{folder / name, {}};
+    if (name != "." && name != ".." && lstat(entry.path.c_str(), &entry.status) == 0)
+      entries.push_back(std::move(entry));
+  }
+  return entries;
+}
 
 std::optional<std::string> read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -80,22 +105,13 @@ TemporaryFolder::TemporaryFolder(const std::string& preferred) {
                           "cannot make a temporary folder (set TMPDIR to a writable one)");
 }
 
-TemporaryFolder::~TemporaryFolder() try {
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-} catch (const std::bad_alloc&) {
-  return;  // It is left to remove_abandoned.
-}
+TemporaryFolder::~TemporaryFolder() { remove_tree(path_.c_str()); }
 
 void TemporaryFolder::remove_abandoned() const {
-  std::error_code ignored;
-  for (fs::directory_iterator entry(path_.parent_path(), ignored); entry != fs::end(entry);
-       entry.increment(ignored)) {
-    struct stat status = {};
-    if (entry->path().filename().native().starts_with(kTemporaryPrefix) &&
-        lstat(entry->path().c_str(), &status) == 0 && status.st_uid == geteuid() &&
+  for (const auto& [path, status] : list_folder(path_.parent_path())) {
+    if (path.filename().native().starts_with(kTemporaryPrefix) && status.st_uid == geteuid() &&
         status.st_mtime < std::time(nullptr) - kSecondsUntilAbandoned) {
-      fs::remove_all(entry->path(), ignored);
+      remove_tree(path.c_str());
     }
   }
 }

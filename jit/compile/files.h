@@ -2,16 +2,26 @@
 // private to the user whatever the umask, since it will be run as code.
 #pragma once
 
+#include <sys/stat.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "kernels/environment.h"
 
 namespace brazen::jit {
 
 std::optional<std::string> read_file(const std::filesystem::path& path);
+
+struct FolderEntry {
+  std::filesystem::path path;
+  struct stat status;  // of a link itself
+};
+// Without those that another process deletes meanwhile. Empty if the folder cannot be read.
+std::vector<FolderEntry> list_folder(const std::filesystem::path& folder);
 
 // The file's real path, size and time, which change when it is replaced.
 std::string fingerprint(const std::filesystem::path& path);

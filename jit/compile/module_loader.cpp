@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <system_error>
 #include <utility>
@@ -162,7 +163,8 @@ ModuleRef ModuleLoader::store_and_load(std::span<const std::string> sources,
   } catch (const std::runtime_error& error) {
     // If the object is at fault and not the cache, this throws too and nothing is logged.
     ModuleRef module = load_from_temporary_file(*toolchain_, temporary_root_, object);
-    if (!has_warned_.test_and_set()) {
+    static constinit std::atomic_flag has_warned;
+    if (!has_warned.test_and_set()) {
       logger().warn(
           "compiled kernels will not be kept ({}); set BRAZEN_CACHE_DIR to a private folder",
           error.what());

@@ -1,7 +1,6 @@
 // Finds, compiles and loads modules, with its toolchain, folder and bound given from outside.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -57,7 +56,6 @@ class ModuleLoader {
   const DiskCache disk_;
   const std::size_t capacity_;
   const std::string temporary_root_;
-  std::atomic_flag has_warned_;
 
   std::map<Digest, Entry> entries_;  // By the source as given, before the prelude is pasted in.
   std::uint64_t clock_ = 0;

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
-#include <sstream>
+#include <ranges>
 #include <system_error>
 
 #include "kernels/environment.h"
@@ -92,10 +92,10 @@ std::optional<fs::path> find_program(const std::string& name) {
   if (name.contains('/')) {
     return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;
   }
-  const std::string search_path = environment_variable("PATH");
-  std::istringstream folders(search_path.empty() ? "/usr/bin:/bin" : search_path);
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    const fs::path candidate = fs::path(folder) / name;
+  std::string search_path = environment_variable("PATH");
+  if (search_path.empty()) search_path = "/usr/bin:/bin";
+  for (const auto folder : std::views::split(search_path, ':')) {
+    const fs::path candidate = fs::path(std::string_view(folder)) / name;
     if (!folder.empty() && is_program(candidate)) return fs::absolute(candidate);
   }
   return std::nullopt;

@@ -3,14 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <sstream>
+#include <ranges>
 
 namespace brazen::jit {
 
 void SourceText::write(const std::string& lines) {
-  std::istringstream stream(lines);
-  for (std::string line; std::getline(stream, line);) {
-    text_ += std::string(indent_, ' ') + line + '\n';
+  // Not a stream, which would take bad_alloc for the end of the text.
+  for (const auto line : std::views::split(lines, '\n')) {
+    if (!line.empty()) text_.append(indent_, ' ').append_range(line).push_back('\n');
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/interruption.h"
 #include "jit/fuse/overlaps.h"
 #include "jit/fuse/reasons.h"
 #include "jit/fuse/recompute_cost.h"
@@ -39,6 +40,7 @@ class Fuser {
   Fusion run() && {
     const auto [order, siblings] = order_visits(shapes_);
     for (const int node : order) {
+      check_interrupt();
       if (!siblings || (node != siblings->output && node != siblings->row_results)) {
         visit(node);
       } else if (node == siblings->output) {

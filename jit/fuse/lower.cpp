@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/interruption.h"
+
 namespace brazen::jit {
 namespace {
 
@@ -111,6 +113,7 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
 
   std::vector<int> values(fusion.uses.size());
   for (const std::vector<int>& uses : fusion.uses_of_node) {
+    check_interrupt();
     for (const int id : uses) {
       const Use& use = fusion.uses[id];
       Phase& phase = groups[use.group].phase;

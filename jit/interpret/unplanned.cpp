@@ -16,12 +16,12 @@
 namespace brazen::jit {
 namespace {
 
-constexpr int kMostNodes = 256;
-// In all the nodes that are computed. Past this, a plan soon repays its cost.
+// Of all the nodes that are computed, and for each node. Past these, a plan soon repays its cost.
 constexpr std::int64_t kMostElements = 1 << 17;
+constexpr std::int64_t kMostElementsPerNode = 256;
 
-// Enough for the accumulators of the longest such reduction.
-constexpr std::int64_t kAccumulatorRows = 32;
+// Enough for the accumulators of the longest reduction.
+constexpr std::int64_t kAccumulatorRows = 64;
 constexpr std::int64_t kStripColumns = 256;
 
 bool only_changes_strides(Op op) {
@@ -154,14 +154,16 @@ class Run {
     const cpu::Accumulator& calls =
         cpu::accumulator(node.op, searches_bools ? DType::uint8 : operand.dtype, node.dtype,
                          columns == 1 ? cpu::Along::row : cpu::Along::columns);
-    void* const state = allocate(calls.state_bytes, DType::uint8);
-    void* const memory =
-        columns == 1 ? nullptr : allocate(kAccumulatorRows * kStripColumns, DType::float64);
+    if (columns != 1 && columns_ == nullptr)
+      columns_ = allocate(kAccumulatorRows * kStripColumns, DType::float64);
+    if (calls.state_bytes > state_bytes_)
+      state_ = allocate(state_bytes_ = calls.state_bytes, DType::uint8);
+    void* const state = state_;
     const int term_bytes = item_size(cpu::block_type(operand.dtype));
     for (std::int64_t left = node.shape.element_count(); left > 0; left -= columns) {
       for (std::int64_t first = 0; first < columns; first += kStripColumns) {
         const std::int64_t width = std::min(columns - first, kStripColumns);
-        calls.begin(state, {terms, terms, memory, width, kStripColumns});
+        calls.begin(state, {terms, terms, columns_, width, kStripColumns});
         if (columns == 1) calls.add(state, terms, from, false, 0, 0);
         for (std::int64_t term = 0; columns != 1 && term < terms; ++term) {
           calls.add(state, width, from + (term * columns + first) * term_bytes, false, term, 0);
@@ -216,14 +218,16 @@ class Run {
   std::pmr::monotonic_buffer_resource memory_{first_memory_, sizeof first_memory_,
                                               std::pmr::new_delete_resource()};
   std::pmr::vector<View> views_{&memory_};
+  // For each reduction in turn.
+  char* columns_ = nullptr;
+  char* state_ = nullptr;
+  int state_bytes_ = 0;
 };
 
 }  // namespace
 
 bool can_run_unplanned(const Graph& graph) {
-  if (graph.size() > kMostNodes) return false;
-  std::int64_t left = kMostElements;
-  const Shape* result_shape = nullptr;
+  std::int64_t left = kMostElements + kMostElementsPerNode * graph.size();
   for (int at = 0; at < graph.size(); ++at) {
     const Node& node = graph.node(at);
     if (graph[at].is_input) {
@@ -232,10 +236,6 @@ bool can_run_unplanned(const Graph& graph) {
     }
     const bool is_free = only_changes_strides(node.op);
     if (node.no_fuse || !(is_free || can_compute(node.op))) return false;
-    if (graph[at].must_store) {
-      if (result_shape != nullptr && *result_shape != node.shape) return false;
-      result_shape = &node.shape;
-    }
     const Node& largest = family(node.op) == Family::reduce ? *node.operands()[0] : node;
     if (!is_free || graph[at].must_store) left -= largest.shape.element_count();
     if (left < 0) return false;

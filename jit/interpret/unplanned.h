@@ -6,7 +6,7 @@
 
 namespace brazen::jit {
 
-// Whether it is small, has only maps, reductions and strided views, and has results of one shape.
+// Whether it is small, and has only maps, reductions and strided views.
 bool can_run_unplanned(const Graph& graph);
 
 // Stores the nodes that must be stored, or throws and stores none.

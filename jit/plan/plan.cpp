@@ -95,11 +95,14 @@ void Launch::run(const std::int64_t* words, std::int64_t begin, std::int64_t end
 
 void load(Plan& plan, DeviceId device) { attach(plan, load_modules(plan.sources, device)); }
 
-bool load_if_ready(Plan& plan) {
+bool load_if_ready(Plan& plan) try {
   if (plan.is_loaded) return true;
   if (!plan.request) plan.request = request_modules(plan.sources);
   if (plan.request->is_ready.load(std::memory_order_acquire)) attach(plan, plan.request->modules);
   return plan.is_loaded;
+} catch (const CompileError& error) {
+  give_up(*plan.request, error.what());
+  return false;
 }
 
 Target target_of(DeviceId device) {

@@ -15,6 +15,9 @@ namespace {
 // some hundreds of runs.
 constexpr double kWarmWork = 1 << 24;
 constexpr double kLeastWorkOfRun = 1 << 16;
+// A long graph takes longer to plan and compile, and to walk through.
+constexpr double kWarmWorkPerNode = 1 << 15;
+constexpr double kLeastWorkPerNode = 1 << 8;
 // With this much for each thread, interpreting one run would lose more than a compile takes.
 constexpr double kWorkWorthWaitingFor = 1LL << 32;
 constexpr Seconds kLongestWait(2);
@@ -85,8 +88,10 @@ class Chooser {
 
   // Sizes that need another plan must earn it by themselves.
   bool becomes_warm() {
-    plans_.cold_work += std::max(graph_.work(), kLeastWorkOfRun);
-    if (plans_.cold_work < kWarmWork && !is_profiling()) return false;
+    plans_.cold_work +=
+        std::max(graph_.work(), kLeastWorkOfRun + kLeastWorkPerNode * graph_.size());
+    if (plans_.cold_work < kWarmWork + kWarmWorkPerNode * graph_.size() && !is_profiling())
+      return false;
     plans_.cold_work = 0;
     return true;
   }

@@ -15,6 +15,7 @@
 #include "kernels/cpu/block_pool.h"
 #include "kernels/cpu/cgroup.h"
 #include "kernels/cpu/size_class.h"
+#include "kernels/sanitizers.h"
 
 namespace brazen::cpu {
 namespace {
@@ -107,13 +108,17 @@ std::string describe(std::size_t bytes) {
 class CpuDevice final : public Device {
  public:
   void* allocate(std::size_t bytes) override {
-    if (bytes <= kLargestSmallBlock && thread_cache != nullptr) {
-      if (void* data = thread_cache->pop(size_class(bytes))) return data;
-    }
-    return allocate_uncached(bytes);
+    const bool may_be_cached = bytes <= kLargestSmallBlock && thread_cache != nullptr;
+    void* data = may_be_cached ? thread_cache->pop(size_class(bytes)) : nullptr;
+    if (data == nullptr) data = allocate_uncached(bytes);
+    if (has_address_sanitizer())
+      __asan_poison_memory_region(static_cast<char*>(data) + bytes,
+                                  size_class(bytes).bytes - bytes);
+    return data;
   }
 
   void release(void* data, std::size_t bytes) noexcept override {
+    if (has_address_sanitizer()) __asan_unpoison_memory_region(data, size_class(bytes).bytes);
     if (bytes > kLargestSmallBlock) {
       pool().release(data, size_class(bytes).bytes);
     } else if (thread_cache != nullptr) {

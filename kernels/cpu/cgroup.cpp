@@ -17,6 +17,7 @@ namespace fs = std::filesystem;
 std::vector<fs::path> group_folders(const fs::path& root, const std::string& controller) {
   std::vector<fs::path> folders;
   std::ifstream memberships(root / "proc/self/cgroup");
+  memberships.exceptions(std::ios::badbit);  // or bad_alloc would look like the end
   std::string hierarchy, controllers, group;
   while (std::getline(memberships, hierarchy, ':') && std::getline(memberships, controllers, ':') &&
          std::getline(memberships, group)) {

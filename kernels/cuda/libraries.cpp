@@ -22,10 +22,6 @@ constinit std::atomic<bool> is_child{false};
 constinit std::mutex folders_mutex;
 constinit std::vector<fs::path> package_folders;
 
-std::string version_text(int version) {
-  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
-}
-
 template <class Function>
 void look_up(void* library, const char* symbol, Function*& function) {
   function = reinterpret_cast<Function*>(dlsym(library, symbol));
@@ -146,6 +142,10 @@ Nvrtc open_nvrtc(int driver_version) {
 }
 
 }  // namespace
+
+std::string version_text(int version) {
+  return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
+}
 
 // Neither is destroyed, since arrays may be freed while the process exits.
 const Driver& driver() {

@@ -23,6 +23,9 @@ struct Nvrtc : NvrtcApi {
   std::filesystem::path file;
 };
 
+// Such as "12.1".
+std::string version_text(int version);
+
 // These throw a DeviceError that says what is missing and how to get it. The driver is initialised,
 // and NVRTC is the newest whose code a driver of that version can load.
 const Driver& driver();

@@ -64,6 +64,15 @@ py::dict stats_as_dict() {
   return counts;
 }
 
+// A path or a compiler's message need not be UTF-8.
+py::list system_facts() {
+  std::vector<SystemFact> facts;
+  without_interpreter_lock([&] { facts = describe_system(); });
+  py::list rows;
+  for (const auto& [topic, finding] : facts) rows.append(py::make_tuple(topic, py::bytes(finding)));
+  return rows;
+}
+
 Tier to_tier(const std::string& name) {
   if (name == "auto") return Tier::automatic;
   return name == "compiled" ? Tier::compiled : Tier::interpreted;
@@ -189,6 +198,8 @@ void define_module(py::module_& module) {
   });
   module.def("_add_package_folder",
              [](const py::bytes& folder) { cuda::add_package_folder(std::string(folder)); });
+  module.def("_describe_system", system_facts);
+  module.def("_clear_kernel_cache", clear_kernel_cache);
   module.def("_empty_cache", [] { without_interpreter_lock(empty_cache); });
 }
 

@@ -69,7 +69,8 @@ def explain(*arrays: Array | Sequence[Array]) -> Explanation:
 def sync_all(wait: bool = True) -> None:
     """Store every live pending array that no other pending op reads.
 
-    If some cannot be stored, the rest are, and the first error is raised.
+    If some cannot be stored, the rest are, and the first error is raised. With `wait`, it also
+    waits for the GPU and for the kernels that are being compiled.
     """
     _core._sync_all(bool(wait))
 

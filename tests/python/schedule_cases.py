@@ -68,5 +68,6 @@ def check_other_kernels() -> None:
 
 
 if __name__ == "__main__":
-    check_sums()
-    check_other_kernels()
+    for bz.flags.tier in ("interpreted", "compiled"):
+        check_sums()
+        check_other_kernels()

@@ -10,16 +10,21 @@ from typing import Any
 import brazen as bz
 
 
-def run_python(
-    *arguments: str, variables: dict[str, object] | None = None, **settings: object
-) -> subprocess.CompletedProcess[str]:
+def environment_with(variables: dict[str, object] | None, **settings: object) -> dict[str, str]:
     """`settings` name the BRAZEN_ environment variables, as in isa="avx2"."""
     environment = {f"BRAZEN_{name.upper()}": str(value) for name, value in settings.items()}
     environment |= {name: str(value) for name, value in (variables or {}).items()}
     folders = [Path(bz.__file__).parents[1], Path(__file__).parent]
     environment["PYTHONPATH"] = os.pathsep.join(map(str, folders))
+    return os.environ | environment
+
+
+def run_python(
+    *arguments: str, variables: dict[str, object] | None = None, **settings: object
+) -> subprocess.CompletedProcess[str]:
+    environment = environment_with(variables, **settings)
     return subprocess.run(
-        [sys.executable, *arguments], env=os.environ | environment, capture_output=True, text=True
+        [sys.executable, *arguments], env=environment, capture_output=True, text=True
     )
 
 

@@ -13,6 +13,7 @@ def recorded_float() -> str:
     return dtype.name
 
 
+@pytest.mark.own_tiers
 def test_defaults() -> None:
     assert repr(bz.flags) == (
         "Flags(lazy_execution=True, no_fuse=False, tier='auto', default_float=brazen.float32, "
@@ -22,6 +23,7 @@ def test_defaults() -> None:
     )
 
 
+@pytest.mark.own_tiers
 def test_scopes_nest_and_survive_exceptions() -> None:
     with bz.flag_scope(default_float="float64", tier="compiled"):
         with pytest.raises(KeyError), bz.flag_scope(default_float=bz.float16):

@@ -15,6 +15,7 @@ MEBIBYTE = 1 << 20
 
 MANY_LENGTHS = """
 import numpy as np, brazen as bz
+bz.flags.tier = "compiled"
 for step in range(200):
     values = np.arange({shape}, dtype=np.float32) % 5
     x = bz.array(values).reshape({reshape}).sync()

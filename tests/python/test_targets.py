@@ -1,4 +1,4 @@
-"""Every schedule gives the same bits on every instruction set, compiler and thread count."""
+"""Every schedule gives the same bits on every tier, instruction set, compiler and thread count."""
 
 import json
 import math
@@ -9,6 +9,8 @@ import pytest
 from measuring import normal
 from random_programs.order import ordered_reduce
 from targets import instruction_sets, output_of
+
+pytestmark = pytest.mark.own_tiers
 
 
 @pytest.mark.parametrize(("compiler", "threads"), [("g++", 1), ("g++", 2), ("clang++", 3)])

@@ -8,6 +8,7 @@
 
 #include "core/log.h"
 #include "kernels/preparations.h"
+#include "kernels/sanitizers.h"
 
 namespace brazen::cpu {
 namespace {
@@ -35,8 +36,10 @@ void* open_on_one_core(const std::filesystem::path& path) {
       sched_setaffinity(0, sizeof(current), &current) != 0) {
     return nullptr;
   }
-  // Deep binding keeps it from using the functions and settings of another copy.
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
+  // Deep binding keeps it from using the functions and settings of another copy. A sanitizer
+  // would abort at it.
+  void* library =
+      dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | (has_sanitizer() ? 0 : RTLD_DEEPBIND));
   sched_setaffinity(0, sizeof(allowed), &allowed);
   return library;
 }

@@ -1,0 +1,171 @@
+"""Threads, children, Ctrl-C and exit."""
+
+import signal
+from pathlib import Path
+
+import pytest
+from faulty_runs import finish, hanging_compiler, is_running, run, start, wait_for
+
+pytestmark = pytest.mark.own_tiers
+
+# It would take days. `interrupt` fails unless Ctrl-C ends the action.
+ENDLESS = """
+import pytest, signal, threading
+endless = (x[:, None] * x).sin().sum(1)
+def interrupt(action):
+    timer = threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    with pytest.raises(KeyboardInterrupt):
+        action()
+    timer.join()
+"""
+
+
+# The timer is a Python thread, so each of these also shows that others run meanwhile.
+def test_ctrl_c_ends_every_kind_of_evaluation() -> None:
+    script = """
+def eager():
+    with bz.flag_scope(lazy_execution=False):
+        endless + 1
+def masked():
+    return x[endless > 0].shape
+def flushed():
+    while True:
+        x[0] = endless[-1] + endless.sum()
+for bz.flags.tier in ("auto", "interpreted", "compiled"):
+    interrupt(endless.sync)
+for action in (endless.numpy, endless.sum().item, bz.sync_all, eager, masked, lambda: repr(endless + endless.max())):
+    interrupt(action)
+assert endless[0].item() == 0
+work()
+interrupt(flushed)
+"""
+    run(ENDLESS + script)
+
+
+def test_a_programs_own_handler_decides() -> None:
+    script = """
+work()
+calls = []
+def handler(number, frame):
+    calls.append((x[:3] + 1).tolist())
+    if len(calls) == 2:
+        raise TimeoutError
+    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+signal.signal(signal.SIGINT, handler)
+threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
+with pytest.raises(TimeoutError):
+    endless.sync()
+assert calls == [[1, 2, 3]] * 2
+"""
+    run(ENDLESS + script)
+
+
+def test_ctrl_c_ends_a_wait_for_another_thread_which_then_does_not_hold_up_exit() -> None:
+    script = """
+other = threading.Thread(target=endless.sync, daemon=True)
+other.start()
+time.sleep(0.5)
+interrupt((x + 1).sync)
+assert other.is_alive()
+"""
+    assert run(ENDLESS + script) == []
+
+
+def test_ctrl_c_ends_a_wait_for_the_compiler(tmp_path: Path) -> None:
+    compiler, children = hanging_compiler(tmp_path)
+    script = "del endless; work(); interrupt(bz.sync_all); interrupt(code_op); work()"
+    assert run(ENDLESS + script, cache_dir=tmp_path / "cache", cxx=compiler) == []
+    assert len(children()) == 2
+    wait_for(lambda: not any(map(is_running, children())))
+
+
+def test_exit_leaves_no_process_and_no_file(tmp_path: Path) -> None:
+    compiler, children = hanging_compiler(tmp_path)
+    temporary = tmp_path / "temporary"
+    temporary.mkdir()
+    script = ENDLESS + "work(); sys.exit(5)"
+    process = start(script, {"TMPDIR": temporary}, cache_dir=tmp_path / "cache", cxx=compiler)
+    assert finish(process, 5) == ("", [])
+    (child,) = children()
+    wait_for(lambda: not is_running(child))
+    assert not list(temporary.iterdir())
+
+
+def test_an_uncaught_ctrl_c_ends_the_process_as_usual() -> None:
+    process = start(
+        ENDLESS + "threading.Timer(0.5, os.kill, (os.getpid(), 2)).start(); endless.sync()"
+    )
+    assert finish(process, -signal.SIGINT)[1][-1] == "KeyboardInterrupt"
+
+
+def test_threads_lose_no_write_while_one_waits_in_an_op() -> None:
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+sys.setswitchinterval(1e-5)
+counts = bz.zeros(4 << 20)
+def write(thread):
+    with bz.flag_scope(lazy_execution=thread % 2):
+        for step in range(40):
+            counts[thread + 4 * step] = (x[x > 998].shape[0] > 0) * (thread + 1)
+with ThreadPoolExecutor(4) as pool:
+    list(pool.map(write, range(4)))
+assert counts[:160].tolist() == [1, 2, 3, 4] * 40
+"""
+    run(script)
+
+
+@pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])
+def test_workers_after_use(method: str, tmp_path: Path) -> None:
+    (tmp_path / "worker.py").write_text(
+        """
+import brazen as bz
+def total(step):
+    x = bz.arange(1 << 22)
+    first = (x % 5 + step).max().item()
+    bz.sync_all()
+    return first, (x % 5 + step).max().item()
+"""
+    )
+    script = f"""
+import multiprocessing
+sys.path.append({str(tmp_path)!r})
+from worker import total
+work()
+(bz.arange(1 << 22) % 5 + 1).max().item()  # so that the workers' kernel is being compiled
+with multiprocessing.get_context({method!r}).Pool(2) as pool:
+    assert pool.map(total, range(6)) == [(4 + step,) * 2 for step in range(6)]
+on_both_tiers()
+"""
+    assert run(script, cache_dir=tmp_path / "cache") == []
+
+
+def test_a_child_compiles_what_its_parent_had_queued(tmp_path: Path) -> None:
+    script = """
+work()
+if os.fork() == 0:
+    on_both_tiers()
+    before = bz.stats()["kernels_interpreted"]
+    work()
+    sys.exit(bz.stats()["kernels_interpreted"] - before)
+assert os.wait()[1] == 0
+"""
+    run(script, cache_dir=tmp_path)
+
+
+def test_fork_while_other_threads_work(tmp_path: Path) -> None:
+    script = """
+import threading
+def busy():
+    for round in range(10**9):
+        with bz.flag_scope(lazy_execution=round % 2):
+            work(1 + round % 5)
+for _ in range(2):
+    threading.Thread(target=busy, daemon=True).start()
+for _ in range(25):
+    if os.fork() == 0:
+        work()
+        os._exit(0)
+    assert os.wait()[1] == 0
+"""
+    run(script, {"TMPDIR": tmp_path}, cache_dir=tmp_path / "cache")
