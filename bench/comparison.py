@@ -68,6 +68,7 @@ def call_seconds(engine: Engine, run: Function, inputs: list[NDArray[Any]], devi
         engine.wait(run(*last))
 
     median_seconds(batch, WARM_UP_SECONDS)
+    engine.settle()
     return median_seconds(batch, TIMED_SECONDS) / calls
 
 
@@ -90,9 +91,11 @@ def time_program(engine: Engine, program: Program, reference: Path, device: str)
 
 
 def time_engine(
-    engine_name: str, device: str, names: Sequence[str], folder: str
+    engine_name: str, device: str, tier: str, names: Sequence[str], folder: str
 ) -> dict[str, Outcome]:
     engine = ENGINES[engine_name](device)
+    if engine_name == "brazen":
+        sys.modules["brazen"].flags.tier = tier
     print(f"timing {engine_name} {engine.version}", flush=True)
     outcomes: dict[str, Outcome] = {}
     for name in names:
@@ -122,6 +125,7 @@ def time_engines(
                     time_engine,
                     engine,
                     placement.device_of(engine),
+                    placement.tier,
                     names,
                     folder,
                     python=python,
@@ -156,10 +160,16 @@ def print_table(table: Mapping[str, Mapping[str, Outcome]], call: str) -> None:
         print(f"geometric mean {statistics.geometric_mean(ratios):.3g}, lowest {min(ratios):.3g}")
 
 
+def is_all_right(table: Mapping[str, Mapping[str, Outcome]]) -> bool:
+    return all(isinstance(outcome, dict) for row in table.values() for outcome in row.values())
+
+
 def report(pythons: Mapping[str, str], placement: Placement, names: Sequence[str]) -> bool:
     """Runs each engine under its interpreter. Says whether every result was right."""
     table = time_engines(pythons, placement, names)
-    print_table(table, "first")
-    print("A first call compiles, unless it can reuse the kernels of a program above it.")
+    compiling = [engine for engine in pythons if engine not in ("numpy", "torch")]
+    print_table(
+        {name: {key: row[key] for key in compiling} for name, row in table.items()}, "first"
+    )
     print_table(table, "warm")
-    return all(isinstance(outcome, dict) for row in table.values() for outcome in row.values())
+    return is_all_right(table)

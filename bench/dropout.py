@@ -23,6 +23,8 @@ def time_library(name: str) -> tuple[float, float]:
         "torch": lambda: library.nn.functional.dropout(x, RATE),
     }
     dropped = float(np.mean(runs[name]().numpy() == 0))
+    if name == "brazen":
+        library.sync_all()  # waits for the compiler
     return statistics.median(seconds_for(runs[name]) for _ in range(15)), dropped
 
 

@@ -21,6 +21,8 @@ class Engine:
     # Returns once these outputs, and all before them, are computed.
     wait: Callable[[tuple[Array, ...]], object] = id
     to_numpy: Callable[[Array], NDArray[Any]] = np.asarray
+    # After the warm-up: returns once nothing is being compiled.
+    settle: Callable[[], object] = tuple
 
 
 def brazen_engine(device: str) -> Engine:
@@ -33,7 +35,13 @@ def brazen_engine(device: str) -> Engine:
         bz.sync(*outputs, wait=False)
         return outputs
 
-    return Engine(bz.__version__, bz.asarray, lambda function: partial(run, function), bz.sync)
+    return Engine(
+        bz.__version__,
+        bz.asarray,
+        lambda function: partial(run, function),
+        bz.sync,
+        settle=bz.sync_all,
+    )
 
 
 def numpy_engine(device: str) -> Engine:
@@ -118,6 +126,7 @@ class Placement:
 
     device: str
     is_rehearsal: bool = False
+    tier: str = "auto"  # brazen's
 
     def device_of(self, engine: str) -> str:
         return "cpu" if self.is_rehearsal and engine != "brazen" else self.device

@@ -26,7 +26,8 @@ double seconds_for(const Action& action, std::int64_t repeats) {
 template <class Action>
 void report(const std::string& what, const Action& action) {
   constexpr double kBatchSeconds = 0.01;
-  action();  // compiles
+  for (double warming = 0; warming < 5 * kBatchSeconds;) warming += seconds_for(action, 4);
+  bz::sync_all();  // waits for the compiler
   std::int64_t repeats = 1;
   // Twice over, so that a batch which happens to compile does not leave the rest too short.
   while (seconds_for(action, repeats) < kBatchSeconds ||

@@ -86,6 +86,7 @@ def compiling() -> Iterator[Row]:
 
 
 def compiles_over_lengths() -> int:
+    bz.flags.tier = "compiled"
     # 200 distinct lengths from 1 to about 100,000, most of them short.
     for step, growth in enumerate(np.geomspace(1, 100_000, 200)):
         x = bz.asarray(np.ones(int(growth) + step, np.float32))
@@ -115,15 +116,21 @@ def shared_graph(x: bz.Array, op_count: int) -> bz.Array:
     return steps[-1]
 
 
-def new_length() -> Iterator[Row]:
+@bz.flag_scope(tier="compiled")
+def new_length_seconds() -> tuple[float, float]:
     sync_seconds(shared_graph(stored(100), 500))
     # Short arrays, so that the kernels' own time hides little of the difference.
     inputs = [stored(length) for length in range(101, 201)]
     pairs = [[sync_seconds(shared_graph(x, 500)) for _ in range(2)] for x in inputs]
     first, again = map(statistics.median, zip(*pairs, strict=True))
-    yield ratio_row("500 ops at a new length / a plan hit", first, again, 3)
+    return first, again
 
 
+def new_length() -> Iterator[Row]:
+    yield ratio_row("500 ops at a new length / a plan hit", *new_length_seconds(), 3)
+
+
+@bz.flag_scope(tier="compiled")
 def planning_seconds(op_count: int) -> float:
     """A whole sync that misses the plan cache, when its kernels are already loaded."""
     x = stored(100)

@@ -169,6 +169,7 @@ def time_engine(name: str, device: str, folder: str) -> list[float | None]:
         values = engine.to_numpy(result.double() if name == "torch" else result)
         np.save(Path(folder, f"{name}{number}.npy"), np.array(values, np.float64, order="C"))
         median_seconds(partial(batch, call), WARM_UP_SECONDS)
+        engine.settle()
         times.append(median_seconds(partial(batch, call), TIMED_SECONDS) / calls)
     return times
 

@@ -24,13 +24,17 @@ import gradients
 import overheads
 import products
 import simulations
+import tiers
 from engines import ENGINES, Placement
 from programs import PROGRAMS
+
+import brazen as bz
 
 NATIVE_PROGRAM = Path(__file__).resolve().parents[1] / "build/dev/bench_native"
 SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
+    "tiers": ["tiers"],
     "gradients": ["gradients"],
     "products": ["products"],
     "dropout": ["dropout"],
@@ -44,6 +48,7 @@ SUITES = {
 }
 ONLY_ON = {
     "overheads": "cpu",
+    "tiers": "cpu",
     "dropout": "cpu",
     "simulations": "cpu",
     "expressions": "cpu",
@@ -135,12 +140,15 @@ def main() -> int:
             pythons(options.engines), placement, REHEARSED_PROGRAMS if options.rehearse else names
         )
         print(flush=True)
+    if options.chosen.get("tiers"):
+        succeeded &= tiers.report()
     if options.chosen.get("gradients"):
         succeeded &= gradients.report(pythons(COMPILERS), placement)
     if options.chosen.get("products"):
         succeeded &= products.report(pythons(list(products.CALLS)), placement)
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
+    bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.
     if options.chosen.get("amp"):
         succeeded &= amp.report(placement)
     if options.chosen.get("simulations"):

@@ -16,12 +16,15 @@ struct BlockingHooks {
 };
 inline constinit BlockingHooks blocking_hooks;
 
+// Set by the binding, for as long as it runs work.
+inline constinit thread_local bool is_in_blocking_work = false;
 // Set by `run`, unless the thread has already let go of the lock.
 inline constinit thread_local void (*on_long_work)() = nullptr;
 
 template <class Work>
 void run_blocking(const Work& work) {
-  blocking_hooks.run != nullptr ? blocking_hooks.run(std::cref(work)) : work();
+  if (is_in_blocking_work || blocking_hooks.run == nullptr) return work();
+  blocking_hooks.run(std::cref(work));
 }
 
 inline void expect_long_work() {

@@ -47,6 +47,13 @@ inline void check_interrupt() {
   if (InterruptScope::current != nullptr) detail::check_interrupt(*InterruptScope::current);
 }
 
+// The same, for a path too short to spare the time for renewing.
+inline void throw_if_interrupted() {
+  const Interruption* interruption = InterruptScope::current;
+  if (interruption != nullptr && interruption->is_requested.load(std::memory_order_relaxed))
+    throw Interrupted();
+}
+
 // For a kernel, which cannot throw: it returns once this is set, and its caller checks.
 const std::atomic<bool>& interrupt_flag();
 

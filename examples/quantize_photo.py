@@ -29,7 +29,7 @@ class Run:
     result: Pixels
     milliseconds: float
     kernels_launched: int
-    kernels_compiled: int
+    kernels_interpreted: int
 
 
 def timed_run(xp: ModuleType, image: Pixels, start: Pixels) -> Run:
@@ -37,7 +37,7 @@ def timed_run(xp: ModuleType, image: Pixels, start: Pixels) -> Run:
     before, started = bz.stats(), time.perf_counter()
     result = np.asarray(quantize(xp, xp.asarray(image), xp.asarray(start), ITERATIONS))
     milliseconds = (time.perf_counter() - started) * 1e3
-    counts = [bz.stats()[key] - before[key] for key in ("kernels_launched", "kernels_compiled")]
+    counts = [bz.stats()[key] - before[key] for key in ("kernels_launched", "kernels_interpreted")]
     return Run(result, milliseconds, *counts)
 
 
@@ -60,13 +60,14 @@ def compare(image: Pixels) -> Pixels:
     """Prints how the two libraries did, and gives brazen's result."""
     start = np.random.default_rng(0).permutation(distinct_colours(image))[:COLOURS]
     first = timed_run(bz, image, start)
+    bz.sync_all()  # waits for the compiler
     warm = fastest_run(bz, image, start)
     reference = fastest_run(np, image, start)
     differences = np.abs(warm.result.astype(np.int16) - reference.result).max(axis=2)
     print(
         f"NumPy              {reference.milliseconds:8.1f} ms\n"
         f"brazen, first run  {first.milliseconds:8.1f} ms  "
-        f"{first.kernels_compiled} kernels compiled, any others loaded from disk\n"
+        f"{first.kernels_interpreted} kernels interpreted, any others compiled\n"
         f"brazen, warm       {warm.milliseconds:8.1f} ms  "
         f"{reference.milliseconds / warm.milliseconds:.1f} times NumPy's speed\n"
         f"kernel launches    {warm.kernels_launched:8}     for {ITERATIONS} iterations\n"

@@ -189,6 +189,8 @@ void give_up(ModuleRequest& request, std::string_view cause) {
   warn(cause);
 }
 
+bool is_compiling() { return has_worker; }
+
 void wait_for_compiles() {
   wait_until([] { return !has_worker; });
 }

@@ -34,6 +34,7 @@ void compile_later(const std::shared_ptr<ModuleRequest>& request);
 // For a request that is ready, but whose modules are of no use. It is never ready again.
 void give_up(ModuleRequest& request, std::string_view cause);
 
+bool is_compiling();
 // Until the queue is empty. Throws Interrupted.
 void wait_for_compiles();
 

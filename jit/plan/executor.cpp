@@ -111,7 +111,9 @@ void Executor::run_launches(const Plan& plan, const PlannedKernel& kernel, const
 }
 
 void Executor::launch_on_cpu(const Plan& plan, const Launch& launch) {
-  const int threads = static_cast<int>(plan.sizes[launch.threads]);
+  int threads = static_cast<int>(plan.sizes[launch.threads]);
+  // A core of its own lets the compiler finish sooner, and so this kernel's replacement.
+  if (launch.program && is_compiling()) threads = std::clamp(cpu::thread_count() - 1, 1, threads);
   std::int64_t scratch_stride = plan.sizes[launch.scratch_bytes];
   char* scratch = nullptr;
   if (scratch_stride != 0) {
@@ -122,7 +124,7 @@ void Executor::launch_on_cpu(const Plan& plan, const Launch& launch) {
                     [&](std::int64_t begin, std::int64_t end, int thread) {
                       launch.run(arguments_.data(), begin, end, scratch + thread * scratch_stride);
                     });
-  check_interrupt();
+  throw_if_interrupted();
 }
 
 void Executor::launch_on_gpu(const Plan& plan, const Launch& launch, const Node& origin) {
@@ -196,7 +198,10 @@ void Executor::run(Plan& plan, Graph& graph, bool is_new) {
   if (!plan.is_loaded) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
   try {
-    for (const PlannedKernel& kernel : plan.kernels) run_kernel(plan, kernel, graph);
+    for (const PlannedKernel& kernel : plan.kernels) {
+      if (&kernel != plan.kernels.data()) check_interrupt();
+      run_kernel(plan, kernel, graph);
+    }
   } catch (...) {
     buffers_.clear();
     statuses_.clear();

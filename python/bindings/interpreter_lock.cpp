@@ -52,7 +52,6 @@ Interruption* begin_watching() {
 }
 
 constinit thread_local PyThreadState* saved_state = nullptr;  // while the lock is let go
-constinit thread_local bool is_inside = false;
 
 // Written under Python's lock.
 constinit std::atomic<bool> has_paused_op = false;
@@ -71,11 +70,11 @@ void pause_op() {
 // No guard object takes the lock back, because that ends a daemon thread at exit by unwinding,
 // which a destructor would turn into an abort.
 void run(const std::function<void()>& body, bool is_within_op) {
-  if (is_inside) return body();
+  if (is_in_blocking_work) return body();
   while (true) {
     std::exception_ptr error;
     bool was_interrupted = false;
-    is_inside = true;
+    is_in_blocking_work = true;
     on_long_work = is_within_op ? pause_op : nullptr;
     try {
       const InterruptScope scope(begin_watching());
@@ -86,7 +85,7 @@ void run(const std::function<void()>& body, bool is_within_op) {
     } catch (const std::exception&) {
       error = std::current_exception();
     }
-    is_inside = false;
+    is_in_blocking_work = false;
     on_long_work = nullptr;
     if (saved_state != nullptr) {
       PyEval_RestoreThread(std::exchange(saved_state, nullptr));
@@ -104,7 +103,7 @@ void run(const std::function<void()>& body, bool is_within_op) {
 // Those that waited for a paused op go first, or a thread of long ops would starve them.
 void wait_for_ops() {
   // The paused op of a daemon thread never resumes once Python is exiting.
-  while (blocking_hooks.ops_must_wait && !is_inside && Py_IsInitialized() != 0) {
+  while (blocking_hooks.ops_must_wait && !is_in_blocking_work && Py_IsInitialized() != 0) {
     const int is_counted = has_paused_op ? 1 : 0;
     waiting_ops += is_counted;
     const auto leave = [&] {
