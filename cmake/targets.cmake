@@ -58,6 +58,10 @@ function(brazen_add_extension)
   target_link_libraries(brazen_python PRIVATE brazen::brazen)
   # Templates from the libraries must not bind to another extension's copies, or they to ours.
   target_link_options(brazen_python PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+  # pybind11's NumPy support uses thread-local variables of libstdc++, which have no fixed offset
+  # if another package, such as PyTorch, has loaded that library first.
+  set_source_files_properties("${PROJECT_SOURCE_DIR}/python/bindings/module.cpp"
+    PROPERTIES COMPILE_OPTIONS -ftls-model=global-dynamic)
   set_target_properties(brazen_python PROPERTIES
     OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${BRAZEN_EXTENSION_DIR}")
 endfunction()

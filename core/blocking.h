@@ -12,7 +12,7 @@ struct BlockingHooks {
   // Runs work during which expect_long_work() may be called.
   void (*run)(const std::function<void()>& work) = nullptr;
   std::atomic<bool> ops_must_wait{false};
-  void (*wait_for_turn)() = nullptr;
+  void (*wait_for_turn)(bool is_outermost) = nullptr;
 };
 inline constinit BlockingHooks blocking_hooks;
 
@@ -32,9 +32,9 @@ inline void expect_long_work() {
 }
 
 // At the start of an op.
-inline void wait_for_turn() {
+inline void wait_for_turn(bool is_outermost) {
   if (blocking_hooks.ops_must_wait.load(std::memory_order_relaxed)) [[unlikely]] {
-    blocking_hooks.wait_for_turn();
+    blocking_hooks.wait_for_turn(is_outermost);
   }
 }
 

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "core/interruption.h"
 #include "ops/host.h"
 #include "ops/limits.h"
 #include "ops/nodes.h"
@@ -156,10 +157,15 @@ Array randperm(std::int64_t count, DType dtype, Site site) {
     const BufferRef picks =
         host_values(below(range >> 32, is_narrow ? range : range & 0xffffffff, is_narrow, {count}));
     auto* const values = static_cast<std::int64_t*>(shuffled->data());
-    for (std::int64_t next = 0; next < count; ++next) {
-      values[next] = next;
-      std::swap(values[next], values[static_cast<const std::uint64_t*>(picks->data())[next]]);
-    }
+    run_blocking([&] {
+      constexpr std::int64_t kStepsBetweenChecks = 1 << 20;
+      if (count >= kStepsBetweenChecks) expect_long_work();
+      for (std::int64_t next = 0; next < count; ++next) {
+        if (next % kStepsBetweenChecks == 0) check_interrupt();
+        values[next] = next;
+        std::swap(values[next], values[static_cast<const std::uint64_t*>(picks->data())[next]]);
+      }
+    });
   }
   return recording.finish(nodes::convert(from_host(shuffled, DType::int64, {count}), dtype));
 }

@@ -42,9 +42,8 @@ class Recording {
  public:
   Recording(std::string_view op_name, Site site, amp::Rule rule = amp::Rule::untouched)
       : op_name_(op_name), site_scope_(site), rule_(rule) {
-    if (outermost != nullptr) return;
-    wait_for_turn();
-    outermost = this;
+    wait_for_turn(outermost == nullptr);
+    if (outermost == nullptr) outermost = this;
   }
   ~Recording() { outermost = outer_; }
   Recording(const Recording&) = delete;

@@ -145,7 +145,9 @@ void work() noexcept {
   drop_queue();
 }
 
-void finish_at_exit() {
+}  // namespace
+
+void finish_compiles() {
   const InterruptScope scope(nullptr);
   const auto is_idle = [] { return !has_worker; };
   wait_until(is_idle, kWaitAtExit);
@@ -155,8 +157,6 @@ void finish_at_exit() {
   }
   wait_until(is_idle, kWaitAtExit);
 }
-
-}  // namespace
 
 RequestRef request_modules(std::vector<std::string> sources) {
   auto request = std::make_shared<ModuleRequest>(std::move(sources));
@@ -168,7 +168,7 @@ RequestRef request_modules(std::vector<std::string> sources) {
 
 void compile_later(const RequestRef& request) try {
   if (request->is_queued || request->is_ready || Clock::now() < paused_until.load()) return;
-  [[maybe_unused]] static const int exit_handler = std::atexit(finish_at_exit);
+  [[maybe_unused]] static const int exit_handler = std::atexit(finish_compiles);
   const std::lock_guard lock(mutex);
   if (!has_worker) drop_queue();  // the parent's, after a fork
   if (request->is_ready || queue.size() >= kMostQueued || request->failures >= kMostFailures ||

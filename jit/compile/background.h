@@ -38,6 +38,9 @@ bool is_compiling();
 // Until the queue is empty. Throws Interrupted.
 void wait_for_compiles();
 
+// What exit() does, for a process that may end without it. Nothing is compiled later afterwards.
+void finish_compiles();
+
 // Gives the warning now if there is neither a compiler nor a cache that could stand in for one.
 void warn_if_nothing_can_be_compiled();
 

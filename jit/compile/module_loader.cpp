@@ -25,11 +25,11 @@ namespace {
 constinit std::mutex mutex;
 const bool kIsForkSafe = hold_across_fork<mutex>(LockRank::modules);
 
-ModuleRef load_from_temporary_file(const Toolchain& toolchain, const std::string& root,
+ModuleRef load_from_temporary_file(const Toolchain& toolchain, const std::string& root, Digest name,
                                    std::string_view object) try {
   const TemporaryFolder folder(root);
   // dlopen takes a name that it has seen for the same object, so the name must tell them apart.
-  const std::filesystem::path path = folder.path() / Digest::of(object).hex();
+  const std::filesystem::path path = folder.path() / name.hex();
   write_file_atomically(path, object);
   return toolchain.load(path);
 } catch (const std::system_error& error) {
@@ -95,8 +95,12 @@ ModuleLoader::Keys ModuleLoader::keys_of(std::string_view source) const {
   return {Digest::of(toolchain_->identity() + meaning.hex()), meaning};
 }
 
-ModuleRef ModuleLoader::load_entry(Digest key) const try {
-  const auto path = disk_.find(key);
+ModuleRef ModuleLoader::load_named_by(Digest key) const try {
+  const auto pointer = disk_.find(key);
+  const std::string name = pointer ? read_file(*pointer).value_or("") : "";
+  Digest object{};
+  if (name.copy(reinterpret_cast<char*>(&object), sizeof object) != sizeof object) return nullptr;
+  const auto path = disk_.find(object);
   if (!path) return nullptr;
   ModuleRef module = toolchain_->load(*path);
   logger().debug("loaded kernel {} from the disk cache", key.hex());
@@ -106,21 +110,15 @@ ModuleRef ModuleLoader::load_entry(Digest key) const try {
   return nullptr;
 }
 
-ModuleRef ModuleLoader::load_from_any_compiler(const Keys& keys) const {
-  const auto path = disk_.find(keys.for_any_compiler);
-  const std::string entry = path ? read_file(*path).value_or("") : "";
-  Digest exact{};
-  if (entry.copy(reinterpret_cast<char*>(&exact), sizeof exact) != sizeof exact) return nullptr;
-  return load_entry(exact);
-}
-
 ModuleRef ModuleLoader::find(const std::string& source) {
   const Digest key = Digest::of(source);
   ModuleRef module = recall(key);
   if (module) return module;
   const Keys keys = keys_of(source);
-  module = has_compiler() ? load_entry(keys.exact) : load_from_any_compiler(keys);
-  if (module) remember(key, module);
+  module = load_named_by(has_compiler() ? keys.exact : keys.for_any_compiler);
+  if (!module) return nullptr;
+  disk_.find(keys.for_any_compiler);  // so that it is kept for as long
+  remember(key, module);
   return module;
 }
 
@@ -142,27 +140,27 @@ ModuleRef ModuleLoader::keep(std::span<const std::string> sources, std::string_v
 ModuleRef ModuleLoader::compile_or_borrow(const std::string& source) try {
   return keep({&source, 1}, compile({&source, 1}));
 } catch (const CompileError&) {
-  if (ModuleRef module = load_from_any_compiler(keys_of(source))) return module;
+  if (ModuleRef module = load_named_by(keys_of(source).for_any_compiler)) return module;
   throw;
 }
 
 ModuleRef ModuleLoader::store_and_load(std::span<const std::string> sources,
                                        std::string_view object) {
+  // With its source, so that two code ops never share static variables.
+  const Digest name = Digest::of(sources.front() + Digest::of(object).hex());
   try {
-    ModuleRef module;
+    ModuleRef module = toolchain_->load(disk_.store(name, object));
     for (const std::string& source : sources) {
-      const Keys keys = keys_of(source);
-      const std::filesystem::path path = disk_.store(keys.exact, object);
-      if (!module) module = toolchain_->load(path);
-      disk_.store(keys.for_any_compiler,
-                  {reinterpret_cast<const char*>(&keys.exact), sizeof keys.exact});
+      const auto [exact, for_any_compiler] = keys_of(source);
+      for (const Digest key : {exact, for_any_compiler})
+        disk_.store(key, {reinterpret_cast<const char*>(&name), sizeof name});
     }
     return module;
   } catch (const MemoryError&) {
     throw;
   } catch (const std::runtime_error& error) {
     // If the object is at fault and not the cache, this throws too and nothing is logged.
-    ModuleRef module = load_from_temporary_file(*toolchain_, temporary_root_, object);
+    ModuleRef module = load_from_temporary_file(*toolchain_, temporary_root_, name, object);
     static constinit std::atomic_flag has_warned;
     if (!has_warned.test_and_set()) {
       logger().warn(

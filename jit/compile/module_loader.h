@@ -38,7 +38,8 @@ class ModuleLoader {
     ModuleRef module;
     std::uint64_t last_use = 0;
   };
-  // Two entries on disk: the object, and one that any machine can find and that names the first.
+  // Of the entries on disk that name a source's object. The object's own key follows its contents,
+  // since dlopen takes a name that it has seen for the same library.
   struct Keys {
     Digest exact;
     Digest for_any_compiler;
@@ -47,8 +48,7 @@ class ModuleLoader {
   Keys keys_of(std::string_view source) const;
   ModuleRef recall(Digest key);
   void remember(Digest key, const ModuleRef& module);
-  ModuleRef load_entry(Digest key) const;
-  ModuleRef load_from_any_compiler(const Keys& keys) const;
+  ModuleRef load_named_by(Digest key) const;
   ModuleRef compile_or_borrow(const std::string& source);
   ModuleRef store_and_load(std::span<const std::string> sources, std::string_view object);
 

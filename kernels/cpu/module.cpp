@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <atomic>
+
 #include "core/error.h"
 #include "kernels/cpu/host_table.h"
 
@@ -13,7 +15,8 @@ Module::Module(const std::string& path) : handle_(dlopen(path.c_str(), RTLD_NOW 
   if (!handle_) throw CompileError(fmt::format("cannot load a compiled kernel: {}", dlerror()));
   auto* host = static_cast<const prelude::HostTable**>(dlsym(handle_.get(), "brazen_host"));
   // Another Module of the same file shares the variable, and its kernels may be running.
-  if (host != nullptr && *host != &host_table()) *host = &host_table();
+  const prelude::HostTable* unset = nullptr;
+  if (host != nullptr) std::atomic_ref(*host).compare_exchange_strong(unset, &host_table());
 }
 
 void* Module::symbol(const char* name) const {

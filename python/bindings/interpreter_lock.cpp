@@ -44,11 +44,20 @@ void renew_handler() {
 enum class Role : std::uint8_t { unknown, main, other };
 constinit thread_local Role role = Role::unknown;
 
-Interruption* begin_watching() {
+Interruption* watch_of_this_thread() {
   if (role == Role::unknown) role = gettid() == getpid() ? Role::main : Role::other;
-  if (role != Role::main) return nullptr;
-  interruption.is_requested.store(false, std::memory_order_relaxed);
-  return &interruption;
+  return role == Role::main ? &interruption : nullptr;
+}
+
+void run_handlers() {
+  interruption.is_requested = false;
+  check(PyErr_CheckSignals());
+}
+
+bool has_default_handler() {
+  const Reference module = own(PyImport_ImportModule("_signal"));
+  return own(PyObject_CallMethod(module.get(), "getsignal", "i", SIGINT)) ==
+         own(PyObject_GetAttrString(module.get(), "default_int_handler"));
 }
 
 constinit thread_local PyThreadState* saved_state = nullptr;  // while the lock is let go
@@ -67,68 +76,75 @@ void pause_op() {
   saved_state = PyEval_SaveThread();
 }
 
-// No guard object takes the lock back, because that ends a daemon thread at exit by unwinding,
-// which a destructor would turn into an abort.
-void run(const std::function<void()>& body, bool is_within_op) {
-  if (is_in_blocking_work) return body();
-  while (true) {
-    std::exception_ptr error;
-    bool was_interrupted = false;
-    is_in_blocking_work = true;
-    on_long_work = is_within_op ? pause_op : nullptr;
-    try {
-      const InterruptScope scope(begin_watching());
-      if (!is_within_op) saved_state = PyEval_SaveThread();
-      body();
-    } catch (const Interrupted&) {
-      was_interrupted = true;
-    } catch (const std::exception&) {
-      error = std::current_exception();
+// False if it was interrupted. No guard object takes the lock back, because that ends a daemon
+// thread at exit by unwinding, which a destructor would turn into an abort.
+bool attempt(const std::function<void()>& body, bool is_within_op, Interruption* watch) {
+  std::exception_ptr error;
+  bool has_finished = false;
+  is_in_blocking_work = true;
+  on_long_work = is_within_op ? pause_op : nullptr;
+  try {
+    const InterruptScope scope(watch);
+    throw_if_interrupted();
+    if (!is_within_op) saved_state = PyEval_SaveThread();
+    body();
+    has_finished = true;
+  } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch)
+  } catch (const std::exception&) {
+    error = std::current_exception();
+  }
+  is_in_blocking_work = false;
+  on_long_work = nullptr;
+  if (saved_state != nullptr) {
+    PyEval_RestoreThread(std::exchange(saved_state, nullptr));
+    if (is_within_op) {
+      has_paused_op = false;
+      update_gate();
     }
-    is_in_blocking_work = false;
-    on_long_work = nullptr;
-    if (saved_state != nullptr) {
-      PyEval_RestoreThread(std::exchange(saved_state, nullptr));
-      if (is_within_op) {
-        has_paused_op = false;
-        update_gate();
-      }
+  }
+  if (error) std::rethrow_exception(error);
+  return has_finished;
+}
+
+// A program's own handler could write to the op's arrays, so it waits for the op's end.
+void run_within_op(const std::function<void()>& work) {
+  while (!attempt(work, true, watch_of_this_thread())) {
+    if (!has_default_handler()) {
+      attempt(work, true, nullptr);
+      return;
     }
-    if (error) std::rethrow_exception(error);
-    if (!was_interrupted) return;
-    check(PyErr_CheckSignals());
+    run_handlers();
   }
 }
 
-// Those that waited for a paused op go first, or a thread of long ops would starve them.
-void wait_for_ops() {
+// Those that waited for a paused op go first, or a thread of long ops would starve them. An op
+// within another, as in a Function's gradient, yields to nothing but a paused one.
+void wait_for_ops(bool is_outermost) {
   // The paused op of a daemon thread never resumes once Python is exiting.
-  while (blocking_hooks.ops_must_wait && !is_in_blocking_work && Py_IsInitialized() != 0) {
-    const int is_counted = has_paused_op ? 1 : 0;
-    waiting_ops += is_counted;
-    const auto leave = [&] {
-      waiting_ops -= is_counted;
-      update_gate();
+  while ((has_paused_op || (is_outermost && waiting_ops != 0)) && !is_in_blocking_work &&
+         Py_IsInitialized() != 0) {
+    const int count = has_paused_op ? 1 : 0;
+    const auto is_over = [&] {
+      return count != 0 ? !has_paused_op : has_paused_op || waiting_ops == 0;
     };
-    try {
-      without_interpreter_lock([&] {
-        wait_until([&] { return is_counted ? !has_paused_op : has_paused_op || waiting_ops == 0; });
-      });
-    } catch (const std::exception&) {
-      leave();
-      throw;
-    }
-    leave();
-    if (is_counted && !has_paused_op) return;
+    waiting_ops += count;
+    const bool has_waited = attempt([&] { wait_until(is_over); }, false, watch_of_this_thread());
+    waiting_ops -= count;
+    update_gate();
+    if (!has_waited) run_handlers();
+    if (count != 0 && !has_paused_op) return;
   }
 }
 
 }  // namespace
 
-void run_unlocked(const std::function<void()>& body) { run(body, false); }
+void run_unlocked(const std::function<void()>& body) {
+  if (is_in_blocking_work) return body();
+  while (!attempt(body, false, watch_of_this_thread())) run_handlers();
+}
 
 void install_blocking_hooks() {
-  blocking_hooks.run = [](const std::function<void()>& work) { run(work, true); };
+  blocking_hooks.run = run_within_op;
   blocking_hooks.wait_for_turn = wait_for_ops;
   pthread_atfork(nullptr, nullptr, [] {
     role = Role::main;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "brazen/brazen.h"
+#include "jit/compile/background.h"
 #include "kernels/cuda/libraries.h"
 #include "ops/amp.h"
 #include "python/bindings/functions.h"
@@ -200,6 +201,7 @@ void define_module(py::module_& module) {
              [](const py::bytes& folder) { cuda::add_package_folder(std::string(folder)); });
   module.def("_describe_system", system_facts);
   module.def("_clear_kernel_cache", clear_kernel_cache);
+  module.def("_finish_compiles", jit::finish_compiles);
   module.def("_empty_cache", [] { without_interpreter_lock(empty_cache); });
 }
 

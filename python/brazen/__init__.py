@@ -8,7 +8,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from brazen import _code, _core, _devices, _dtypes, _methods, _numpy
+from brazen import _code, _core, _devices, _dtypes, _exiting, _methods, _numpy
 from brazen import compiler as compiler
 from brazen import nn as nn
 from brazen import quant as quant
@@ -85,4 +85,5 @@ _core._install(
 )
 _methods.install()
 _code.install()
+_exiting.install()
 _devices.offer_package_folders()

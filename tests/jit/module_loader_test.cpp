@@ -56,6 +56,13 @@ TEST_F(ModuleLoaderTest, KeepsOrderAndCompilesDuplicatesOnce) {
   EXPECT_EQ(compiles(), 3);
 }
 
+TEST_F(ModuleLoaderTest, ABatchIsNotTakenForALoadedModuleOfItsFirstSource) {
+  const std::vector<std::string> batch = {returning(1), "extern \"C\" int other() { return 2; }"};
+  const ModuleRef alone = load(loader, batch[0]);
+  EXPECT_NO_THROW(loader.keep(batch, loader.compile(batch))->symbol("other"));
+  EXPECT_NO_THROW(make_loader().find(batch[1])->symbol("other"));
+}
+
 TEST_F(ModuleLoaderTest, TheDiskServesANewLoaderWithTheSameCompilerOnly) {
   load(loader, returning(1));
   ModuleLoader same = make_loader();

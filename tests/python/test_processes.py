@@ -1,10 +1,13 @@
 """Threads, children, Ctrl-C and exit."""
 
 import signal
+import subprocess
 from pathlib import Path
 
 import pytest
 from faulty_runs import finish, hanging_compiler, is_running, run, start, wait_for
+
+import brazen as bz
 
 pytestmark = pytest.mark.own_tiers
 
@@ -80,13 +83,20 @@ def test_ctrl_c_ends_a_wait_for_the_compiler(tmp_path: Path) -> None:
     wait_for(lambda: not any(map(is_running, children())))
 
 
-def test_exit_leaves_no_process_and_no_file(tmp_path: Path) -> None:
+@pytest.mark.parametrize(
+    ("ending", "status"),
+    [
+        ("work(); sys.exit(5)", 5),
+        ("work(); raise KeyboardInterrupt", -signal.SIGINT),
+        ("import multiprocessing as m; m.get_context('fork').Process(target=work).start()", 0),
+    ],
+)
+def test_exit_leaves_no_process_and_no_file(ending: str, status: int, tmp_path: Path) -> None:
     compiler, children = hanging_compiler(tmp_path)
     temporary = tmp_path / "temporary"
     temporary.mkdir()
-    script = ENDLESS + "work(); sys.exit(5)"
-    process = start(script, {"TMPDIR": temporary}, cache_dir=tmp_path / "cache", cxx=compiler)
-    assert finish(process, 5) == ("", [])
+    variables = {"TMPDIR": temporary}
+    finish(start(ENDLESS + ending, variables, cache_dir=tmp_path / "cache", cxx=compiler), status)
     (child,) = children()
     wait_for(lambda: not is_running(child))
     assert not list(temporary.iterdir())
@@ -169,3 +179,70 @@ for _ in range(25):
     assert os.wait()[1] == 0
 """
     run(script, {"TMPDIR": tmp_path}, cache_dir=tmp_path / "cache")
+
+
+PAUSED = """
+import signal, threading
+bz.flags.tier = "interpreted"
+total = bz.zeros(4).sync()
+def add_slowly():
+    with bz.flag_scope(lazy_execution=False):
+        total.__iadd__(one)
+one = (x[:15000, None] * x[:15000]).sin().sum() * 0 + 1
+"""
+
+
+def test_a_handler_can_record_while_its_thread_waits_for_another() -> None:
+    script = """
+signal.signal(signal.SIGINT, lambda *_: total.__iadd__((x[0] + 5) * 2))
+other = threading.Thread(target=add_slowly)
+other.start()
+time.sleep(0.03)
+threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
+total += 100
+other.join()
+time.sleep(0.1)
+assert total.tolist() == [111] * 4
+"""
+    run(PAUSED + script)
+
+
+def test_no_write_from_a_handler_or_a_gradient_is_lost_in_a_long_op() -> None:
+    script = """
+class Adding(bz.Function):
+    def execute(self, a):
+        return a * 2
+    def grad(self, gradient):
+        time.sleep(0.1)
+        total.__iadd__(100)
+        return gradient * 2
+signal.signal(signal.SIGINT, lambda *_: total.__iadd__(10))
+a = bz.ones(3)
+other = threading.Thread(target=bz.grad, args=(Adding()(a).sum(), a))
+other.start()
+time.sleep(0.03)
+threading.Timer(0.03, os.kill, (os.getpid(), signal.SIGINT)).start()
+add_slowly()
+other.join()
+time.sleep(0.1)
+assert total.tolist() == [111] * 4
+"""
+    run(PAUSED + script)
+
+
+def test_ctrl_c_during_a_code_op_ends_the_next_sync() -> None:
+    script = """
+source = "for (int nap = 0; nap < 100; ++nap) usleep(10000); @out(0) = 1;"
+slow = lambda: bz.code([1], "int32", [], cpu_header="#include <unistd.h>", cpu_src=source)
+slow().sync()
+interrupt(lambda: list(map(bz.sync, [slow(), endless])))
+"""
+    run(ENDLESS + script)
+
+
+def test_it_imports_after_a_package_that_used_the_cpp_library() -> None:
+    """As PyTorch does. That library's thread-local data then has no fixed place."""
+    relocations = subprocess.check_output(["readelf", "-rW", bz._core.__file__], text=True)
+    fixed = [line for line in relocations.splitlines() if "TPOFF" in line or "TPREL" in line]
+    assert fixed
+    assert not [line for line in fixed if "@GLIBCXX" in line and "DTP" not in line]

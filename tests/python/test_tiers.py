@@ -66,6 +66,13 @@ def test_maths_functions_have_the_same_bits_on_every_tier(dtype: str) -> None:
             assert np.all(same_bits(actual, wanted))
 
 
+@pytest.mark.parametrize("tier", ["auto", "interpreted", "compiled"])
+def test_a_negation_is_not_folded_out_of_the_sign_of_a_nan(tier: str) -> None:
+    one, nan = bz.asarray([1.0]), bz.asarray([np.nan])
+    with bz.flag_scope(tier=tier):
+        assert bz.signbit(one + -nan).item()
+
+
 def test_small_work_that_runs_once_is_never_compiled(tmp_path: Path) -> None:
     script = """
 y = bz.asarray(x.data[:1000])

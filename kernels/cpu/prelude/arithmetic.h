@@ -43,7 +43,8 @@ BRAZEN_INLINE V divide(V a, V b) {
 template <class V>
 BRAZEN_INLINE V negative(V x) {
   if constexpr (kIsFloat<V>) {
-    return -x;
+    // On the bits, or the compiler would fold it into a neighbour that keeps the sign of a NaN.
+    return bit_cast<V>(bits_of(x) ^ kSignBit<V>);
   } else {
     return subtract(V{}, x);
   }
