@@ -36,9 +36,10 @@ std::string presence(bool is_there) {
 }
 
 std::string gpus() {
-  std::vector<std::string> names;
-  for (int index = 0; index < cuda::driver().device_count; ++index)
-    names.push_back(fmt::format("cuda:{} is {}", index, device_name(DeviceId::cuda(index))));
+  const auto names =
+      std::views::iota(0, cuda::driver().device_count) | std::views::transform([](int index) {
+        return fmt::format("cuda:{} is {}", index, device_name(DeviceId::cuda(index)));
+      });
   return fmt::format("{}; the driver is for CUDA {}", fmt::join(names, ", "),
                      cuda::version_text(cuda::driver().version));
 }

@@ -10,7 +10,8 @@ import provision
 from provision import CORES, PYTHON, ROOT, run
 
 KINDS = {"address": "address,undefined", "thread": "thread"}
-SUITES = ("core", "kernels", "jit", "ops", "faults")
+LAYERS = ("core", "kernels", "jit", "ops")
+SUITES = {"address": (*LAYERS, "faults"), "thread": LAYERS}
 QUICK_SUITES = ("core",)
 SETTINGS = {
     "UBSAN_OPTIONS": "print_stacktrace=1",
@@ -83,6 +84,6 @@ def check(arguments: list[str]) -> None:
     provision.python_packages("test")
     provision.test_programs()
     for kind in [options.kind] if options.kind else KINDS:
-        run_suites(kind, QUICK_SUITES if options.quick else SUITES)
+        run_suites(kind, QUICK_SUITES if options.quick else SUITES[kind])
         if kind == "address":
             run_random_programs(4 if options.quick else 60)

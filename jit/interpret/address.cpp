@@ -24,7 +24,7 @@ auto with_function(DerivedAtom::Kind kind, std::int64_t bound, const Use& use) {
 std::int64_t value_of(const Address::Derived& atom, const Frame& frame) {
   return frame.words[atom.coefficient] *
          with_function(atom.kind, frame.words[atom.bound],
-                       [&](auto function) { return function(atom.operand.at(frame)); });
+                       [&](auto function) { return function(atom.operand->at(frame)); });
 }
 
 }  // namespace
@@ -46,7 +46,7 @@ void Address::fill(const Frame& frame, int axis, std::int64_t* lanes) const {
   for (const Derived& atom : derived) {
     if (!contains(atom.axes, axis)) continue;
     std::int64_t operands[kMostBlockLanes];
-    atom.operand.fill(frame, axis, operands);
+    atom.operand->fill(frame, axis, operands);
     const std::int64_t coefficient = frame.words[atom.coefficient];
     with_function(atom.kind, frame.words[atom.bound], [&](auto function) {
       for (std::int64_t lane = 0; lane < count; ++lane)

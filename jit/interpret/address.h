@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "jit/interpret/program.h"
@@ -14,7 +15,13 @@ struct Address {
     int variable;
     int coefficient;
   };
-  struct Derived;
+  struct Derived {
+    DerivedAtom::Kind kind;
+    std::shared_ptr<const Address> operand;
+    int bound;
+    int coefficient;
+    AxisSet axes;
+  };
 
   int offset = kNone;
   std::vector<Product> terms{};
@@ -37,14 +44,6 @@ struct Address {
   std::int64_t derived_part(const Frame& frame) const;
 };
 
-struct Address::Derived {
-  DerivedAtom::Kind kind;
-  Address operand;
-  int bound;
-  int coefficient;
-  AxisSet axes;
-};
-
 // An element of an array or of scratch memory.
 struct Place {
   int base;  // the word that holds the array's address, or the region's offset
@@ -53,9 +52,9 @@ struct Place {
   Address index;
 
   char* start(const Frame& frame) const {
+    if (is_in_scratch) return frame.scratch + frame.words[base];
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a launch's words are untyped.
-    return is_in_scratch ? frame.scratch + frame.words[base]
-                         : reinterpret_cast<char*>(frame.words[base]);
+    return reinterpret_cast<char*>(frame.words[base]);
   }
   char* at(const Frame& frame) const { return start(frame) + index.at(frame) * element_bytes; }
 };

@@ -52,8 +52,8 @@ Address Assembler::address(const Index& index) {
       continue;
     }
     const auto& [kind, operand, bound] = phase.space.derived(atom);
-    made.derived.push_back(
-        {kind, address(operand), word(bound), word(coefficient), phase.space.axes_of(operand)});
+    made.derived.push_back({kind, std::make_shared<Address>(address(operand)), word(bound),
+                            word(coefficient), phase.space.axes_of(operand)});
   }
   return made;
 }

@@ -37,7 +37,8 @@ def flushed():
         x[0] = endless[-1] + endless.sum()
 for bz.flags.tier in ("auto", "interpreted", "compiled"):
     interrupt(endless.sync)
-for action in (endless.numpy, endless.sum().item, bz.sync_all, eager, masked, lambda: repr(endless + endless.max())):
+printed = (endless + endless.max()).__repr__
+for action in (endless.numpy, endless.sum().item, bz.sync_all, eager, masked, printed):
     interrupt(action)
 assert endless[0].item() == 0
 work()

@@ -163,7 +163,8 @@ EVERYTHING = """
 m = x[:4096].reshape(64, 64)
 for _ in range(3):
     assert abs(x.exp().mean().item() - (np.e - 1)) < 1e-5
-np.testing.assert_allclose(bz.grad((m @ m).sum(), m).numpy()[0, 0], m[0].sum().item() + m[:, 0].sum().item(), 1e-5)
+expected = m.data[0].sum() + m.data[:, 0].sum()
+np.testing.assert_allclose(bz.grad((m @ m).sum(), m).numpy()[0, 0], expected, 1e-5)
 x[x > 0.5] = 0
 assert x.max().item() <= 0.5
 assert bz.elementwise("a * 2", "a")(m).shape == (64, 64)
@@ -195,7 +196,8 @@ def test_a_filled_cache_serves_a_machine_with_no_compiler(tmp_path: Path) -> Non
 x.tanh().sync()
 interpreted = bz.stats()["kernels_interpreted"]
 assert bz.code([1], "int32", [], cpu_src="@out(0) = 7;").item() == 7
-count = bz.elementwise("steps(a)", "a", header="int steps(float a) { int n = 0; while (a < 8) a *= 2, ++n; return n; }")
+header = "int steps(float a) { int n = 0; while (a < 8) a *= 2, ++n; return n; }"
+count = bz.elementwise("steps(a)", "a", header=header)
 assert count(a=bz.asarray([1.0])).item() == 3
 print(interpreted)
 """

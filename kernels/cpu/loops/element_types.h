@@ -63,6 +63,7 @@ BRAZEN_INLINE void for_each_vector(i64 count, Step step) {
   }
 }
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): they are the names of parameters.
 #define BRAZEN_STEP(at, live) [&](i64 at, int live) __attribute__((always_inline))
 
 }  // namespace

@@ -12,8 +12,8 @@ namespace {
 BRAZEN_INLINE i64 lesser(i64 a, i64 b) { return a < b ? a : b; }
 
 BRAZEN_INLINE bool is_set(i64 flag_address) {
-  return __builtin_expect(__atomic_load_n(reinterpret_cast<bool*>(flag_address), __ATOMIC_RELAXED),
-                          0);  // NOLINT(performance-no-int-to-ptr)
+  const bool* flag = reinterpret_cast<bool*>(flag_address);  // NOLINT(performance-no-int-to-ptr)
+  return __builtin_expect(__atomic_load_n(flag, __ATOMIC_RELAXED), 0);
 }
 
 // The nearest of 0 to extent - 1.
