@@ -50,6 +50,9 @@ def check_sums() -> None:
     expected = ordered_reduce(np.add, terms, (1,))
     check(bz.array(terms).sum(1).astype(bz.float64) * 2, expected.astype(np.float64) * 2)
 
+
+def check_hot_sums() -> None:
+    """Only compiled kernels are unrolled."""
     points = normal(700, 3)
     x = bz.array(points)
     check_unrolled(lambda: (x * x).sum(1), ordered_reduce(np.add, points * points, (1,)))
@@ -71,3 +74,4 @@ if __name__ == "__main__":
     for bz.flags.tier in ("interpreted", "compiled"):
         check_sums()
         check_other_kernels()
+    check_hot_sums()
