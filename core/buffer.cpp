@@ -44,11 +44,15 @@ Buffer::Buffer(Device& device, std::size_t bytes)
   }
 }
 
+Buffer::Buffer(DeviceId device, void* data, std::size_t bytes, std::shared_ptr<void> owner)
+    : device_id_(device), foreign_owner_(std::move(owner)), data_(data), bytes_(bytes) {}
+
 Buffer::~Buffer() {
   if (data_ == nullptr) return;
+  drop_mirrors();
+  if (device_ == nullptr) return;
   counters.bytes_in_use -= static_cast<std::int64_t>(bytes_);
   device_->release(data_, bytes_);
-  drop_mirrors();
 }
 
 void Buffer::drop_mirrors() noexcept {

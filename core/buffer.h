@@ -18,11 +18,16 @@ using BufferRef = std::shared_ptr<Buffer>;
 // Whether a node that has a buffer is held, or only remembered.
 enum class Owner : std::uint8_t { array, history };
 
+// Whether another library can write to a buffer, and if so whether brazen may.
+enum class Sharing : std::uint8_t { none, read_only, writable };
+
 // Dense and row-major. Only a sole owner writes to it, so nodes and snapshots can share it.
 class Buffer {
  public:
   Buffer() = default;  // no bytes
   Buffer(Device& device, std::size_t bytes);
+  // Memory of another library's, which stays good for as long as `owner` is kept.
+  Buffer(DeviceId device, void* data, std::size_t bytes, std::shared_ptr<void> owner);
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -30,6 +35,9 @@ class Buffer {
   void* data() const { return data_; }
   std::size_t bytes() const { return bytes_; }
   DeviceId device() const { return device_id_; }
+
+  Sharing sharing() const { return sharing_.load(std::memory_order_relaxed); }
+  void set_sharing(Sharing sharing) { sharing_.store(sharing, std::memory_order_relaxed); }
 
   // Copies of the values on other devices are kept for as long as this buffer is, so that each is
   // made once. Any thread may call these. Null if there is none.
@@ -70,6 +78,8 @@ class Buffer {
 
   Device* device_ = nullptr;
   DeviceId device_id_;
+  std::atomic<Sharing> sharing_{Sharing::none};
+  std::shared_ptr<void> foreign_owner_;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
   std::atomic<std::int64_t> owners_{0};  // the sum of their weights

@@ -24,6 +24,12 @@ class BRAZEN_VISIBLE AxisError : public ValueError {
   using ValueError::ValueError;
 };
 
+// A matrix that is singular, not finite or otherwise unfit. In Python it is NumPy's class.
+class BRAZEN_VISIBLE LinAlgError : public ValueError {
+ public:
+  using ValueError::ValueError;
+};
+
 // A dtype that the op cannot take.
 class BRAZEN_VISIBLE TypeError : public Error {
  public:

@@ -4,7 +4,9 @@
 #include <memory>
 #include <mutex>
 #include <new>
+#include <string>
 
+#include "core/error.h"
 #include "core/flags.h"
 #include "core/history.h"
 #include "core/node_storage.h"
@@ -27,6 +29,12 @@ inline Node* allocate(Op op, DType dtype, const Shape& shape) {
   return node;
 }
 
+[[gnu::noinline]] void check_takes_complex(Op op, DType dtype) {
+  if (takes_complex(op)) return;
+  throw TypeError(std::string(name(op)) + " does not take " + std::string(name(dtype)) +
+                  "; pass its real part, its imaginary part or its abs");
+}
+
 inline void hold_operands(Node& node, std::span<Node* const> operands) {
   Node** slot = node.inline_operands.data();
   if (operands.size() > node.inline_operands.size()) {
@@ -45,6 +53,11 @@ inline void hold_operands(Node& node, std::span<Node* const> operands) {
 
 NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
                   const Attributes& attributes) {
+  DType widest = dtype;
+  for (const Node* operand : operands) widest = std::max(widest, operand->dtype);
+  if (is_complex(widest)) [[unlikely]] {
+    check_takes_complex(op, widest);
+  }
   if (checked_byte_count(shape, item_size(dtype)) == 0) [[unlikely]] {
     NodeRef empty = make_stored_node(dtype, shape, std::make_shared<Buffer>());
     for (const Node* operand : operands) follow_placement(*empty, *operand);

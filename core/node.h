@@ -61,7 +61,9 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   iota         1-d int64: 0, 1, 2, ...
 //   element-wise operands share one dtype and broadcast to the node's shape
 //   sqrt         with `start` 1, its gradient at 0 is 0
-//   cast         any dtype to any other
+//   cast         any real dtype to any other
+//   complex      of a real and an imaginary part, which broadcast to the node's shape
+//   real, imag   that part of a complex operand
 //   where        a bool operand and two of the node's dtype, all broadcast
 //   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
 //   narrow_index the int32 nearest to an int64. Unlike a cast, it does not halve a kernel's lanes
@@ -91,6 +93,8 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //                run's own in a third, int64 operand if there is one. All are in range
 //   cumulative_* along `axis`; neither bool nor half types
 //   nonzero      1-d int64: the flat positions where its bool operand is set
+//   routine      a function that is built with the library; see jit/opaque/routine.h
+//   routine_result output `axis` of its operand, a routine with several
 //   code         a user's source; see jit/code/call.h
 //   code_result  output `axis` of its operand, a code with several
 //
@@ -141,7 +145,7 @@ struct alignas(64) Node {  // NOLINT(*-member-init): what is not yet in use cost
   std::span<Node* const> operands() const { return slots(operand_count); }
   std::span<Node* const> history() const { return slots(history_count); }
   bool is_stored() const { return stored.load(std::memory_order_acquire); }
-  bool passes_gradient() const { return is_float(dtype) && !no_grad; }
+  bool passes_gradient() const { return is_inexact(dtype) && !no_grad; }
 
  private:
   std::span<Node* const> slots(std::uint32_t count) const {
@@ -188,7 +192,8 @@ class NodeRef {
   Node* node_ = nullptr;
 };
 
-// Records a node with this thread's site and flags. Throws ValueError if its size overflows.
+// Records a node with this thread's site and flags. Throws ValueError if its size overflows,
+// and TypeError for a complex node or operand that the op does not take.
 NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
                   const Attributes& attributes = {});
 inline NodeRef make_node(Op op, DType dtype, const Shape& shape,

@@ -62,6 +62,7 @@ enum class Typing : std::uint8_t {
   X(acos,                1, floating,   30, trigonometry)  \
   X(atan,                1, floating,   30, trigonometry)  \
   X(erf,                 1, floating,   35, special)       \
+  X(lgamma,              1, floating,   60, special)       \
   X(add,                 2, any,        1,  arithmetic)    \
   X(subtract,            2, numeric,    1,  arithmetic)    \
   X(multiply,            2, any,        1,  arithmetic)    \
@@ -98,6 +99,9 @@ enum class Typing : std::uint8_t {
   X(iota,            source,  1)   \
   X(cast,            map,     1)   \
   X(where,           map,     1)   \
+  X(complex,         map,     0)   \
+  X(real,            map,     0)   \
+  X(imag,            map,     0)   \
   X(check_index,     map,     3)   \
   X(narrow_index,    map,     1)   \
   X(expression,      map,     16)  \
@@ -125,6 +129,8 @@ enum class Typing : std::uint8_t {
   X(cumulative_sum,  opaque,  1)   \
   X(cumulative_prod, opaque,  1)   \
   X(nonzero,         opaque,  1)   \
+  X(routine,         opaque,  1)   \
+  X(routine_result,  opaque,  0)   \
   X(code,            opaque,  1)   \
   X(code_result,     opaque,  0)
 
@@ -161,5 +167,13 @@ constexpr const OpInfo& info(Op op) { return kOps[std::to_underlying(op)]; }
 constexpr std::string_view name(Op op) { return info(op).name; }
 constexpr Family family(Op op) { return info(op).family; }
 constexpr bool is_arg_reduction(Op op) { return op == Op::argmax || op == Op::argmin; }
+constexpr bool is_part(Op op) { return op == Op::real || op == Op::imag; }
+
+// Complex arithmetic is recorded on the parts, so these are nearly all ops that only move elements.
+constexpr bool takes_complex(Op op) {
+  if (family(op) == Family::map) return op == Op::complex || is_part(op);
+  return family(op) != Family::reduce && family(op) != Family::product && op != Op::scalar &&
+         op != Op::code && op != Op::code_result;
+}
 
 }  // namespace brazen

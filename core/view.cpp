@@ -113,8 +113,9 @@ std::optional<ViewSteps> extend(ViewSteps steps, const Shape& base, const Node& 
 NodeRef replay(const ViewSteps& steps, NodeRef base) {
   for (const ViewStep* step : first_to_last(steps)) {
     const std::array operands = {base.get(), step->position.get()};
-    base = make_node(step->op, base->dtype, step->shape,
-                     std::span(operands).first(step->position ? 2 : 1), step->attributes);
+    base =
+        make_node(step->op, is_part(step->op) ? part_type(base->dtype) : base->dtype, step->shape,
+                  std::span(operands).first(step->position ? 2 : 1), step->attributes);
     base->no_grad = step->no_grad;
     base->site = step->site;
   }

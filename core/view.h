@@ -9,7 +9,7 @@
 
 namespace brazen {
 
-// What one reshape, permute, broadcast or slice node did, or a take of one position.
+// What one reshape, permute, broadcast, slice, real or imag node did, or a take of one position.
 struct ViewStep {
   ViewStep(const Node& node, std::shared_ptr<const ViewStep> previous);
   ~ViewStep();

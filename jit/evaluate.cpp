@@ -31,9 +31,11 @@ bool is_pending_opaque(const Node* node) {
 }
 
 // Work on these takes long enough for other threads to make use of.
-bool is_large(const Node& node) { return node.shape.element_count() >= 1 << 20; }
+constexpr int kManyNodes = 256;
+bool is_large(const Node& node) { return node.shape.element_count() >= 1 << 14; }
 bool is_large(const Graph& graph) {
-  return std::ranges::any_of(std::views::iota(0, graph.size()),
+  return graph.size() >= kManyNodes || graph.calls_user_function() || graph.device().is_cuda() ||
+         std::ranges::any_of(std::views::iota(0, graph.size()),
                              [&](int at) { return is_large(graph.node(at)); });
 }
 
@@ -67,7 +69,8 @@ class Evaluator {
   void evaluate(std::span<const NodeRef> roots, Dataflow* explanation = nullptr) {
     std::vector<Step> steps;
     OldReaders old_readers(graph, roots);
-    while (true) {
+    for (int turn = 0;; ++turn) {
+      if (turn == kManyNodes) expect_long_work();
       const std::span<const NodeRef> next = steps.empty() ? roots : steps.back().roots;
       if (!steps.empty() && is_pending_opaque(next[0].get())) {
         if (prepare_opaque(steps, explanation == nullptr ? &old_readers : nullptr)) continue;
@@ -125,13 +128,16 @@ class Evaluator {
 
   static void run(Node& opaque) {
     check_interrupt();
-    if (opaque.op == Op::code || is_large(*opaque.operands().back())) expect_long_work();
+    if (opaque.op == Op::code || opaque.op == Op::routine || opaque.device.is_cuda() ||
+        is_large(*opaque.operands().front()) || is_large(*opaque.operands().back()))
+      expect_long_work();
     run_opaque(opaque);
   }
 
   static void explain_instead(Node& opaque, Dataflow& explanation) {
-    opaque.op == Op::code_result ? explanation.add_result(opaque)
-                                 : explanation.add_opaque(opaque, report_opaque(opaque));
+    opaque.op == Op::code_result || opaque.op == Op::routine_result
+        ? explanation.add_result(opaque)
+        : explanation.add_opaque(opaque, report_opaque(opaque));
     store(opaque, std::make_shared<Buffer>());
   }
 
@@ -236,10 +242,8 @@ template <class Work>
 void with_evaluator(const Work& work) {
   run_blocking([&] {
     std::unique_lock lock(evaluator_mutex(), std::try_to_lock);
-    while (!lock && !lock.try_lock_for(kTimeBetweenChecks)) {
-      expect_long_work();
-      check_interrupt();
-    }
+    if (!lock) expect_long_work();
+    while (!lock && !lock.try_lock_for(kTimeBetweenChecks)) check_interrupt();
     work(evaluator());
   });
 }

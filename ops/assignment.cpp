@@ -39,8 +39,10 @@ bool is_same_view(const Array& view, const Operand& values) {
       flags().no_grad || values.array().node()->no_grad) {
     return false;
   }
-  return Destination::can_write(values.array()) &&
-         Destination(view).window() == Destination(values.array()).window();
+  if (!Destination::can_write(values.array())) return false;
+  const Destination own(view);
+  const Destination other(values.array());
+  return own.window() == other.window() && own.part() == other.part();
 }
 
 bool try_where(const Recording& recording, const Array& target, const SplitIndex& split,

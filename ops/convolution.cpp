@@ -142,6 +142,8 @@ Array record(const Operand& x, const Operand& weight, const std::optional<Array>
   }
   const ProductTypes types(recording, x.dtype(), weight.dtype(), given_bias, options.out_dtype,
                            NarrowIntegers::give_int32);
+  if (is_complex(types.factors))
+    fail<TypeError>("{} is not supported; convolve real and imag", name(types.factors));
   const Array input = astype(x.ndim() == rank ? Array(x.node()) : expand_dims(x, 0), types.factors);
   const Convolution convolution(input.shape(), weight.shape(), options, is_transposed);
   const std::int64_t channels = convolution.result[convolution.channel_axis()];

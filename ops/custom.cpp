@@ -22,7 +22,7 @@ struct Call : Buffer {
 };
 
 NodeRef result_of(const NodeRef& call, int number, const NodeRef& value) {
-  if (!is_float(value->dtype)) return value;
+  if (!is_inexact(value->dtype)) return value;
   return make_node(Op::custom_result, value->dtype, value->shape, {value.get(), call.get()},
                    {.axis = number});
 }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/explanation.h"
+#include "ops/complex_functions.h"
 #include "ops/nodes.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
@@ -168,6 +169,9 @@ Array elementwise(Op op, const Operand& x) {
   }
   const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 1);
+  if (is_complex(x.dtype())) [[unlikely]] {
+    return recording.finish(complex_function(op, Array(x.node())), x);
+  }
   const Typing typing = info(op).typing;
   const DType dtype = amp_working_type(typing, working_type(op, x.dtype()));
   if ((typing == Typing::rounding && !is_float(dtype)) ||
@@ -185,8 +189,12 @@ Array elementwise(Op op, const Operand& x, const Operand& y) {
   }
   const Recording recording(name(op), x.site(), amp_rule(op));
   check_operand_count(op, 2);
+  const DType common = result_type(x, y);
+  if (is_complex(common)) [[unlikely]] {
+    return recording.finish(complex_function(op, x, y, common), x, y);
+  }
   const Typing typing = info(op).typing;
-  const DType dtype = amp_working_type(typing, working_type(op, result_type(x, y)));
+  const DType dtype = amp_working_type(typing, working_type(op, common));
   if (typing == Typing::comparison) return recording.finish(compare(op, x, y, dtype));
   if (op == Op::pow && y.is_scalar()) {
     if (NodeRef power = special_power(x, y.scalar(), dtype)) {
@@ -213,6 +221,12 @@ Array where(const Operand& condition, const Operand& x, const Operand& y) {
   }
   const Recording recording("where", condition.site(), amp::Rule::plain);
   const DType dtype = amp_working_type(Typing::any, result_type(x, y));
+  if (is_complex(dtype)) [[unlikely]] {
+    const Parts first(astype(x, dtype));
+    const Parts second(astype(y, dtype));
+    return recording.finish(complex(where(condition, first.real, second.real),
+                                    where(condition, first.imag, second.imag)));
+  }
   const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(x.shape(), y.shape()));
   return recording.finish(make_node(Op::where, dtype, shape,
                                     {Input(condition, DType::boolean).get(), Input(x, dtype).get(),

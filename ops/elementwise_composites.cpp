@@ -33,7 +33,7 @@ Array neighbour(const Array& x, const Array& direction) {
 
 // An integer bound beyond the dtype's range, on its own side, clips nothing.
 bool is_open(const Operand& bound, DType dtype, int side) {
-  if (!bound.is_scalar() || bound.scalar().is_float()) return false;
+  if (!bound.is_scalar() || is_inexact(bound.dtype())) return false;
   return !bound.scalar().fits(dtype) && bound.scalar().real() * side > 0;
 }
 

@@ -4,6 +4,7 @@
 #include <exception>
 #include <utility>
 
+#include "core/blocking.h"
 #include "core/error.h"
 #include "jit/compile/background.h"
 #include "jit/evaluate.h"
@@ -71,6 +72,7 @@ void PendingArrays::sync(Wait wait) const {
     flusher.restart_if_idle();
   }
   for (std::uint64_t rest = wait == Wait::yes ? gpus_ : 0; rest != 0; rest &= rest - 1) {
+    expect_long_work();
     cuda::gpu(DeviceId::cuda(std::countr_zero(rest))).stream.wait();
   }
 }

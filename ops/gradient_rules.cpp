@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/view.h"
+#include "ops/complex.h"
 #include "ops/cumulative.h"
 #include "ops/index_arrays.h"
 #include "ops/joining.h"
@@ -74,6 +75,22 @@ Array through_running_product(Array g, const Array& x, const Array& products, in
     factors = factors * ahead(factors, reach);
   }
   return g * pad_axis(part(products, axis, 0, length - 1), axis, 1, 0, 1);
+}
+
+// By reflection to the positive numbers, and then ten steps on to where the series has converged.
+Array digamma(const Array& x) {
+  constexpr int kSteps = 10;
+  const Array is_reflected = x < 0;
+  const Array positive = where(is_reflected, 1 - x, x);
+  const Array far = positive + kSteps;
+  const Array small = 1 / square(far);
+  Array series = small * (1.0 / 12);
+  for (const double term : {-691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12})
+    series = (series + term) * small;
+  Array total = log(far) - 0.5 / far - series;
+  for (int step = kSteps; step-- > 0;) total = total - 1 / (positive + step);
+  const Array angle = std::numbers::pi * where(is_reflected, x - round(x), 0.25);
+  return where(is_reflected, total - std::numbers::pi / tan(angle), total);
 }
 
 // Of a window op. Rows that shared the one row of the operand are summed.
@@ -145,6 +162,8 @@ std::optional<Array> GradientRule::of_unary(const Array& g) {
     case Op::sign: case Op::floor: case Op::ceil: case Op::trunc: case Op::round:
       return std::nullopt;
     case Op::cast:     return astype(g, widen_half(operand(0).dtype));
+    case Op::real:     return complex(g, 0);
+    case Op::imag:     return complex(0, g);
     case Op::negative: return -g;
     case Op::abs:      return where(x() < 0, -g, where(x() > 0, g, 0));
     case Op::sqrt:     return g / (2 * (node_.attributes.start == 0 ? y() : where(y() == 0, kInfinity, y())));
@@ -168,6 +187,7 @@ std::optional<Array> GradientRule::of_unary(const Array& g) {
     case Op::acos:     return -g / sqrt(one_less_square(x()));
     case Op::atan:     return g / (1 + square(x()));
     case Op::erf:      return g * exp(-square(x())) * (2 * std::numbers::inv_sqrtpi);
+    case Op::lgamma:   return g * digamma(x());
     // clang-format on
     default:
       fail<NotImplementedError>("{} has no gradient rule", name(node_.op));
@@ -181,6 +201,8 @@ std::optional<Array> GradientRule::of_binary(const Array& g, int slot) {
   switch (node_.op) {
     case Op::where:
       return slot == 1 ? where(input(0), g, 0) : where(input(0), 0, g);
+    case Op::complex:
+      return Array(nodes::part(g.share_node(), is_first ? Op::real : Op::imag));
     case Op::add:
       return g;
     case Op::subtract:
@@ -270,7 +292,7 @@ Array GradientRule::of_rearrangement(int slot) {
     case Op::cumulative_sum:
       return flip(cumulative_sum(flip(g, axis), axis), axis);
     case Op::cumulative_prod:
-      return through_running_product(g, input(0), output(), axis);
+      return through_running_product(g, conj(input(0)), conj(output()), axis);
     case Op::pad: {
       const std::int64_t end = attributes.start + operand(0).shape[axis];
       if (slot == 0) return part(g, axis, attributes.start, shape[axis]);

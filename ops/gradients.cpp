@@ -23,7 +23,7 @@ namespace brazen {
 namespace {
 
 void check_target(const Array& target, const Node& y, std::size_t number) {
-  if (!is_float(target.dtype())) {
+  if (!is_inexact(target.dtype())) {
     fail<TypeError>("target {} has dtype {}, and only floats have gradients; cast it before use",
                     number, name(target.dtype()));
   }
@@ -184,6 +184,10 @@ class Backward {
 
 std::vector<Array> grad(const Operand& y, std::span<const Array> targets) {
   const Recording recording("grad", y.site());
+  if (is_complex(y.dtype())) {
+    fail<TypeError>("the output has dtype {}; differentiate its real part, or a real loss",
+                    name(y.dtype()));
+  }
   if (!is_float(y.dtype())) {
     fail<TypeError>("the output has dtype {}, and only floats have gradients", name(y.dtype()));
   }

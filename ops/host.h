@@ -27,24 +27,24 @@ Array apply_amp_to_source(Array array);
 
 // From a span, vector, std::array or braced list, in the dtype of its elements unless AMP casts it.
 template <class Range>
-  requires Number<typename Range::value_type>
+  requires Element<typename Range::value_type>
 Array asarray(const Range& values, const Shape& shape) {
   return detail::apply_amp_to_source(
       from_bytes(std::as_bytes(std::span(std::data(values), std::size(values))),
                  dtype_of<typename Range::value_type>, shape));
 }
-template <Number T>
+template <Element T>
 Array asarray(std::initializer_list<T> values, const Shape& shape) {
   return asarray(std::span(values), shape);
 }
 
 // The same, with one axis.
 template <class Range>
-  requires Number<typename Range::value_type>
+  requires Element<typename Range::value_type>
 Array asarray(const Range& values) {
   return asarray(values, Shape{std::ssize(values)});
 }
-template <Number T>
+template <Element T>
 Array asarray(std::initializer_list<T> values) {
   return asarray(std::span(values));
 }
@@ -57,12 +57,12 @@ BufferRef host_values(const Array& x);
 Scalar item(const Array& x);
 
 // These two convert as Scalar::as does.
-template <Number T>
+template <Element T>
 T item(const Array& x) {
   return item(x).as<T>();
 }
 
-template <Number T>
+template <Element T>
 std::vector<T> to_vector(const Array& x) {
   const BufferRef buffer = host_values(x);
   const std::int64_t count = x.size();

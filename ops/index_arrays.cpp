@@ -17,7 +17,7 @@ namespace {
 
 int axes_named_by(const Index& index) {
   if (const auto* array = std::get_if<Array>(&index)) {
-    if (is_float(array->dtype())) {
+    if (is_inexact(array->dtype())) {
       fail<IndexError>("an index array must have an integer or bool dtype, got {}",
                        name(array->dtype()));
     }

@@ -58,7 +58,7 @@ Array dense_int4(const Operand& a, const Operand& w_packed, const std::optional<
   left = pad_axis(left, last, 0, missing);
   const ProductTypes types(recording, DType::int8, DType::int8, bias, DType::int32,
                            NarrowIntegers::give_int32);
-  if (bias && is_float(bias->dtype()))
+  if (bias && is_inexact(bias->dtype()))
     fail<TypeError>("the bias must be integers, got {}", name(bias->dtype()));
   return recording.finish(
       PackedProduct{Packing::int4, left, 1, w_packed.array(), depth}.record(types, bias));

@@ -31,7 +31,7 @@ struct FloatFormat {
 };
 
 constexpr FloatFormat float_format(DType dtype) {
-  switch (dtype) {
+  switch (part_type(dtype)) {
     case DType::float16:
       return {10, 15};
     case DType::bfloat16:

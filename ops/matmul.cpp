@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "ops/complex_functions.h"
 #include "ops/operators.h"
 #include "ops/product_types.h"
 #include "ops/reductions.h"
@@ -89,6 +90,20 @@ Array product(NodeRef left, NodeRef right, Shape batch, const ProductTypes& type
                          {.start = flags().allow_tf32 ? 1 : 0}));
 }
 
+// Four real products. Three would do, but could lose all the digits of a small part.
+Array complex_product(const Recording& recording, const NodeRef& left, const NodeRef& right,
+                      const Shape& batch, Right role) {
+  const DType dtype = part_type(left->dtype);
+  const ProductTypes types(recording, dtype, dtype, {}, dtype, NarrowIntegers::wrap);
+  const auto times = [&](const Array& one, const Array& other) {
+    return product(one.share_node(), other.share_node(), batch, types, dtype, {}, role);
+  };
+  const Parts a((Array(left)));
+  const Parts b((Array(right)));
+  return complex(times(a.real, b.real) - times(a.imag, b.imag),
+                 times(a.real, b.imag) + times(a.imag, b.real));
+}
+
 NodeRef as_matrix(const Operand& x, DType dtype, bool is_transposed, bool is_left) {
   if (x.ndim() == 0) fail<ValueError>("a 0-d operand has no axis to sum over; use * for a scalar");
   NodeRef node = nodes::convert(x, dtype);
@@ -116,8 +131,9 @@ Array multiply(const Recording& recording, const Operand& a, const Operand& b,
   if (b.ndim() > 1) shape.push_back(columns);
   checked_byte_count(shape, 1);
   const auto record = [&](DType dtype, const NodeRef& bias) {
-    return Array(
-        nodes::reshape(product(left, right, batch, types, dtype, bias, role).share_node(), shape));
+    const Array total = is_complex(dtype) ? complex_product(recording, left, right, batch, role)
+                                          : product(left, right, batch, types, dtype, bias, role);
+    return Array(nodes::reshape(total.share_node(), shape));
   };
   return recording.finish(
       with_bias_and_cast(types, options.bias, b.ndim() > 1 ? columns : -1, record));

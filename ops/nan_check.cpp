@@ -48,7 +48,7 @@ OpGraph find_graph(const NodeRef& result, std::uint64_t first_birth) {
     if (entry->second.empty()) {
       // The node of a Function, or of a code op with several outputs, holds no numbers.
       const bool is_array = !node->is_stored() || node->value->data() != nullptr;
-      if (is_float(node->dtype) && is_array) graph.inputs.emplace_back(node);
+      if (is_inexact(node->dtype) && is_array) graph.inputs.emplace_back(node);
       continue;
     }
     graph.computes |= family(node->op) != Family::view;
@@ -60,7 +60,7 @@ OpGraph find_graph(const NodeRef& result, std::uint64_t first_birth) {
   return graph;
 }
 
-bool is_finite(const Array& x) { return !is_float(x.dtype()) || item<bool>(all(isfinite(x))); }
+bool is_finite(const Array& x) { return !is_inexact(x.dtype()) || item<bool>(all(isfinite(x))); }
 
 // An element-wise op is excused only where an input has such a value; any other op, wherever.
 bool has_made(Op test, const Array& result, const OpGraph& graph) {
@@ -101,7 +101,7 @@ std::string blame_forward_op(const Node& result, const OpGraph& graph) {
 void check_nan(const Array& result, std::string_view op_name, std::uint64_t first_birth) {
   std::erase_if(gradient_steps,
                 [&](const GradientStep& step) { return step.first_birth < first_birth; });
-  if (!is_float(result.dtype())) return;
+  if (!is_inexact(result.dtype())) return;
   const OpGraph graph = find_graph(result.share_node(), first_birth);
   if (!graph.computes) return;
   sync(result);

@@ -2,10 +2,50 @@
 
 #include <utility>
 
+#include "ops/recording.h"
+#include "ops/views.h"
+
 namespace brazen::nodes {
 
-NodeRef constant(const Scalar& value, DType dtype) {
+namespace {
+
+NodeRef real_constant(const Scalar& value, DType dtype) {
   return make_node(Op::scalar, dtype, Shape(), {}, {.bits = value.bits(dtype)});
+}
+
+NodeRef real_cast(NodeRef node, DType dtype) {
+  if (node->dtype == dtype) return node;
+  return make_node(Op::cast, dtype, node->shape, {node.get()});
+}
+
+[[gnu::noinline]] NodeRef complex_cast(const NodeRef& node, DType dtype) {
+  const DType part = part_type(dtype);
+  if (!is_complex(node->dtype)) return complex(real_cast(node, part), real_constant(0, part));
+  if (!is_complex(dtype) && dtype != DType::boolean) {
+    fail<TypeError>("{} would lose its imaginary part as {}; take real or abs first",
+                    name(node->dtype), name(dtype));
+  }
+  const NodeRef first = real_cast(nodes::part(node, Op::real), part);
+  const NodeRef second = real_cast(nodes::part(node, Op::imag), part);
+  if (is_complex(dtype)) return complex(first, second);
+  return make_node(Op::bitwise_or, dtype, node->shape, {first.get(), second.get()});
+}
+
+}  // namespace
+
+NodeRef constant(const Scalar& value, DType dtype) {
+  if (!is_complex(dtype)) return real_constant(value, dtype);
+  return complex(real_constant(value.real(), part_type(dtype)),
+                 real_constant(value.imag(), part_type(dtype)));
+}
+
+NodeRef complex(const NodeRef& real, const NodeRef& imag) {
+  return make_node(Op::complex, complex_type(real->dtype),
+                   broadcast_shapes(real->shape, imag->shape), {real.get(), imag.get()});
+}
+
+NodeRef part(const NodeRef& node, Op which) {
+  return make_node(which, part_type(node->dtype), node->shape, {node.get()});
 }
 
 NodeRef filled(const Shape& shape, const Scalar& value, DType dtype) {
@@ -48,7 +88,8 @@ bool awaits_kernel(const NodeRef& node) {
 
 NodeRef cast(NodeRef node, DType dtype) {
   if (node->dtype == dtype) return node;
-  return make_node(Op::cast, dtype, node->shape, {node.get()});
+  if (is_complex(node->dtype) || is_complex(dtype)) return complex_cast(node, dtype);
+  return real_cast(std::move(node), dtype);
 }
 
 NodeRef convert(const Operand& operand, DType dtype) {

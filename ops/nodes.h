@@ -13,6 +13,10 @@ NodeRef constant(const Scalar& value, DType dtype);
 NodeRef filled(const Shape& shape, const Scalar& value, DType dtype);
 NodeRef iota(std::int64_t count);
 
+// From parts of float32 or of float64, and back: `which` is Op::real or Op::imag.
+NodeRef complex(const NodeRef& real, const NodeRef& imag);
+NodeRef part(const NodeRef& node, Op which);
+
 // This one always gives a new node.
 NodeRef identity(const NodeRef& node);
 

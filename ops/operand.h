@@ -16,7 +16,7 @@ class Operand {
   }
   Operand(Array&& array, Site site = Site::here()) : Operand(array, site) { is_temporary_ = true; }
   Operand(const Scalar& scalar, Site site = Site::here()) : scalar_(scalar), site_(site) {}
-  template <Number T>
+  template <Element T>
   Operand(T value, Site site = Site::here()) : scalar_(value), site_(site) {}
   // NOLINTEND(*-explicit-*)
 

@@ -59,6 +59,10 @@ Destination::Destination(const Array& view) : view_(view), base_shape_(view.base
   window_.strides = dense_strides(base_shape_);
   const Shape* shape = &base_shape_;
   for (const ViewStep* made : first_to_last(view.view_steps())) {
+    if (is_part(made->op)) {
+      part_ = made->op;
+      continue;
+    }
     Step step{made->op, made->attributes, shape, &made->shape};
     Attributes& slice = step.attributes;
     if (step.op == Op::take) {

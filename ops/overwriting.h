@@ -5,6 +5,7 @@
 //   a put     costs only what it writes, but needs the array stored
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "ops/placing.h"
@@ -21,6 +22,8 @@ class Destination {
   // The view of any version of its base.
   NodeRef read(const NodeRef& base) const;
   const Window& window() const { return window_; }
+  // Op::real or Op::imag, for a view of that part. Then `base` here is that part of the base.
+  std::optional<Op> part() const { return part_; }
 
   // The version of the view's base that follows `base`. The values have the view's shape.
   NodeRef overwrite(const NodeRef& base, const Array& values) const;
@@ -45,6 +48,7 @@ class Destination {
   Shape base_shape_;
   std::vector<Step> steps_;
   Window window_;
+  std::optional<Op> part_;
 };
 
 }  // namespace brazen

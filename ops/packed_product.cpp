@@ -10,7 +10,7 @@
 namespace brazen {
 
 void check_range(const Operand& values, std::int64_t lowest, std::int64_t highest) {
-  if (is_float(values.dtype())) fail<TypeError>("needs integers, got {}", name(values.dtype()));
+  if (is_inexact(values.dtype())) fail<TypeError>("needs integers, got {}", name(values.dtype()));
   if (values.ndim() == 0) fail<ValueError>("needs an array with an axis to pack along");
   if (values.array().size() == 0) return;
   const auto [least, most] = extremes(values.array());

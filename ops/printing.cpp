@@ -98,8 +98,7 @@ int decimals_needed(double value, DType dtype, bool exponent, int most) {
   return decimals;
 }
 
-// One text for each element, all in one format and of one width.
-std::vector<std::string> format_elements(const std::vector<Scalar>& elements, DType dtype) {
+std::vector<std::string> format_reals(const std::vector<Scalar>& elements, DType dtype) {
   const bool exponent = is_float(dtype) && needs_exponents(elements);
   const int most = elements.size() == 1 ? kMaxLoneDecimals : kMaxDecimals;
   int decimals = 0;
@@ -108,12 +107,34 @@ std::vector<std::string> format_elements(const std::vector<Scalar>& elements, DT
     decimals = std::max(decimals, decimals_needed(element.real(), dtype, exponent, most));
   }
   std::vector<std::string> texts;
-  std::size_t width = 0;
+  texts.reserve(elements.size());
   for (const Scalar& element : elements) {
     texts.push_back(is_float(dtype) ? format_float(element.real(), decimals, exponent)
                                     : to_string(element));
-    width = std::max(width, texts.back().size());
   }
+  return texts;
+}
+
+std::vector<std::string> format_complex(const std::vector<Scalar>& elements, DType part) {
+  std::vector<Scalar> reals;
+  std::vector<Scalar> imaginaries;
+  for (const Scalar& element : elements) {
+    reals.emplace_back(element.real());
+    imaginaries.emplace_back(element.imag());
+  }
+  std::vector<std::string> texts = format_reals(reals, part);
+  for (auto text = texts.begin(); const std::string& imag : format_reals(imaginaries, part)) {
+    *text++ += fmt::format("{}{}j", imag.starts_with('-') ? "" : "+", imag);
+  }
+  return texts;
+}
+
+// One text for each element, all in one format and of one width.
+std::vector<std::string> format_elements(const std::vector<Scalar>& elements, DType dtype) {
+  std::vector<std::string> texts = is_complex(dtype) ? format_complex(elements, part_type(dtype))
+                                                     : format_reals(elements, dtype);
+  std::size_t width = 0;
+  for (const std::string& text : texts) width = std::max(width, text.size());
   for (std::string& text : texts) text.insert(0, width - text.size(), ' ');
   return texts;
 }

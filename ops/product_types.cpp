@@ -8,8 +8,8 @@ namespace brazen {
 namespace {
 
 DType accumulator_of(DType factors, DType result) {
-  if (is_float(factors)) return widen_half(factors);
-  const bool is_wide = is_float(result) || item_size(result) == 8;
+  if (is_inexact(factors)) return widen_half(factors);
+  const bool is_wide = is_inexact(result) || item_size(result) == 8;
   if (factors != DType::int8 && is_wide) return accumulator_type(factors);
   return item_size(factors) >= 4 ? factors : DType::int32;
 }
@@ -34,7 +34,7 @@ ProductTypes::ProductTypes(const Recording& recording, DType left, DType right,
 }
 
 bool ProductTypes::can_add_in_kernel(DType bias) const {
-  return promote_types(accumulator, bias) == accumulator;
+  return !is_complex(accumulator) && promote_types(accumulator, bias) == accumulator;
 }
 
 Array with_bias_and_cast(const ProductTypes& types, const std::optional<Array>& bias,

@@ -10,7 +10,7 @@ namespace {
 
 int casting_rank(DType dtype) {
   if (dtype == DType::boolean) return 0;
-  if (is_float(dtype)) return 3;
+  if (is_inexact(dtype)) return is_complex(dtype) ? 4 : 3;
   return info(dtype).kind == Kind::unsigned_integer ? 1 : 2;
 }
 
@@ -42,12 +42,14 @@ DType promote_types(DType first, DType second) {
     return item_size(first) > item_size(second) ? first : second;
   }
   if (casting_rank(first) > casting_rank(second)) std::swap(first, second);
-  if (first == DType::boolean || is_float(second)) return second;
+  if (first == DType::float64) return DType::complex128;
+  if (first == DType::boolean || is_inexact(second)) return second;
   return item_size(second) > item_size(first) ? second : smallest_signed_holding(first);
 }
 
 DType promote_types(DType dtype, const Scalar& scalar) {
   if (scalar.is_float()) return float_type(dtype);
+  if (scalar.is_complex()) return complex_type(float_type(dtype));
   return dtype == DType::boolean && !scalar.is_bool() ? DType::int64 : dtype;
 }
 
@@ -57,10 +59,10 @@ DType common_type(std::span<const Array> arrays) {
   DType floats = DType::boolean;
   DType others = DType::boolean;
   for (const Array& array : arrays) {
-    DType& common = is_float(array.dtype()) ? floats : others;
+    DType& common = is_inexact(array.dtype()) ? floats : others;
     common = promote_types(common, array.dtype());
   }
-  return is_float(floats) ? floats : others;
+  return is_inexact(floats) ? floats : others;
 }
 
 bool can_cast_same_kind(DType from, DType to) { return casting_rank(from) <= casting_rank(to); }

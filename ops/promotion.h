@@ -14,7 +14,7 @@ DType default_float();
 // As in NumPy, except that any float wins over any integer.
 DType promote_types(DType first, DType second);
 
-// A scalar changes the dtype only if it is of a higher kind: bool, then integer, then float.
+// A scalar changes the dtype only if it is of a higher kind: bool, integer, float, complex.
 DType promote_types(DType dtype, const Scalar& scalar);
 
 inline DType result_type(const Operand& first, const Operand& second) {
@@ -25,7 +25,8 @@ inline DType result_type(const Operand& first, const Operand& second) {
 
 DType common_type(std::span<const Array> arrays);
 
-// NumPy's "same_kind" rule: bool, unsigned, signed and float may each be cast to those after it.
+// NumPy's "same_kind" rule: bool, unsigned, signed, float and complex may each be cast to those
+// after it.
 bool can_cast_same_kind(DType from, DType to);
 
 // What sums, means, products, exp and pow work in and give.
@@ -33,11 +34,11 @@ constexpr DType widen_half(DType dtype) { return is_half(dtype) ? DType::float32
 
 // What a sum or product of `dtype` gives.
 constexpr DType accumulator_type(DType dtype) {
-  if (is_float(dtype)) return widen_half(dtype);
+  if (is_inexact(dtype)) return widen_half(dtype);
   return info(dtype).kind == Kind::unsigned_integer ? DType::uint64 : DType::int64;
 }
 
 // What a float function of `dtype` gives.
-inline DType float_type(DType dtype) { return is_float(dtype) ? dtype : default_float(); }
+inline DType float_type(DType dtype) { return is_inexact(dtype) ? dtype : default_float(); }
 
 }  // namespace brazen

@@ -57,7 +57,7 @@ class Recording {
     if (flags().amp_reg != 0 && rule_ != amp::Rule::untouched) [[unlikely]] {
       apply_amp(result, {(operands.is_scalar() ? DType::boolean : operands.dtype())...});
     }
-    if (result.node()->birth < first_birth_ && is_float(result.dtype())) [[unlikely]] {
+    if (result.node()->birth < first_birth_ && is_inexact(result.dtype())) [[unlikely]] {
       give_own_node(result);
     }
     if (!flags().lazy_execution || flags().check_nan) [[unlikely]] {

@@ -5,8 +5,11 @@
 #include <limits>
 #include <utility>
 
+#include "ops/complex.h"
 #include "ops/elementwise.h"
+#include "ops/joining.h"
 #include "ops/nodes.h"
+#include "ops/placing.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
 
@@ -84,11 +87,35 @@ NodeRef reduce(Op op, NodeRef node, const Axes& axes, bool keepdims, std::option
   return nodes::reshape(std::move(node), shape);
 }
 
+// A tree of pairs, since no kernel carries two parts along an axis.
+Array complex_product(const NodeRef& factors, const Axes& axes, bool keepdims) {
+  const AxisSet reduced = axes.as_set(factors->shape.rank());
+  const Shape shape = reduced_shape(factors->shape, reduced, keepdims);
+  if (factors->shape.element_count() == 0)
+    return Array(nodes::beside(nodes::filled(shape, 1, factors->dtype), *factors));
+  Array level(nodes::reshape(merge_axes(factors, reduced),
+                             {shape.element_count(), term_count(factors->shape, reduced)}));
+  for (std::int64_t count = level.shape()[1]; count > 1; count = level.shape()[1]) {
+    const std::int64_t half = count / 2;
+    const Array pairs = multiply(part(level, 1, 0, half), part(level, 1, half, half));
+    level = count % 2 == 0 ? pairs : concat({pairs, part(level, 1, count - 1, 1)}, 1);
+  }
+  return Array(nodes::reshape(level.share_node(), shape));
+}
+
 Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
                  std::optional<DType> dtype) {
   const Recording recording(name(op), x.site(),
                             dtype ? amp::Rule::untouched : amp::Rule::accumulating);
   const DType result = dtype.value_or(accumulator_type(x.dtype()));
+  if (is_complex(result)) {
+    const NodeRef terms = nodes::convert(x, result);
+    if (op == Op::prod) return recording.finish(complex_product(terms, axes, keepdims));
+    const auto total = [&](Op part) {
+      return reduce(op, nodes::part(terms, part), axes, keepdims, 0);
+    };
+    return recording.finish(nodes::complex(total(Op::real), total(Op::imag)));
+  }
   const int identity = op == Op::sum ? 0 : 1;
   if (result == DType::boolean) op = op == Op::sum ? Op::max : Op::min;
   NodeRef terms = nodes::cast(nodes::convert(x, result), widen_half(result));
@@ -98,6 +125,8 @@ Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
 
 Array extreme(Op op, const Operand& x, const Axes& axes, bool keepdims) {
   const Recording recording(name(op), x.site(), amp::Rule::picking);
+  if (is_complex(x.dtype()))
+    fail<TypeError>("complex numbers have no order; take abs or real first");
   return recording.finish(reduce(op, x.node(), axes, keepdims, std::nullopt), x);
 }
 
@@ -107,11 +136,11 @@ double term_count(const Operand& x, const Axes& axes) {
 
 // float64 holds integers to 53 bits, and its sums of them cannot overflow.
 DType statistics_type(const Operand& x) {
-  return is_float(x.dtype()) ? widen_half(x.dtype()) : DType::float64;
+  return is_inexact(x.dtype()) ? widen_half(x.dtype()) : DType::float64;
 }
 
 Array finish_statistic(const Recording& recording, const Operand& x, Array value) {
-  return recording.finish(is_float(x.dtype()) ? std::move(value) : astype(value, default_float()),
+  return recording.finish(is_inexact(x.dtype()) ? std::move(value) : astype(value, default_float()),
                           x);
 }
 
@@ -120,7 +149,7 @@ Array variance(const Operand& x, const Axes& axes, bool keepdims, double correct
   const Array values = astype(x, statistics_type(x));
   const Array deviations = subtract(values, mean(values, axes, true));
   const double freedom = term_count(x, axes) - correction;
-  return divide(sum(square(deviations), axes, keepdims),
+  return divide(sum(squared_magnitude(deviations), axes, keepdims),
                 freedom > 0 ? freedom : std::numeric_limits<double>::quiet_NaN());
 }
 

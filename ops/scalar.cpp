@@ -57,6 +57,13 @@ WideInteger truncate(double value) {
 
 }  // namespace
 
+Scalar Scalar::complex(double real, double imag) {
+  Scalar scalar(real);
+  scalar.kind_ = Kind::complex;
+  scalar.integer_ = std::bit_cast<std::uint64_t>(imag);
+  return scalar;
+}
+
 Scalar Scalar::huge_integer(double nearest) {
   Scalar scalar(nearest);
   scalar.kind_ = Kind::signed_integer;
@@ -75,7 +82,12 @@ Scalar Scalar::from_bits(std::uint64_t bits, DType dtype) {
   return static_cast<std::int64_t>(bits << unused) >> unused;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): once for each part.
 Scalar Scalar::from_element(const void* data, std::int64_t position, DType dtype) {
+  if (brazen::is_complex(dtype)) {
+    return complex(from_element(data, 2 * position, part_type(dtype)).real(),
+                   from_element(data, 2 * position + 1, part_type(dtype)).real());
+  }
   std::uint64_t bits = 0;
   std::memcpy(&bits, static_cast<const char*>(data) + position * item_size(dtype),
               item_size(dtype));
@@ -83,13 +95,17 @@ Scalar Scalar::from_element(const void* data, std::int64_t position, DType dtype
 }
 
 bool Scalar::fits(DType dtype) const {
-  if (!is_integer(dtype)) return true;
+  if (!is_integer(dtype) || is_complex()) return true;
   const WideInteger value = is_float() ? truncate(real_) : integer_;
   const IntegerRange range = integer_range(dtype);
   return range.min <= value && value <= range.max;
 }
 
 std::uint64_t Scalar::bits(DType dtype) const {
+  if (is_complex()) [[unlikely]] {
+    if (dtype == DType::boolean) return real_ != 0 || imag() != 0 ? 1 : 0;
+    fail<TypeError>("{} would lose its imaginary part as {}", to_string(*this), name(dtype));
+  }
   if (!is_float() && std::isinf(real_))
     fail<OverflowError>("the integer is too large for any dtype");
   if (dtype == DType::float32) return std::bit_cast<std::uint32_t>(static_cast<float>(real_));
@@ -103,6 +119,7 @@ std::uint64_t Scalar::bits(DType dtype) const {
 
 std::string to_string(const Scalar& scalar) {
   if (scalar.is_bool()) return scalar.integer() != 0 ? "True" : "False";
+  if (scalar.is_complex()) return fmt::format("({}{:+}j)", scalar.real(), scalar.imag());
   const bool exact =
       !scalar.is_float() && (scalar.fits(DType::int64) || scalar.fits(DType::uint64));
   return exact ? fmt::format("{}", scalar.integer()) : fmt::format("{}", scalar.real());

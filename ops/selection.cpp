@@ -48,7 +48,7 @@ bool have_same_values(const NodeRef& first, const NodeRef& second) {
 
 // An op may make NaN of an element that is not selected, and that must not reach its gradient.
 Array gated(const Array& x, const Array& mask, int axis, int rank) {
-  return is_float(x.dtype()) ? where(broadcastable_mask(mask, axis, rank), x, 1) : x;
+  return is_inexact(x.dtype()) ? where(broadcastable_mask(mask, axis, rank), x, 1) : x;
 }
 
 Array deferred(NodeRef mask, int axis, const Array& source, const Array& whole,

@@ -41,7 +41,16 @@ void write(const Recording& recording, const Array& target, Array values,
            const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
   if (values.size() == 0) return;
   const Array base = target.base();
-  NodeRef node = record_version(base, recording.finish(std::move(values)), next_version);
+  const auto in_one_part = [&](const NodeRef& old, const Array& written) {
+    const Op part = Destination(target).part().value_or(Op::real);
+    const NodeRef changed = next_version(nodes::part(old, part), written);
+    return part == Op::real ? nodes::complex(changed, nodes::part(old, Op::imag))
+                            : nodes::complex(nodes::part(old, Op::real), changed);
+  };
+  values = recording.finish(std::move(values));
+  NodeRef node = target.dtype() == base.dtype()
+                     ? record_version(base, std::move(values), next_version)
+                     : record_version(base, std::move(values), in_one_part);
   rebind(base, node);
   if (node->op == Op::put && node->writes_in_row == kMaxPendingPuts) flush({node});
   if (!flags().lazy_execution) sync(base);

@@ -8,6 +8,7 @@
 #include "core/interruption.h"
 #include "ops/assignment.h"
 #include "ops/code.h"
+#include "ops/complex.h"
 #include "ops/convolution.h"
 #include "ops/creation.h"
 #include "ops/cumulative.h"

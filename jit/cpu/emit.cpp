@@ -218,7 +218,7 @@ class PhaseWriter : SourceText {
       if (step.kind == Step::Kind::loop) {
         write_loop(step.id);
       } else {
-        write(print_step(symbols_, step));
+        write(print_step(symbols_, symbols_.nest.scopes[scope], step));
       }
     }
   }

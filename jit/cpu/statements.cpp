@@ -36,6 +36,13 @@ class Printer {
     return fmt::format("const Vec<{}> {} = {};", type_, Symbols::value(id_), expression());
   }
 
+  // For the later of two stores that interleave.
+  std::string store_with(int earlier) {
+    const Instruction& other = phase_[earlier];
+    return fmt::format("store_pairs<{}>({}, {}, {}, live);", symbols_.geometry.streams,
+                       address(other.index), Symbols::value(other.operand_slots[0]), operand(0));
+  }
+
   std::string address(const Index& index, const std::string& extra = "") {
     if (const auto row = symbols_.rows.find(id_); row != symbols_.rows.end()) {
       return fmt::format("{} + {}", row->second, Symbols::position(lane_axis_));
@@ -128,6 +135,7 @@ class Printer {
     if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);
     if (access_.kind == Access::contiguous) return fmt::format("load({}, live)", from);
     if (access_.kind == Access::reversed) return fmt::format("load_reversed({}, live)", from);
+    if (access_.stride.is(2)) return fmt::format("load_alternate({}, live)", from);
     return fmt::format("load_strided({}, {}, live)", from, symbols_.size(access_.stride));
   }
 
@@ -199,6 +207,25 @@ class Printer {
   LaneAccess access_{};
 };
 
+// The store that goes to memory together with this instruction, or kNone.
+int partner_in(const Scope& scope, const Schedule& schedule, int id) {
+  if (scope.kind != Scope::Kind::lanes || !schedule.phase[id].is_store() ||
+      schedule.tiled.contains(id))
+    return kNone;
+  const int partner = interleaving_store(schedule.phase, id, scope.axis);
+  if (partner == kNone || schedule.tiled.contains(partner) ||
+      interleaving_store(schedule.phase, partner, scope.axis) != id) {
+    return kNone;
+  }
+  const auto place = [&](int store) {
+    return std::ranges::find_if(scope.steps, [&](const Step& step) {
+      return step.kind == Step::Kind::compute && step.id == store;
+    });
+  };
+  const auto later = place(std::max(id, partner));
+  return later != scope.steps.end() && place(std::min(id, partner)) < later ? partner : kNone;
+}
+
 std::string slot_address(Symbols& symbols, int number) {
   const Slot& slot = symbols.nest.slots[number];
   const Phase& phase = symbols.schedule.phase;
@@ -253,10 +280,12 @@ std::string row_address(Symbols& symbols, int id) {
       .address(access.index.without(symbols.schedule.vector_axis_of(access.axes)));
 }
 
-std::string print_step(Symbols& symbols, const Step& step) {
+std::string print_step(Symbols& symbols, const Scope& scope, const Step& step) {
   const Phase& phase = symbols.schedule.phase;
   switch (step.kind) {
     case Step::Kind::compute:
+      if (const int partner = partner_in(scope, symbols.schedule, step.id); partner != kNone)
+        return partner > step.id ? "" : Printer(symbols, step.id).store_with(partner);
       return Printer(symbols, step.id).statement();
     case Step::Kind::keep:
       return fmt::format("write({}, {});", slot_address(symbols, step.id),

@@ -8,7 +8,7 @@
 namespace brazen::jit {
 
 // One or more lines, not indented. Empty if the step needs no code.
-std::string print_step(Symbols& symbols, const Step& step);
+std::string print_step(Symbols& symbols, const Scope& scope, const Step& step);
 
 // Of the element that a load or a store touches in the first lane.
 std::string access_address(Symbols& symbols, int id);

@@ -15,7 +15,7 @@ class Dataflow {
   // In launch order, and before the nodes are stored. `own` is what make_plan said of the plan.
   void add_plan(const Plan& plan, const Graph& graph, const Explanation& own);
   void add_opaque(Node& node, const KernelReport& report);
-  // For a code_result, which is no kernel.
+  // For a code_result or a routine_result, which is no kernel.
   void add_result(Node& result);
   // For a reshape that shares its operand's buffer.
   void add_alias(Node& alias, Node& original);

@@ -70,7 +70,7 @@ std::string probe(const ScalarFunction& function, DType guess, bool is_cuda) {
       "  const auto result = {};\n  values[0] = result;\n"
       "  constexpr int kDType = user_code::dtype_number<decltype(result)>();\n",
       is_cuda ? "__global__ void __launch_bounds__(1)" : "void", call);
-  for (int number = 0; number < std::ssize(kDTypes); ++number) {
+  for (int number = 0; number < kRealDTypeCount; ++number) {
     if (const auto dtype = static_cast<DType>(number); dtype != guess) {
       text += fmt::format("  static_assert(kDType != {}, \"{}\");\n", number, complaint(dtype));
     }
@@ -116,7 +116,7 @@ DType find_result_type(const ScalarFunction& function, DType guess, DeviceId dev
   // A failed compile leaves nothing in the cache, and where that is deployed there may be no
   // compiler.
   if (is_known(guess)) return guess;
-  for (int number = 0; number < std::ssize(kDTypes); ++number) {
+  for (int number = 0; number < kRealDTypeCount; ++number) {
     if (const auto dtype = static_cast<DType>(number); is_known(dtype)) return dtype;
   }
   try {
@@ -126,7 +126,7 @@ DType find_result_type(const ScalarFunction& function, DType guess, DeviceId dev
     const std::string_view message = error.what();
     int number = 0;
     while (!message.contains(complaint(static_cast<DType>(number)))) {
-      if (++number == std::ssize(kDTypes)) throw CompileError(for_user(error.what(), function));
+      if (++number == kRealDTypeCount) throw CompileError(for_user(error.what(), function));
     }
     guess = static_cast<DType>(number);
   }

@@ -1,6 +1,7 @@
 #include "jit/fuse/fusion.h"
 
 #include <algorithm>
+#include <tuple>
 
 #include "core/interruption.h"
 #include "jit/fuse/overlaps.h"
@@ -55,7 +56,7 @@ class Fuser {
   Group& group_of(int use) { return fusion_.groups[fusion_.uses[use].group]; }
 
   void visit(int node) {
-    if (graph_[node].is_input) return load_elsewhere(node, kNone);
+    if (graph_[node].is_input) return load_elsewhere(node);
     if (uses_of(node).empty() && !graph_[node].must_store) return;
     if (family(graph_.op(node)) == Family::product) return store_product(node);
     const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
@@ -82,7 +83,7 @@ class Fuser {
       if (is_tangled(use)) return kTangled;
       if (needs_room && is_full(group_of(use))) return kFull;
     }
-    if (!does_work(op)) return "";
+    if (!does_work(op) || op == Op::complex || is_part(op)) return "";
     const std::int64_t repeated = (std::ssize(uses_of(node)) - 1) * costs_.cost(node);
     if (repeated > kStoreCost && (repeated > kExpandingStoreCost || !costs_.is_expanding(node))) {
       return kShared;
@@ -98,7 +99,8 @@ class Fuser {
   // after another has been written, with no copy of either.
   int forwarded_slot(const Use& use) const {
     const Node& node = graph_.node(use.node);
-    if (node.op != Op::concat) return node.op == Op::custom_result ? 0 : kNone;
+    if (node.op == Op::complex) return use.part;
+    if (node.op != Op::concat) return node.op == Op::custom_result || is_part(node.op) ? 0 : kNone;
     const int axis = node.attributes.axis;
     const Index& position = (*use.coordinates)[axis];
     if (!position.terms.empty() || !at_most(shapes_[use.node][axis], kShortExtent)) return kNone;
@@ -151,7 +153,7 @@ class Fuser {
            at_most(group_of(id).space.volume(use.context & ~use.axes), kShortExtent);
   }
 
-  int add_use(int node, int group, Coordinates coordinates, AxisSet context) {
+  int add_use(int node, int group, Coordinates coordinates, AxisSet context, int part = 0) {
     Group& owner = fusion_.groups[group];
     AxisSet axes = 0;
     for (Index& index : coordinates) {
@@ -163,9 +165,9 @@ class Fuser {
       if (proven_equal(known, index.offset)) index.offset = known;
     }
     const Coordinates* interned = &*owner.coordinates.insert(std::move(coordinates)).first;
-    const auto [known, is_new] = use_ids_.try_emplace({node, interned}, fusion_.uses.size());
+    const auto [known, is_new] = use_ids_.try_emplace({node, interned, part}, fusion_.uses.size());
     if (is_new) {
-      fusion_.uses.push_back({node, group, interned, axes, axes});
+      fusion_.uses.push_back({node, group, interned, axes, axes, part});
       fusion_.uses_of_node[node].push_back(known->second);
       // Counted now, since inputs are visited long after their readers.
       if (graph_[node].is_input && counted_inputs_.insert({node, group}).second)
@@ -223,15 +225,16 @@ class Fuser {
       if (use.forwards && slot != forwarded) continue;
       Coordinates read = operand_coordinates(shapes_, use.node, slot, *use.coordinates, group.space,
                                              use.reduced_axis);
-      use.operands.push_back(
-          add_use(graph_.operand(use.node, slot), use.group, std::move(read), context));
+      const int part = is_part(node.op) ? static_cast<int>(node.op == Op::imag) : use.part;
+      use.operands.push_back(add_use(graph_.operand(use.node, slot), use.group, std::move(read),
+                                     context, is_complex(node.operands()[slot]->dtype) ? part : 0));
     }
     fusion_.uses[id] = std::move(use);
   }
 
-  void load_elsewhere(int node, int computed_use) {
+  void load_elsewhere(int node, std::span<const int> computed_uses = {}) {
     for (const int use : uses_of(node)) {
-      if (use == computed_use) continue;
+      if (std::ranges::contains(computed_uses, use)) continue;
       fusion_.uses[use].is_loaded = true;
       if (!graph_[node].is_input) ++group_of(use).array_count;
     }
@@ -317,16 +320,25 @@ class Fuser {
     return add_use(node, chosen, std::move(coordinates), 0);
   }
 
-  void add_output(int use, int node, const Coordinates& coordinates) {
-    Group& group = group_of(use);
-    group.outputs.push_back({use, node, group.space.flatten(coordinates, shapes_[node])});
+  // Gives the uses that it stores: this one and, if the node is complex, that of the other part.
+  std::vector<int> add_outputs(int id, int node, const Coordinates& coordinates) {
+    const Use use = fusion_.uses[id];
+    std::vector<int> parts = {id};
+    if (is_complex(graph_.node(node).dtype)) {
+      parts.insert(parts.begin() + (1 - use.part),
+                   add_use(use.node, use.group, *use.coordinates, use.context, 1 - use.part));
+    }
+    Group& group = group_of(id);
+    const Index element = group.space.flatten(coordinates, shapes_[node]);
+    for (const int part : parts) group.outputs.push_back({part, node, element});
     ++group.array_count;
+    return parts;
   }
 
   void store_at(int use, int node) {
-    add_output(use, node, *fusion_.uses[use].coordinates);
-    load_elsewhere(node, use);
-    compute(use);
+    const std::vector<int> parts = add_outputs(use, node, *fusion_.uses[use].coordinates);
+    load_elsewhere(node, parts);
+    for (const int part : parts) compute(part);
   }
 
   void store(int node) {
@@ -344,7 +356,7 @@ class Fuser {
   }
 
   void store_product(int node) {
-    load_elsewhere(node, kNone);
+    load_elsewhere(node);
     const int number = static_cast<int>(fusion_.groups.size());
     Group& group = fusion_.groups.emplace_back(IndexSpace(shapes_.sizes()), SymbolicShape());
     group.product = node;
@@ -357,7 +369,7 @@ class Fuser {
   }
 
   void store_pieces(int node) {
-    load_elsewhere(node, kNone);
+    load_elsewhere(node);
     const int reader = first_reader(node);
     const int axis = graph_.node(node).attributes.axis;
     // Many pieces take several kernels, which are one source if no offset is a constant in it.
@@ -368,7 +380,7 @@ class Fuser {
       const int use = use_in_earlier_group(piece, reader, has_many);
       Coordinates place = *fusion_.uses[use].coordinates;
       place[axis] = place[axis] + start;
-      add_output(use, node, place);
+      add_outputs(use, node, place);
       start = start + shapes_[piece][axis];
     }
   }
@@ -380,7 +392,7 @@ class Fuser {
   std::vector<std::string_view> window_reasons_;
   std::vector<bool> is_indexed_;
   std::vector<bool> is_factor_;
-  std::map<std::pair<int, const Coordinates*>, int> use_ids_;
+  std::map<std::tuple<int, const Coordinates*, int>, int> use_ids_;
   std::set<std::pair<int, int>> counted_inputs_;
   std::map<std::pair<int, std::int64_t>, Size> offsets_;  // by node and hint
 };

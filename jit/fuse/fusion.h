@@ -23,6 +23,7 @@ struct Use {
   const Coordinates* coordinates;  // interned by the group, so equal ones are one pointer
   AxisSet axes;                    // those that the coordinates depend on
   AxisSet context;                 // the loops in which its readers run
+  int part = 0;                    // of a complex node: 1 for the imaginary one
   bool is_loaded = false;          // from memory, and not computed here
   int reduced_axis = kNone;
   bool forwards = false;        // it reads one operand, and is that

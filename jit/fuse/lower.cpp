@@ -8,12 +8,16 @@
 namespace brazen::jit {
 namespace {
 
-Instruction load(const GraphShapes& shapes, const Use& use, const IndexSpace& space) {
-  return {.code = Code::load,
-          .dtype = shapes.graph().node(use.node).dtype,
-          .source = use.node,
-          .array_size = shapes.element_count(use.node),
-          .index = space.flatten(*use.coordinates, shapes[use.node])};
+// To a kernel, a complex array is a real one of twice the length.
+Instruction access(Code code, const GraphShapes& shapes, int node, const Index& element, int part) {
+  const DType dtype = shapes.graph().node(node).dtype;
+  const bool has_parts = is_complex(dtype);
+  return {.code = code,
+          .dtype = part_type(dtype),
+          .source = node,
+          .array_size = has_parts ? shapes.element_count(node) * 2 : shapes.element_count(node),
+          .index = has_parts ? element * shapes.sizes().constant(2) + shapes.sizes().constant(part)
+                             : element};
 }
 
 int lower_reduction(const Node& node, const Use& use, int operand, Phase& phase) {
@@ -45,7 +49,7 @@ int select_piece(const GraphShapes& shapes, const Use& use, const std::vector<in
                    .dtype = DType::boolean,
                    .index = position_in_piece(shapes, use.node, slot, *use.coordinates),
                    .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
-    selected = phase.add_map(Op::where, node.dtype, inside, operands[slot], selected);
+    selected = phase.add_map(Op::where, part_type(node.dtype), inside, operands[slot], selected);
   }
   return selected;
 }
@@ -86,7 +90,7 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
       gather.op = Op::take;
       gather.operand_slots[0] = operands[1];
       gather.bound = shape[axis];
-      gather.stride = shapes.sizes().constant(1);
+      gather.stride = shapes.sizes().constant(is_complex(node.dtype) ? 2 : 1);
       for (std::size_t inner = axis + 1; inner < shape.size(); ++inner) {
         gather.stride = gather.stride * shape[inner];
       }
@@ -119,7 +123,8 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
       Phase& phase = groups[use.group].phase;
       std::vector<int>& nodes = groups[use.group].nodes;
       if (use.is_loaded) {
-        values[id] = phase.add(load(shapes, use, phase.space));
+        const Index element = phase.space.flatten(*use.coordinates, shapes[use.node]);
+        values[id] = phase.add(access(Code::load, shapes, use.node, element, use.part));
         continue;
       }
       std::vector<int> operands = use.operands;
@@ -133,12 +138,10 @@ std::vector<LoweredGroup> lower(const GraphShapes& shapes, const Fusion& fusion)
     for (const Output& output : fusion.groups[group].outputs) {
       if (!std::ranges::contains(groups[group].nodes, output.node))
         groups[group].nodes.push_back(output.node);
-      phase.add({.code = Code::store,
-                 .dtype = shapes.graph().node(output.node).dtype,
-                 .operand_slots = {values[output.use], kNone, kNone},
-                 .source = output.node,
-                 .array_size = shapes.element_count(output.node),
-                 .index = output.address});
+      Instruction store =
+          access(Code::store, shapes, output.node, output.address, fusion.uses[output.use].part);
+      store.operand_slots[0] = values[output.use];
+      phase.add(std::move(store));
     }
   }
   std::ranges::reverse(groups);

@@ -230,6 +230,7 @@ bool can_run_unplanned(const Graph& graph) {
   std::int64_t left = kMostElements + kMostElementsPerNode * graph.size();
   for (int at = 0; at < graph.size(); ++at) {
     const Node& node = graph.node(at);
+    if (is_complex(node.dtype)) return false;
     if (graph[at].is_input) {
       if (node.value->device().is_cuda()) return false;
       continue;

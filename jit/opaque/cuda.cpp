@@ -13,6 +13,7 @@ constexpr std::int64_t kChunk = 32;
 
 // Integers are unsigned, so that fewer kernels are compiled.
 std::string arithmetic_type(DType dtype, bool only_moves = false) {
+  if (is_complex(dtype)) return fmt::format("Complex<f{}>", 4 * item_size(dtype));
   return fmt::format("{}{}", is_float(dtype) && !only_moves ? 'f' : 'u', 8 * item_size(dtype));
 }
 

@@ -8,6 +8,7 @@
 #include "core/stats.h"
 #include "jit/code/run.h"
 #include "jit/opaque/cuda.h"
+#include "jit/opaque/routine.h"
 #include "jit/profile/run_profiled.h"
 #include "kernels/cpu/opaque.h"
 #include "kernels/devices.h"
@@ -115,6 +116,7 @@ BufferRef nonzero(const Node& node) {
 
 void run_opaque(Node& node) {
   if (node.op == Op::code || node.op == Op::code_result) return run_code(node);
+  if (node.op == Op::routine || node.op == Op::routine_result) return run_routine(node);
   if (node.op == Op::put) {
     store(node, put(node));
   } else {
@@ -125,6 +127,7 @@ void run_opaque(Node& node) {
 
 KernelReport report_opaque(const Node& node) {
   if (node.op == Op::code) return report_code(node);
+  if (node.op == Op::routine) return report_routine(node);
   KernelReport report;
   report.schedule = "opaque";
   report.ops = {std::string(name(node.op))};

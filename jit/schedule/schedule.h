@@ -78,6 +78,10 @@ std::vector<AxisSet> reader_loops(const Phase& phase);
 void order_loops(Schedule& schedule);
 void place_tiles(Schedule& schedule, const Target& target);
 
+// The store that fills the elements between those of this one, such as the other part of a complex
+// array, or kNone.
+int interleaving_store(const Phase& phase, int store, int vector_axis);
+
 // How an access moves along the vector axis.
 struct LaneAccess {
   enum class Kind : std::uint8_t { uniform, contiguous, reversed, strided, padded, irregular } kind;

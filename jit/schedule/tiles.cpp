@@ -103,6 +103,21 @@ bool can_share(const Schedule& schedule, const Tile& tile) {
 
 }  // namespace
 
+int interleaving_store(const Phase& phase, int store, int vector_axis) {
+  const Instruction& own = phase[store];
+  const LaneAccess lanes = lane_access(phase.space, own.index, vector_axis);
+  if (lanes.kind != LaneAccess::Kind::strided || !lanes.stride.is(2)) return kNone;
+  for (int id = 0; id < phase.size(); ++id) {
+    const Instruction& other = phase[id];
+    if (!other.is_store() || other.source != own.source || other.index.terms != own.index.terms)
+      continue;
+    const Size gap =
+        id > store ? other.index.offset - own.index.offset : own.index.offset - other.index.offset;
+    if (gap.is(1)) return id;
+  }
+  return kNone;
+}
+
 void place_tiles(Schedule& schedule, const Target& target) {
   const Phase& phase = schedule.phase;
   for (int id = 0; id < phase.size(); ++id) {
@@ -111,6 +126,12 @@ void place_tiles(Schedule& schedule, const Target& target) {
     const int vector_axis = schedule.vector_axis_of(access.axes);
     const LaneAccess lanes = lane_access(phase.space, access.index, vector_axis);
     if (lanes.kind != LaneAccess::Kind::strided) continue;
+
+    // Compiled code shuffles these in registers.
+    if (!target.is_interpreted && !target.is_cuda && lanes.stride.is(2) &&
+        (!access.is_store() || interleaving_store(phase, id, vector_axis) != kNone)) {
+      continue;
+    }
 
     const Tile tile = tile_for(access, vector_axis, lanes.stride);
     std::optional<Placement> placement = along_column_axis(schedule, tile);

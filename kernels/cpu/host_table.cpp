@@ -8,11 +8,18 @@ namespace brazen::cpu {
 
 namespace {
 
+// std::lgamma writes a global variable.
+double log_gamma(double x) {
+  int sign = 0;
+  return lgamma_r(x, &sign);
+}
+
 constexpr prelude::HostTable kTable{
     .sin = [](double x) { return std::sin(x); },
     .cos = [](double x) { return std::cos(x); },
     .tan = [](double x) { return std::tan(x); },
     .fmod = [](double x, double y) { return std::fmod(x, y); },
+    .lgamma = log_gamma,
     .transpose = transpose,
 };
 

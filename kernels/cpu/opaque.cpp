@@ -33,11 +33,25 @@ void for_each_strip(std::int64_t rows, std::int64_t length, int threads, const B
   });
 }
 
+// Unlike std::complex, it multiplies as the element-wise op does.
+template <class F>
+struct Complex {
+  F real;
+  F imag;
+
+  Complex operator+(Complex other) const { return {real + other.real, imag + other.imag}; }
+  Complex operator*(Complex other) const {
+    return {real * other.real - imag * other.imag, real * other.imag + imag * other.real};
+  }
+};
+
 // Integers are unsigned, so that they wrap, and half types are only moved.
 template <class Body>
 void with_element(DType dtype, const Body& body) {
   if (dtype == DType::float32) return body(float{});
   if (dtype == DType::float64) return body(double{});
+  if (dtype == DType::complex64) return body(Complex<float>{});
+  if (dtype == DType::complex128) return body(Complex<double>{});
   if (item_size(dtype) == 1) return body(std::uint8_t{});
   if (item_size(dtype) == 2) return body(std::uint16_t{});
   return item_size(dtype) == 4 ? body(std::uint32_t{}) : body(std::uint64_t{});
@@ -73,7 +87,7 @@ void scan_with(T* result, const T* values, const ScanLayout& layout, Combine com
   const std::int64_t length = layout.length;
   const std::int64_t inner = layout.inner;
   // Narrow integers would be promoted to int, whose product can overflow.
-  using Wide = std::common_type_t<T, unsigned>;
+  using Wide = std::conditional_t<sizeof(T) < sizeof(unsigned), unsigned, T>;
   const auto scan_strip = [=](std::int64_t outer, std::int64_t first, std::int64_t end) {
     const T* from = values + outer * length * inner;
     T* to = result + outer * length * inner;

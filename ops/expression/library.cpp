@@ -42,7 +42,6 @@ constexpr auto kFunctions = std::to_array<Row>({
     {"signbit", 1, "copysign(F(1), a) < 0"},
     {"cbrt", 1},
     {"erfc", 1},
-    {"lgamma", 1},
     {"tgamma", 1},
     {"nextafter", 2},
     {"remainder", 2},

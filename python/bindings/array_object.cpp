@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "ops/complex.h"
+#include "ops/recording.h"
 #include "ops/views.h"
 #include "python/bindings/conversions.h"
 
@@ -39,7 +41,17 @@ PyObject* get_view(PyObject* self, void* /*closure*/) {
   return recording([&] { return wrap(kView(array_of(self))); });
 }
 
-constinit std::array<PyGetSetDef, 8> properties = {{
+template <Array (*kPart)(const Operand&)>
+int set_part(PyObject* self, PyObject* values, void* /*closure*/) {
+  const auto body = [&] {
+    if (kPart == &imag && !is_complex(array_of(self).dtype()))
+      fail<TypeError>("a real array has no imaginary part to set");
+    return PyObject_SetItem(own(get_view<kPart>(self, nullptr)).get(), Py_Ellipsis, values);
+  };
+  return guarded(body, -1);
+}
+
+constinit std::array<PyGetSetDef, 10> properties = {{
     {"shape", get_shape, nullptr, "The extent of each axis.", nullptr},
     {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
     {"size", get_size, nullptr, "The number of elements.", nullptr},
@@ -47,10 +59,13 @@ constinit std::array<PyGetSetDef, 8> properties = {{
     {"device", get_device, nullptr, "Where it is computed: 'cpu' or 'cuda:N'.", nullptr},
     {"T", get_view<transpose>, nullptr, "A view with the axes in reverse order.", nullptr},
     {"mT", get_view<matrix_transpose>, nullptr, "A view with the last two axes swapped.", nullptr},
+    {"real", get_view<real>, set_part<real>, "A view of the real part.", nullptr},
+    {"imag", get_view<imag>, set_part<imag>, "A view of the imaginary part.", nullptr},
     {},
 }};
 
-constinit std::array<PyMethodDef, 2> methods = {{
+constinit std::array<PyMethodDef, 3> methods = {{
+    {"__complex__", complex_method, METH_NOARGS, "__complex__($self)\n--\n\nThe only element."},
     {"item", item_method, METH_NOARGS, "item($self)\n--\n\nThe only element, as a Python scalar."},
     {},
 }};

@@ -60,6 +60,7 @@ PyType_Slot slot(int id, Target* target) {
 void add_operator_slots(std::vector<PyType_Slot>& slots);
 void add_subscript_slots(std::vector<PyType_Slot>& slots);
 void add_value_slots(std::vector<PyType_Slot>& slots);
+PyObject* complex_method(PyObject* self, PyObject* unused);
 PyObject* item_method(PyObject* self, PyObject* unused);
 
 }  // namespace brazen::python

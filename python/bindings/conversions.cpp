@@ -31,8 +31,8 @@ std::span<PyObject* const> items_of(const Reference& tuple) {
 Flags conversion_flags(Companions companions) {
   Flags adjusted = flags();
   const bool needs_float64 = std::ranges::any_of(companions, [](PyObject* companion) {
-    if (companion == nullptr || PyFloat_Check(companion) || PyLong_Check(companion)) return false;
-    if (is_array(companion)) return array_of(companion).dtype() == DType::float64;
+    if (companion == nullptr || is_number(companion)) return false;
+    if (is_array(companion)) return part_type(array_of(companion).dtype()) == DType::float64;
     return own(PyObject_CallOneArg(package.needs_float64, companion)).get() == Py_True;
   });
   if (needs_float64) adjusted.default_float = DType::float64;
@@ -83,6 +83,8 @@ void HeldOperand::convert(Companions companions) {
 Scalar HeldOperand::scalar() const {
   if (PyFloat_Check(object_)) return PyFloat_AS_DOUBLE(object_);
   if (PyBool_Check(object_)) return object_ == Py_True;
+  if (!PyLong_Check(object_))
+    return Scalar::complex(PyComplex_RealAsDouble(object_), PyComplex_ImagAsDouble(object_));
   int overflow = 0;
   const std::int64_t value = PyLong_AsLongLongAndOverflow(object_, &overflow);
   return overflow == 0 ? Scalar(value) : beyond_int64(object_, overflow);
@@ -91,7 +93,7 @@ Scalar HeldOperand::scalar() const {
 HeldOperand to_operand(PyObject* object, Companions companions) {
   HeldOperand operand(object, companions);
   if (!operand.is_supported()) {
-    fail<TypeError>("expected an array, a list or a real number, got {}", type_name(object));
+    fail<TypeError>("expected an array, a list or a number, got {}", type_name(object));
   }
   return operand;
 }
@@ -99,6 +101,7 @@ HeldOperand to_operand(PyObject* object, Companions companions) {
 Scalar to_scalar(PyObject* object) {
   const HeldOperand held = to_operand(object);
   const Operand operand = held;
+  if (is_complex(operand.dtype())) fail<TypeError>("expected a real number, got a complex one");
   if (operand.is_scalar()) return operand.scalar();
   if (operand.ndim() != 0) {
     fail<TypeError>("expected a number, got an array of shape {}", to_string(operand.shape()));
@@ -183,7 +186,16 @@ Reference to_tuple(const Shape& shape) {
   return tuple;
 }
 
+Reference to_tuple(std::span<const Array> arrays) {
+  Reference tuple = own(PyTuple_New(std::ssize(arrays)));
+  for (Py_ssize_t position = 0; const Array& array : arrays) {
+    PyTuple_SET_ITEM(tuple.get(), position++, wrap(array));
+  }
+  return tuple;
+}
+
 Reference to_python(const Scalar& scalar) {
+  if (scalar.is_complex()) return own(PyComplex_FromDoubles(scalar.real(), scalar.imag()));
   if (scalar.is_float()) return own(PyFloat_FromDouble(scalar.real()));
   if (scalar.is_bool()) return own(PyBool_FromLong(scalar.as<int>()));
   if (scalar.integer() < 0) return own(PyLong_FromLongLong(scalar.as<std::int64_t>()));

@@ -17,11 +17,16 @@ namespace brazen::python {
 // them is float64 or names a dtype, so that it is rounded at most once.
 using Companions = std::span<PyObject* const>;
 
+inline bool is_number(PyObject* object) {
+  return PyFloat_CheckExact(object) || PyLong_Check(object) || PyFloat_Check(object) ||
+         PyComplex_Check(object);
+}
+
 // Keeps alive whatever a Python object had to be converted to.
 class HeldOperand {
  public:
   HeldOperand(PyObject* object, Companions companions) : object_(object) {
-    if (!is_array(object) && !PyFloat_Check(object) && !PyLong_Check(object)) [[unlikely]] {
+    if (!is_array(object) && !is_number(object)) [[unlikely]] {
       convert(companions);
     }
   }
@@ -75,6 +80,7 @@ inline PyObject* dtype_object(DType dtype) {
   return PyTuple_GET_ITEM(package.dtypes, static_cast<int>(dtype));
 }
 Reference to_tuple(const Shape& shape);
+Reference to_tuple(std::span<const Array> arrays);
 Reference to_python(const Scalar& scalar);
 
 }  // namespace brazen::python

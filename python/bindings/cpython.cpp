@@ -14,6 +14,7 @@ bool is(const std::exception& error) {
 
 PyObject* python_type_of(const std::exception& error) {
   if (is<AxisError>(error)) return package.axis_error;
+  if (is<LinAlgError>(error)) return package.lin_alg_error;
   if (is<ValueError>(error)) return PyExc_ValueError;
   if (is<TypeError>(error)) return PyExc_TypeError;
   if (is<IndexError>(error)) return PyExc_IndexError;

@@ -57,6 +57,7 @@ struct Package {
   PyObject* as_indices = nullptr;     // anything -> an Array
   PyObject* needs_float64 = nullptr;  // an argument -> whether lists beside it are read as float64
   PyObject* axis_error = nullptr;
+  PyObject* lin_alg_error = nullptr;
   PyObject* compile_error = nullptr;
   PyObject* device_error = nullptr;
 };

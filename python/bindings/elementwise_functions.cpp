@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "ops/complex.h"
 #include "ops/elementwise.h"
 #include "ops/nn.h"
 #include "python/bindings/functions.h"
@@ -81,6 +82,16 @@ void define_elementwise_functions(PyObject* module) {
   define_table(module);
   define_casts(module);
   define_unary(module, "logical_not", logical_not);
+  define_unary(module, "conj", conj);
+  define(module, Placement::function,
+         {"real", "x", "A view of the real part.",
+          [](const Arguments& given) { return real(given[0].operand()); }});
+  define(module, Placement::function,
+         {"imag", "x", "A view of the imaginary part.",
+          [](const Arguments& given) { return imag(given[0].operand()); }});
+  define(module, Placement::function,
+         {"angle", "x", "The phase of each element, from -pi to pi.",
+          [](const Arguments& given) { return angle(given[0].operand()); }});
   define_unary(module, "positive", positive);
   define_unary(module, "square", square);
   define_unary(module, "reciprocal", reciprocal);

@@ -20,7 +20,7 @@ struct Function {
 };
 
 // CPython gives a method no closure, so each function needs an entry point of its own.
-constexpr std::size_t kMaxFunctions = 320;
+constexpr std::size_t kMaxFunctions = 768;
 constinit std::array<const Function*, kMaxFunctions> functions{};
 constinit std::size_t function_count = 0;
 
@@ -30,7 +30,9 @@ constinit std::size_t function_count = 0;
     const Arguments arguments(function.signature, function.is_method ? self : nullptr,
                               {values, static_cast<std::size_t>(count)}, keyword_names);
     const CallerScope caller(function.public_name);
-    return wrap(function.definition.record(arguments), function.definition.makes_container);
+    const Definition& definition = function.definition;
+    if (definition.record) return wrap(definition.record(arguments), definition.makes_container);
+    return to_tuple(definition.record_several(arguments)).release();
   });
 }
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "python/bindings/arguments.h"
 
@@ -18,6 +19,8 @@ struct Definition {
   std::string documentation;
   std::function<Array(const Arguments&)> record;
   bool makes_container = false;  // see ArrayObject
+  // In place of `record`, for a function that gives a tuple.
+  std::function<std::vector<Array>(const Arguments&)> record_several{};
 };
 
 // A function is also listed in the module's __all__, unless its name starts with an underscore.
@@ -47,5 +50,11 @@ void define_code_functions(PyObject* module);
 void define_profile_functions(PyObject* module);
 void define_expression_functions(PyObject* module);
 void define_meta_functions(PyObject* module);
+void define_linalg_functions(PyObject* module);
+void define_fft_functions(PyObject* module);
+void define_ordering_functions(PyObject* module);
+void define_statistics_functions(PyObject* module);
+void define_manipulation_functions(PyObject* module);
+void define_exchange_functions(PyObject* module);
 
 }  // namespace brazen::python

@@ -76,17 +76,26 @@ void pause_op() {
   saved_state = PyEval_SaveThread();
 }
 
+void let_go() {
+  on_long_work = nullptr;
+  saved_state = PyEval_SaveThread();
+}
+
+// When the lock is let go.
+enum class Release : std::uint8_t { at_once, if_long, within_op };
+
 // False if it was interrupted. No guard object takes the lock back, because that ends a daemon
 // thread at exit by unwinding, which a destructor would turn into an abort.
-bool attempt(const std::function<void()>& body, bool is_within_op, Interruption* watch) {
+bool attempt(const std::function<void()>& body, Release release, Interruption* watch) {
+  const bool is_within_op = release == Release::within_op;
   std::exception_ptr error;
   bool has_finished = false;
   is_in_blocking_work = true;
-  on_long_work = is_within_op ? pause_op : nullptr;
+  on_long_work = is_within_op ? pause_op : let_go;
   try {
     const InterruptScope scope(watch);
     throw_if_interrupted();
-    if (!is_within_op) saved_state = PyEval_SaveThread();
+    if (release == Release::at_once) let_go();
     body();
     has_finished = true;
   } catch (const Interrupted&) {  // NOLINT(bugprone-empty-catch)
@@ -108,9 +117,9 @@ bool attempt(const std::function<void()>& body, bool is_within_op, Interruption*
 
 // A program's own handler could write to the op's arrays, so it waits for the op's end.
 void run_within_op(const std::function<void()>& work) {
-  while (!attempt(work, true, watch_of_this_thread())) {
+  while (!attempt(work, Release::within_op, watch_of_this_thread())) {
     if (!has_default_handler()) {
-      attempt(work, true, nullptr);
+      attempt(work, Release::within_op, nullptr);
       return;
     }
     run_handlers();
@@ -128,7 +137,8 @@ void wait_for_ops(bool is_outermost) {
       return count != 0 ? !has_paused_op : has_paused_op || waiting_ops == 0;
     };
     waiting_ops += count;
-    const bool has_waited = attempt([&] { wait_until(is_over); }, false, watch_of_this_thread());
+    const bool has_waited =
+        attempt([&] { wait_until(is_over); }, Release::at_once, watch_of_this_thread());
     waiting_ops -= count;
     update_gate();
     if (!has_waited) run_handlers();
@@ -138,9 +148,10 @@ void wait_for_ops(bool is_outermost) {
 
 }  // namespace
 
-void run_unlocked(const std::function<void()>& body) {
+void run_unlocked(const std::function<void()>& body, bool may_be_brief) {
   if (is_in_blocking_work) return body();
-  while (!attempt(body, false, watch_of_this_thread())) run_handlers();
+  const Release release = may_be_brief ? Release::if_long : Release::at_once;
+  while (!attempt(body, release, watch_of_this_thread())) run_handlers();
 }
 
 void install_blocking_hooks() {

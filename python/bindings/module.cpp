@@ -106,16 +106,16 @@ void set_flags(const py::dict& values, bool for_thread) {
 py::list dtype_table() {
   py::list rows;
   for (const DTypeInfo& dtype : kDTypes) {
-    rows.append(py::make_tuple(dtype.name, "biuf"[static_cast<int>(dtype.kind)], dtype.bytes));
+    rows.append(py::make_tuple(dtype.name, "biufc"[static_cast<int>(dtype.kind)], dtype.bytes));
   }
   return rows;
 }
 
 py::handle promote(py::handle first, py::handle second) {
   const DType dtype = to_dtype(first.ptr());
-  const bool is_scalar = PyLong_Check(second.ptr()) || PyFloat_Check(second.ptr());
-  return dtype_object(is_scalar ? promote_types(dtype, to_scalar(second.ptr()))
-                                : promote_types(dtype, to_dtype(second.ptr())));
+  return dtype_object(is_number(second.ptr())
+                          ? promote_types(dtype, Operand(to_operand(second.ptr())).scalar())
+                          : promote_types(dtype, to_dtype(second.ptr())));
 }
 
 py::tuple float_limits(py::handle dtype) {
@@ -137,6 +137,7 @@ void install(const py::kwargs& parts) {
              .as_indices = keep("as_indices"),
              .needs_float64 = keep("needs_float64"),
              .axis_error = keep("axis_error"),
+             .lin_alg_error = keep("lin_alg_error"),
              .compile_error = keep("compile_error"),
              .device_error = keep("device_error")};
 }
@@ -172,6 +173,12 @@ void define_module(py::module_& module) {
   define_profile_functions(module.ptr());
   define_expression_functions(module.ptr());
   define_meta_functions(module.ptr());
+  define_linalg_functions(module.ptr());
+  define_fft_functions(module.ptr());
+  define_ordering_functions(module.ptr());
+  define_statistics_functions(module.ptr());
+  define_manipulation_functions(module.ptr());
+  define_exchange_functions(module.ptr());
 
   module.def("_install", install);
   module.def("_copy_from_numpy", copy_from_numpy);

@@ -18,7 +18,8 @@ Wait wait_keyword(PyObject* const* values, PyObject* names) {
 }
 
 void sync_released(const PendingArrays& pending, Wait wait) {
-  if (!pending.empty()) without_interpreter_lock([&] { pending.sync(wait); });
+  if (!pending.empty())
+    without_interpreter_lock([&] { pending.sync(wait); }, /*may_be_brief=*/true);
 }
 
 void add_array(PendingArrays& pending, PyObject* object) {
@@ -64,7 +65,8 @@ PendingArrays pending_among(std::span<PyObject* const> objects) {
 void fetch_released(const Array& array) {
   const Node& node = *array.node();
   if (node.is_stored() && !node.value->device().is_cuda()) return;
-  without_interpreter_lock([&] { host_values(array); });
+  without_interpreter_lock([&] { host_values(array); },
+                           /*may_be_brief=*/!node.device.is_cuda() && !node.is_stored());
 }
 
 void define_sync_functions(PyObject* module) {

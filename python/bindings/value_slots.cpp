@@ -64,6 +64,13 @@ PyObject* item_method(PyObject* self, PyObject* /*unused*/) {
   return guarded([&] { return only_element<ValueError>(self, "item").release(); });
 }
 
+PyObject* complex_method(PyObject* self, PyObject* /*unused*/) {
+  return guarded([&] {
+    return PyObject_CallOneArg(reinterpret_cast<PyObject*>(&PyComplex_Type),
+                               only_element<TypeError>(self, "complex()").get());
+  });
+}
+
 void add_value_slots(std::vector<PyType_Slot>& slots) {
   slots.push_back(slot(Py_nb_bool, to_bool));
   slots.push_back(slot(Py_nb_int, to_int));

@@ -22,6 +22,7 @@ from brazen._dtypes import result_type as result_type
 from brazen._errors import AxisError as AxisError
 from brazen._errors import CompileError as CompileError
 from brazen._errors import DeviceError as DeviceError
+from brazen._errors import LinAlgError as LinAlgError
 from brazen._expression import elementwise as elementwise
 from brazen._flags import flag_scope as flag_scope
 from brazen._flags import flags as flags
@@ -72,6 +73,8 @@ float16 = _dtypes.DTYPES["float16"]
 bfloat16 = _dtypes.DTYPES["bfloat16"]
 float32 = _dtypes.DTYPES["float32"]
 float64 = _dtypes.DTYPES["float64"]
+complex64 = _dtypes.DTYPES["complex64"]
+complex128 = _dtypes.DTYPES["complex128"]
 
 _core._install(
     dtypes=tuple(_dtypes.DTYPES.values()),
@@ -80,6 +83,7 @@ _core._install(
     as_indices=_numpy.as_indices,
     needs_float64=_numpy.needs_float64,
     axis_error=AxisError,
+    lin_alg_error=LinAlgError,
     compile_error=CompileError,
     device_error=DeviceError,
 )

@@ -18,7 +18,7 @@ class DType:
 
     def __init__(self, name: str, kind: str, itemsize: int) -> None:
         self.name = name
-        self.kind = kind  # as in NumPy: "b", "i", "u" or "f"
+        self.kind = kind  # as in NumPy: "b", "i", "u", "f" or "c"
         self.itemsize = itemsize
 
     @property
@@ -32,7 +32,7 @@ class DType:
         return array(values, self)
 
     def __eq__(self, other: object) -> bool:
-        if other is bool or other is int or other is float:
+        if other is bool or other is int or other is float or other is complex:
             other = as_dtype(other).name
         elif isinstance(other, type) and issubclass(other, np.generic):
             other = other.__name__
@@ -57,11 +57,13 @@ DTYPES = {name: DType(name, kind, itemsize) for name, kind, itemsize in _core._d
 
 
 def as_dtype(spelling: Any) -> DType:
-    """The dtype for one of brazen's, a name, one of NumPy's, or bool, int or float."""
+    """The dtype for one of brazen's, a name, one of NumPy's, or a Python number type."""
     if isinstance(spelling, DType):
         return spelling
     if spelling is float or (isinstance(spelling, str) and spelling == "float"):
         return _core._promote(DTYPES["bool"], 0.0)
+    if spelling is complex or (isinstance(spelling, str) and spelling == "complex"):
+        return _core._promote(DTYPES["bool"], 0j)
     if isinstance(spelling, str) and spelling in DTYPES:
         return DTYPES[spelling]
     # NumPy would also read None, a scalar or anything with a dtype as a dtype.
@@ -80,12 +82,12 @@ def _dtype_of(source: Any) -> DType:
 def result_type(*arrays_and_dtypes: Any) -> DType:
     """The dtype that arrays, dtypes and weak scalars are promoted to."""
     given = [each.item() if isinstance(each, np.generic) else each for each in arrays_and_dtypes]
-    scalars = [each for each in given if isinstance(each, int | float)]
-    dtypes = [_dtype_of(each) for each in given if not isinstance(each, int | float)]
+    scalars = [each for each in given if isinstance(each, int | float | complex)]
+    dtypes = [_dtype_of(each) for each in given if not isinstance(each, int | float | complex)]
     if not dtypes:
         raise ValueError("result_type: needs at least one array or dtype")
     # Floats go first: they win over int64 and uint64, which would otherwise meet in float64.
-    dtypes.sort(key=lambda dtype: dtype.kind != "f")
+    dtypes.sort(key=lambda dtype: dtype.kind not in "fc")
     return reduce(_core._promote, [*dtypes[1:], *scalars], dtypes[0])
 
 
@@ -114,6 +116,8 @@ class IntegerInfo:
 def finfo(source: Any, /) -> FloatInfo:
     """The limits of a float dtype, or of an array's."""
     dtype = _dtype_of(source)
+    if dtype.kind == "c":
+        dtype = DTYPES[f"float{4 * dtype.itemsize}"]
     if dtype.kind != "f":
         raise ValueError(f"finfo: needs a float dtype, got {dtype}")
     epsilon, largest, smallest_normal = _core._float_limits(dtype)

@@ -1,8 +1,9 @@
 """The exceptions that are not Python's own."""
 
 from numpy.exceptions import AxisError
+from numpy.linalg import LinAlgError
 
-__all__ = ["AxisError", "CompileError", "DeviceError"]
+__all__ = ["AxisError", "CompileError", "DeviceError", "LinAlgError"]
 
 
 class CompileError(RuntimeError):

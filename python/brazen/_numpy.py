@@ -15,7 +15,7 @@ from brazen._core import Array
 from brazen._dtypes import DTYPES, DType, as_dtype
 
 _NESTING = (list, tuple, range)
-_NUMBERS = (int, float, np.bool, np.integer, np.floating)
+_NUMBERS = (int, float, complex, np.bool, np.number)
 _ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
 _BY_LAYOUT = {(d.kind, d.itemsize): d for d in DTYPES.values() if d.name != "bfloat16"}
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
@@ -54,16 +54,18 @@ def _from_untyped(
         _refuse_masked(kind)
         is_number = issubclass(kind, _NUMBERS) and not issubclass(kind, np.timedelta64)
         if not is_number and not _is_array_type(kind):
-            raise TypeError(f"asarray: elements must be real numbers, got {kind.__name__}")
+            raise TypeError(f"asarray: elements must be numbers, got {kind.__name__}")
     has_typed_scalars = dtype is None and any(issubclass(kind, np.generic) for kind in leaves)
     if has_typed_scalars or any(map(_is_array_type, leaves)):
         read_as = None  # typed data keeps its precision
     else:
+        if any(issubclass(kind, complex | np.complexfloating) for kind in leaves):
+            return np.asarray(values, np.complex128), dtype or as_dtype(complex)
         if dtype is None and (not leaves or any(issubclass(kind, float) for kind in leaves)):
             dtype = as_dtype(float)
         elif dtype is None:
             dtype = as_dtype(bool if leaves == {bool} else int)
-        read_as = np.dtype(np.float64) if dtype.kind == "f" else dtype.dtype
+        read_as = np.dtype(np.float64) if dtype.kind in "fc" else dtype.dtype
     try:
         return np.asarray(values, read_as), dtype
     except ValueError as error:
@@ -107,10 +109,10 @@ def _convert(values: Any, wanted: DType | None, copy: bool | None, *, obeys_amp:
         raise ValueError("asarray: these values must be copied, but copy is False")
     if isinstance(values, Array):
         return values.astype(wanted or values.dtype)
-    if isinstance(values, _NESTING) or type(values) in (bool, int, float):
+    if isinstance(values, _NESTING) or type(values) in (bool, int, float, complex):
         leaves = _leaf_types(values)
         copied = _copy_in(*_from_untyped(values, leaves, wanted), obeys_amp)
-        if Array in leaves and copied.dtype.kind == "f":  # The copy would have no history.
+        if Array in leaves and copied.dtype.kind in "fc":  # The copy would have no history.
             return _core.stack([asarray(each, copied.dtype) for each in values])
         return copied
     _refuse_masked(type(values))
@@ -124,9 +126,9 @@ def array(values: Any, /, dtype: Any = None) -> Array:
 
 def as_operand(value: Any) -> Any:
     """An array, a Python number, or NotImplemented for what is nothing like either."""
-    if isinstance(value, np.generic) and value.dtype.kind in "biuf":
-        return float(value.item()) if value.dtype.kind == "f" else value.item()
-    if isinstance(value, (*_NESTING, complex, np.number)) or _is_array_type(type(value)):
+    if isinstance(value, np.generic) and value.dtype.kind in "biufc":
+        return {"b": bool, "f": float, "c": complex}.get(value.dtype.kind, int)(value.item())
+    if isinstance(value, (*_NESTING, np.number)) or _is_array_type(type(value)):
         return _convert(value, None, None, obeys_amp=False)  # or `x == data` would be false
     return NotImplemented
 
@@ -136,7 +138,10 @@ def needs_float64(argument: Any) -> bool:
     if isinstance(argument, DType | np.dtype | type | str):
         return True
     is_array = _is_array_type(type(argument))
-    return is_array and DTYPES["float64"] == getattr(argument, "dtype", None)
+    return is_array and getattr(argument, "dtype", None) in (
+        DTYPES["float64"],
+        DTYPES["complex128"],
+    )
 
 
 def as_indices(values: Any) -> Array:

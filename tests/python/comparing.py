@@ -18,20 +18,22 @@ Case = tuple[object, bz.Array, Any]  # a label, the result and what it should be
 
 
 def assert_matches(actual: bz.Array, expected: Any, ulps: float = 0, label: object = "") -> None:
-    """The same shape, dtype and values. With no ulps allowed, zeros must agree in sign."""
+    """The same shape, dtype and values. With no ulps allowed, real zeros must agree in sign."""
     values, expected, message = np.asarray(actual), np.asarray(expected), str(label)
     assert (values.shape, values.dtype) == (expected.shape, expected.dtype), message
-    if expected.dtype.kind == "f" and ulps:
-        limits = np.finfo(expected.dtype)
+    if expected.dtype.kind in "fc" and ulps:
+        limits, wide = np.finfo(expected.dtype), np.result_type(expected, np.float64)
         np.testing.assert_allclose(
-            values.astype(np.float64),
-            expected.astype(np.float64),
+            values.astype(wide),
+            expected.astype(wide),
             rtol=ulps * float(limits.eps),
             atol=ulps * float(limits.smallest_subnormal),
             err_msg=message,
         )
         return
     np.testing.assert_array_equal(values, expected, err_msg=message)
+    if expected.dtype.kind == "c":
+        return
     zeros = expected == 0
     np.testing.assert_array_equal(np.signbit(values[zeros]), np.signbit(expected[zeros]), message)
 

@@ -40,10 +40,10 @@ CASES = [
     (lambda x: x.sum(1.0), TypeError, "expected an integer, got float"),
     (lambda x: x.argmax((0, 1)), TypeError, "expected an integer, got tuple"),
     # Dtypes
-    (lambda x: x.astype("complex64"), TypeError, "unsupported dtype 'complex64'"),
+    (lambda x: x.astype("clongdouble"), TypeError, "unsupported dtype 'clongdouble'"),
     (lambda x: x.float32() << 1, TypeError, "bitwise_left_shift: .* promote to float32"),
     (lambda x: x ^ x.uint64(), TypeError, "promote to float64"),
-    (lambda x: x * 1j, TypeError, "unsupported dtype complex128"),
+    (lambda x: x < 1j, TypeError, "complex64 is not supported"),
     (lambda x: x + "1", TypeError, "unsupported operand"),
     (lambda x: pow(x, 2, 3), TypeError, "unsupported operand"),
     (lambda x: bz.exp(None), TypeError, "got NoneType"),

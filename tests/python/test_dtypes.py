@@ -33,7 +33,7 @@ def test_python_types_are_the_default_dtypes() -> None:
 
 
 @pytest.mark.parametrize(
-    "spelling", ["complex64", complex, np.longdouble, "float33", object, str, 3, np.float32(1)]
+    "spelling", [np.clongdouble, np.longdouble, "float33", object, str, 3, np.float32(1)]
 )
 def test_unsupported_dtypes_are_refused(spelling: Any) -> None:
     with pytest.raises(TypeError, match=r"unsupported dtype.*use one of bool, int8"):

@@ -5,7 +5,7 @@
 
 namespace brazen::cpu {
 
-inline constexpr int kDTypeCount = kDTypes.size();
+inline constexpr int kDTypeCount = kRealDTypeCount;
 inline constexpr int kReductionCount = static_cast<int>(Op::argmin) - static_cast<int>(Op::sum) + 1;
 
 // Plain arrays: a member function of std::array could be linked from any instruction set's build.

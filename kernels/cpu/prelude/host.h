@@ -12,6 +12,7 @@ struct HostTable {
   f64 (*cos)(f64);
   f64 (*tan)(f64);
   f64 (*fmod)(f64, f64);
+  f64 (*lgamma)(f64);
 
   void (*transpose)(void* destination, i64 destination_stride, const void* source,
                     i64 source_stride, i64 rows, i64 columns, int element_bytes);

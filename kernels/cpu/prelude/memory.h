@@ -209,6 +209,26 @@ BRAZEN_INLINE Vec<T> load_strided(const T* p, i64 stride, int live) {
   return from_stored<T>(read_each(p, offset_of_lane, FirstLanes<kLanes>{}));
 }
 
+// The second vector overlaps the first by one element, so that it ends at the last one wanted.
+template <class V, int... Lane>
+BRAZEN_INLINE V read_alternate(const Element<V>* p, LaneList<Lane...> /*lanes*/) {
+  constexpr int kCount = kLanesOf<V>;
+  return __builtin_shufflevector(read<V>(p), read<V>(p + (kCount - 1)),
+                                 (2 * Lane + (2 * Lane >= kCount))...);
+}
+
+// p[0], p[2], p[4] and so on, such as one part of complex numbers.
+template <class T>
+BRAZEN_INLINE Vec<T> load_alternate(const T* p, int live) {
+  if constexpr (kIsLong<Stored<T>>) {
+    return load_strided(p, 2, live);
+  } else {
+    if (!takes_whole_path(live, kLanes)) return from_stored<T>(read_lanes<Stored<T>>(p, 2, live));
+    return from_stored<T>(
+        read_alternate<Stored<T>>(reinterpret_cast<const StoredLane<T>*>(p), FirstLanes<kLanes>{}));
+  }
+}
+
 // `offset_of_lane` is called for live lanes only. It can be a long index expression, so it is
 // compiled once, in a loop.
 template <class T, class F>
@@ -239,6 +259,44 @@ BRAZEN_INLINE void store_streaming(T* p, Vec<T> v, int live) {
     if (__builtin_expect(live == kLanes && aligned, 1)) return write_past_cache(p, bits);
   }
   write_first(p, bits, live);
+}
+
+// Lanes `kFirst` on of the two, by turns.
+template <int kFirst, class V, int... Lane>
+BRAZEN_INLINE V interleaved(V even, V odd, LaneList<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(even, odd, (kFirst + Lane / 2 + Lane % 2 * kLanesOf<V>)...);
+}
+
+template <bool kStreams, class V>
+BRAZEN_INLINE void write_pairs(void* p, V even, V odd) {
+  constexpr int kCount = kLanesOf<V>;
+  if constexpr (kIsLong<V>) {
+    const auto [even_low, even_high] = halves_of(even);
+    const auto [odd_low, odd_high] = halves_of(odd);
+    write_pairs<kStreams>(p, even_low, odd_low);
+    write_pairs<kStreams>(static_cast<V*>(p) + 1, even_high, odd_high);
+  } else {
+    const V low = interleaved<0>(even, odd, FirstLanes<kCount>{});
+    const V high = interleaved<kCount / 2>(even, odd, FirstLanes<kCount>{});
+    void* const next = static_cast<char*>(p) + sizeof(V);
+    if constexpr (kStreams && !kIsShort<V>) {
+      if (__builtin_expect(reinterpret_cast<u64>(p) % sizeof(V) == 0, 1)) {
+        write_past_cache(p, low);
+        return write_past_cache(next, high);
+      }
+    }
+    write(p, low);
+    write(next, high);
+  }
+}
+
+// p[0], p[2] and so on, and p[1], p[3] and so on.
+template <bool kStreams, class T>
+BRAZEN_INLINE void store_pairs(T* p, Vec<T> even, Vec<T> odd, int live) {
+  if (takes_whole_path(live, kLanes))
+    return write_pairs<kStreams>(p, to_stored<T>(even), to_stored<T>(odd));
+  store_strided(p, 2, even, live);
+  store_strided(p + 1, 2, odd, live);
 }
 
 BRAZEN_INLINE void stream_fence() {

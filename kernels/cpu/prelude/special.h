@@ -1,6 +1,7 @@
-// pow, erf and hypot.
+// pow, erf, lgamma and hypot.
 #pragma once
 
+#include "kernels/cpu/prelude/host.h"
 #include "kernels/cpu/prelude/logarithm.h"
 
 namespace brazen::prelude {
@@ -126,6 +127,13 @@ BRAZEN_INLINE V pow(V x, V y) {
   } else {
     return trim<V>(integer_pow(pad(x), pad(y)));
   }
+}
+
+// Lane by lane: it has two zeros between each pair of negative integers, and libm knows them all.
+template <class V>
+[[gnu::noinline]] V lgamma(V x) {
+  for (int lane = 0; lane < kLanesOf<V>; ++lane) x[lane] = Element<V>(brazen_host->lgamma(x[lane]));
+  return x;
 }
 
 // Above 1, the eighth root of 1 - erf is tame enough for a polynomial, and three squarings cost

@@ -6,6 +6,19 @@
 
 namespace brazen::prelude {
 
+template <class F>
+struct Complex {
+  F real;
+  F imag;
+
+  friend BRAZEN_INLINE Complex add(Complex a, Complex b) {
+    return {a.real + b.real, a.imag + b.imag};
+  }
+  friend BRAZEN_INLINE Complex multiply(Complex a, Complex b) {
+    return {a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real};
+  }
+};
+
 template <class T, bool kAdds>
 BRAZEN_INLINE void put_apart(i64 item, T* target, const T* values, const i64* offsets, i64 length,
                              i64 step) {

@@ -21,7 +21,7 @@ namespace brazen::prelude {
 // clang-format off
 using ::floor, ::ceil, ::trunc, ::sqrt, ::exp, ::exp2, ::expm1, ::sinh, ::cosh, ::tanh, ::log, ::log2,
     ::log10, ::log1p, ::asinh, ::atanh, ::sin, ::cos, ::asin, ::acos, ::atan, ::erf, ::copysign,
-    ::hypot, ::atan2;
+    ::hypot, ::atan2, ::lgamma;
 // clang-format on
 
 }  // namespace brazen::prelude
