@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <mutex>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/fork.h"
 #include "core/pool.h"
@@ -18,10 +19,25 @@ constinit Array::Handle* newest = nullptr;
 
 const bool kIsForkSafe = hold_across_fork<handle_lock>(LockRank::handles);
 
-// Says whether that was the last. Nobody can race with a sole owner, which so saves the write.
-inline bool drop_reference(std::atomic<std::uint32_t>& references) {
-  return references.load(std::memory_order_acquire) == 1 ||
-         references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+// Never destroyed, since arrays may outlive it at exit.
+std::unordered_set<Array::Handle*>& shared_handles() {
+  static auto* const handles = new std::unordered_set<Array::Handle*>;
+  return *handles;
+}
+
+// Says whether that was the last. Only shared_arrays can race with a sole owner, so any other saves
+// the write.
+inline bool drop_reference(Array::Handle& handle) {
+  return (handle.references.load(std::memory_order_acquire) == 1 && !handle.is_shared) ||
+         handle.references.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+// Fails if the last has gone.
+bool try_reference(Array::Handle& handle) {
+  std::uint32_t count = handle.references;
+  while (count != 0 && !handle.references.compare_exchange_weak(count, count + 1)) {
+  }
+  return count != 0;
 }
 
 void list_view(Array::Handle& view) {
@@ -67,7 +83,7 @@ Array Array::view_of(const Array& base, NodeRef node) {
 }
 
 void Array::release(Handle* handle) noexcept {
-  while (handle != nullptr && drop_reference(handle->references)) {
+  while (handle != nullptr && drop_reference(*handle)) {
     // These are released after the lock.
     NodeRef node;
     NodeRef before_stop;
@@ -79,6 +95,7 @@ void Array::release(Handle* handle) noexcept {
     before_stop = std::move(handle->before_stop);
     selection = std::move(handle->selection);
     if (base != nullptr && node) unlist_view(*handle);
+    if (handle->is_shared) shared_handles().erase(handle);
     if (handle->older != nullptr) handle->older->newer = handle->newer;
     (handle->newer != nullptr ? handle->newer->older : newest) = handle->older;
     handle->~Handle();
@@ -137,6 +154,24 @@ void Array::rebind(NodeRef node, NodeRef before_stop) const {
 void Array::defer(std::shared_ptr<const Selection> selection) const {
   const std::lock_guard guard(handle_lock);
   std::swap(handle_->selection, selection);
+}
+
+void Array::mark_shared() const {
+  const std::lock_guard guard(handle_lock);
+  shared_handles().insert(handle_);
+  if (!handle_->is_shared) handle_->is_shared = true;
+}
+
+std::vector<Array> Array::shared_arrays() {
+  std::vector<Array> arrays;
+  const std::lock_guard guard(handle_lock);
+  arrays.reserve(shared_handles().size());
+  for (Handle* handle : shared_handles()) {
+    if (!try_reference(*handle)) continue;
+    arrays.push_back(Array(handle));
+    --handle->references;
+  }
+  return arrays;
 }
 
 NodeRef Array::node_before_stop() const {

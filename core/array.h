@@ -75,6 +75,11 @@ class Array {
     }
   }
 
+  // Whether another library has the memory of its base too. See ops/sharing.h.
+  bool is_shared() const { return (is_view() ? handle_->base : handle_)->is_shared; }
+  void mark_shared() const;                   // for a base
+  static std::vector<Array> shared_arrays();  // the bases
+
   // Null unless the array came from a mask and has not been written since.
   const std::shared_ptr<const Selection>& selection() const { return handle_->selection; }
   // Whether node() would have to evaluate the mask.
@@ -90,6 +95,7 @@ class Array {
   struct Handle {
     std::atomic<std::uint32_t> references{1};  // Arrays and views
     bool is_stopped = false;
+    bool is_shared = false;
     NodeRef node;  // null in a deferred array, and in a view whose base has been written since
     NodeRef before_stop{};
     Handle* base = nullptr;  // the root that this is a view of, never itself a view

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "core/node.h"
 #include "core/pool.h"
@@ -45,5 +46,16 @@ bool history_would_want_copy(const Node& put);
 BufferRef take_for_overwriting(Node& writer, int slot = 0);
 // Undoes that, if the put has failed.
 void give_back_unwritten(Node& put, BufferRef value) noexcept;
+
+// The versions of memory that another library can change. See ops/sharing.h.
+struct SharedValue {
+  std::uint64_t birth;  // of its node
+  BufferRef memory;
+};
+void store_shared(Node& node, BufferRef memory);
+std::vector<SharedValue> shared_values();
+// Ends that, between evaluations. Without a copy the node loses its values, which fails if it is
+// still held.
+bool replace_shared_value(std::uint64_t birth, BufferRef copy);
 
 }  // namespace brazen

@@ -1,6 +1,7 @@
 // The way into the JIT: give pending nodes their values, or say how that would be done.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -22,6 +23,9 @@ std::vector<NodeRef> find_burdened(std::span<const NodeRef> roots);
 
 // Plans as evaluate would, but compiles and runs nothing.
 Explanation explain(std::span<const NodeRef> roots);
+
+// Runs work that changes or copies what a kernel could be using. It must not evaluate.
+void between_evaluations(const std::function<void()>& work);
 
 // Forgets every plan and frees the kernels' scratch memory.
 void clear_plans();

@@ -7,6 +7,9 @@
 
 namespace brazen {
 
+// Gives a base another node, and keeps it stopped if gradients stop at it.
+void rebind_base(const Array& base, NodeRef node);
+
 // Makes the base of `target` what `next_version` makes of it and of the values.
 void write(const Recording& recording, const Array& target, Array values,
            const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version);
