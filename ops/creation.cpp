@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "ops/complex.h"
+#include "ops/index_arrays.h"
 #include "ops/nodes.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
@@ -100,14 +102,31 @@ Array arange(const Scalar& start, const Scalar& stop, const Scalar& step,
   return recording.finish(astype(float_range(start.real(), step.real(), length), result));
 }
 
-Array linspace(double start, double stop, std::int64_t count, std::optional<DType> dtype,
-               bool endpoint, Site site) {
-  const Recording recording("linspace", site);
+Array linspace(const Operand& start, const Operand& stop, std::int64_t count,
+               std::optional<DType> dtype, bool endpoint) {
+  const Recording recording("linspace", start.site());
   if (count < 0) fail<ValueError>("the number of points cannot be negative, got {}", count);
   const auto gaps = static_cast<double>(std::max<std::int64_t>(endpoint ? count - 1 : count, 1));
-  Array points = float_range(start, (stop - start) / gaps, count);
-  if (endpoint && count > 1) points = where(arange(count) == count - 1, stop, points);
-  const DType result = dtype.value_or(default_float());
+  const DType usual = float_type(result_type(start, stop));
+  const DType result = dtype.value_or(usual);
+  const Array position =
+      coordinates(count, 0, 1 + broadcast_shapes(start.shape(), stop.shape()).rank());
+  const auto between = [&](const Operand& first, const Operand& last) {
+    const auto wide = [](const Operand& x) { return astype(x, DType::float64); };
+    const Array points =
+        first.is_scalar() && last.is_scalar()
+            ? float_range(first.scalar().real(),
+                          (last.scalar().real() - first.scalar().real()) / gaps, count)
+            : wide(position) * ((wide(last) - wide(first)) / gaps) + wide(first);
+    return endpoint && count > 1 ? where(position == count - 1, last, points) : points;
+  };
+  if (is_complex(usual)) {
+    const Array first = astype(start, DType::complex128);
+    const Array last = astype(stop, DType::complex128);
+    return recording.finish(astype(
+        complex(between(real(first), real(last)), between(imag(first), imag(last))), result));
+  }
+  const Array points = between(start, stop);
   return recording.finish(astype(is_integer(result) ? floor(points) : points, result));
 }
 

@@ -29,8 +29,9 @@ inline Array arange(const Scalar& stop, std::optional<DType> dtype = {}, Site si
   return arange(0, stop, 1, dtype, site);
 }
 
-Array linspace(double start, double stop, std::int64_t count, std::optional<DType> dtype = {},
-               bool endpoint = true, Site site = Site::here());
+// The points lie along a new first axis, before those that the ends broadcast to.
+Array linspace(const Operand& start, const Operand& stop, std::int64_t count,
+               std::optional<DType> dtype = {}, bool endpoint = true);
 
 // Ones on a diagonal, counted upwards from the main one. Square unless `columns` is given.
 Array eye(std::int64_t rows, std::optional<std::int64_t> columns = {}, std::int64_t diagonal = 0,

@@ -1,6 +1,9 @@
 #include "ops/devices.h"
 
+#include <algorithm>
+
 #include "kernels/cuda/gpu.h"
+#include "kernels/cuda/libraries.h"
 #include "kernels/devices.h"
 #include "ops/recording.h"
 
@@ -13,6 +16,12 @@ bool has_cuda() try {
   return true;
 } catch (const DeviceError&) {
   return false;
+}
+
+int gpu_count() try {
+  return std::min(cuda::driver().device_count, DeviceId::kMaxGpus);
+} catch (const DeviceError&) {
+  return 0;
 }
 
 std::string device_name(DeviceId device) {

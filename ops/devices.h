@@ -15,6 +15,9 @@ void open_device(DeviceId device);
 // Whether the GPU of the flag device_id can be used.
 bool has_cuda();
 
+// How many GPUs the driver lists, or 0 without one. It opens none of them.
+int gpu_count();
+
 // Such as "NVIDIA H100 80GB HBM3".
 std::string device_name(DeviceId device);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/view.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
@@ -28,11 +29,48 @@ Shape resolve_extents(const Shape& shape, const Shape& source) {
   return resolved;
 }
 
+bool is_contiguous(const Array& x) {
+  Shape shape = x.base().shape();
+  Shape strides = dense_strides(shape);
+  for (const ViewStep* step : first_to_last(x.view_steps())) {
+    if (is_part(step->op)) return false;
+    strides = strides_after(*step, shape, strides).value();
+    shape = step->shape;
+  }
+  const Shape dense = dense_strides(shape);
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    if (shape[axis] != 1 && strides[axis] != dense[axis]) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 Array reshape(const Operand& x, const Shape& shape) {
   const Recording recording("reshape", x.site());
   return recording.finish_view(x, nodes::reshape(x.node(), resolve_extents(shape, x.shape())));
+}
+
+Array ravel(const Operand& x) {
+  const Recording recording("ravel", x.site());
+  NodeRef flat = nodes::flatten(x.node());
+  if (!x.is_scalar() && x.array().is_view() && !is_contiguous(x.array()))
+    return recording.finish(std::move(flat));
+  return recording.finish_view(x, std::move(flat));
+}
+
+Array flatten(const Operand& x, std::int64_t first, std::int64_t last) {
+  const Recording recording("flatten", x.site());
+  const Shape source = x.ndim() == 0 ? Shape{1} : x.shape();
+  const int from = checked_axis(first, source.rank());
+  const int to = checked_axis(last, source.rank());
+  if (from > to) fail<ValueError>("the first axis, {}, comes after the last, {}", first, last);
+  Shape shape;
+  for (int axis = 0; axis < source.rank(); ++axis) {
+    if (axis <= from || axis > to) shape.push_back(1);
+    shape[shape.rank() - 1] *= source[axis];
+  }
+  return recording.finish(nodes::reshape(x.node(), shape));
 }
 
 Array expand_dims(const Operand& x, const Axes& axes) {

@@ -12,6 +12,10 @@ namespace brazen {
 
 // One extent may be -1, and takes what is left.
 Array reshape(const Operand& x, const Shape& shape);
+// With one axis. As in NumPy, it is a view only if the elements are adjacent and in order.
+Array ravel(const Operand& x);
+// Never a view. The axes from `first` to `last` become one.
+Array flatten(const Operand& x, std::int64_t first = 0, std::int64_t last = -1);
 // `axes` are positions in the result.
 Array expand_dims(const Operand& x, const Axes& axes);
 // By default, every axis of extent 1.

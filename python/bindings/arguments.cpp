@@ -12,25 +12,32 @@ namespace brazen::python {
 namespace {
 
 // Jittor's and NumPy's spellings of the array API's keywords.
-constexpr std::array<std::pair<std::string_view, std::string_view>, 5> kAliases = {{
+constexpr auto kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"dim", "axis"},
     {"dims", "axis"},
+    {"dims", "axes"},
     {"keepdim", "keepdims"},
     {"ddof", "correction"},
     {"newshape", "shape"},
-}};
+    {"reps", "repetitions"},
+    {"shifts", "shift"},
+    {"diagonal", "k"},
+    {"a_min", "min"},
+    {"a_max", "max"},
+    {"min_v", "min"},
+    {"max_v", "max"},
+    {"N", "n_rows"},
+    {"M", "n_cols"},
+});
 
 std::size_t position_of(const Signature& signature, std::string_view keyword) {
-  std::string_view standard = keyword;
+  if (const auto position = signature.find(keyword)) return *position;
   for (const auto& [alias, meaning] : kAliases) {
-    if (keyword == alias) standard = meaning;
+    if (keyword != alias) continue;
+    if (const auto position = signature.find(meaning)) return *position;
   }
-  const auto found = std::find(signature.parameters.begin(), signature.parameters.end(), standard);
-  if (found == signature.parameters.end()) {
-    fail<TypeError>("{}: there is no parameter '{}'; the parameters are {}",
-                    signature.function_name, keyword, fmt::join(signature.parameters, ", "));
-  }
-  return found - signature.parameters.begin();
+  fail<TypeError>("{}: there is no parameter '{}'; the parameters are {}", signature.function_name,
+                  keyword, fmt::join(signature.parameters, ", "));
 }
 
 Reference pack(std::span<PyObject* const> items) {
@@ -52,16 +59,31 @@ Signature::Signature(std::string_view function_name, std::string_view text)
       keywords_only = true;
       continue;
     }
-    is_variadic = parameter.starts_with('*');
-    if (is_variadic) parameter.remove_prefix(1);
+    if (parameter.starts_with('*')) {
+      is_variadic = true;
+      parameter.remove_prefix(1);
+    }
     const std::size_t default_at = parameter.find('=');
     parameters.push_back(parameter.substr(0, default_at));
     if (default_at == std::string_view::npos && !is_variadic) ++required_count;
     if (!keywords_only) ++positional_count;
+    keywords_only |= is_variadic;
   }
   if (parameters.size() > Arguments::kMaxParameters) {
     fail<Error>("{} has more than kMaxParameters parameters", function_name);
   }
+}
+
+std::optional<std::size_t> Signature::find(std::string_view parameter) const {
+  const auto found = std::ranges::find(parameters, parameter);
+  if (found == parameters.end()) return std::nullopt;
+  return found - parameters.begin();
+}
+
+std::string_view Argument::text(std::string_view if_none) const {
+  if (is_none()) return if_none;
+  if (!PyUnicode_Check(object_)) fail<TypeError>("expected a string, got {}", type_name(object_));
+  return text_of(object_);
 }
 
 bool Argument::flag(bool if_absent) const {

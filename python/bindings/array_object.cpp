@@ -28,6 +28,15 @@ PyObject* get_size(PyObject* self, void* /*closure*/) {
   return guarded([&] { return PyLong_FromLongLong(array_of(self).size()); });
 }
 
+PyObject* get_itemsize(PyObject* self, void* /*closure*/) {
+  return guarded([&] { return PyLong_FromLong(item_size(array_of(self).dtype())); });
+}
+
+PyObject* get_nbytes(PyObject* self, void* /*closure*/) {
+  const Array& x = array_of(self);
+  return guarded([&] { return PyLong_FromLongLong(x.size() * item_size(x.dtype())); });
+}
+
 PyObject* get_dtype(PyObject* self, void* /*closure*/) {
   return guarded([&] { return Py_NewRef(dtype_object(array_of(self).dtype())); });
 }
@@ -51,10 +60,12 @@ int set_part(PyObject* self, PyObject* values, void* /*closure*/) {
   return guarded(body, -1);
 }
 
-constinit std::array<PyGetSetDef, 10> properties = {{
+constinit std::array<PyGetSetDef, 12> properties = {{
     {"shape", get_shape, nullptr, "The extent of each axis.", nullptr},
     {"ndim", get_ndim, nullptr, "The number of axes.", nullptr},
     {"size", get_size, nullptr, "The number of elements.", nullptr},
+    {"itemsize", get_itemsize, nullptr, "The bytes of one element.", nullptr},
+    {"nbytes", get_nbytes, nullptr, "The bytes of all elements, if they were stored.", nullptr},
     {"dtype", get_dtype, nullptr, "The type of the elements.", nullptr},
     {"device", get_device, nullptr, "Where it is computed: 'cpu' or 'cuda:N'.", nullptr},
     {"T", get_view<transpose>, nullptr, "A view with the axes in reverse order.", nullptr},

@@ -1,5 +1,6 @@
 #include "ops/creation.h"
 #include "ops/devices.h"
+#include "ops/grids.h"
 #include "ops/recording.h"
 #include "python/bindings/functions.h"
 
@@ -11,9 +12,16 @@ Array from_shape(const Arguments& given) {
   return kCreate(given[0].shape(), given[1].optional_dtype(), Site());
 }
 
+// What a `_like` function takes after: the array, or one of its dtype in the shape that is named.
+Array model(const Argument& x, const Argument& shape) {
+  const HeldOperand held = x.operand();
+  const Operand own = held;
+  return shape.is_none() ? Array(own.node()) : zeros(shape.shape(), own.dtype(), Site());
+}
+
 template <auto kCreate>
 Array from_array(const Arguments& given) {
-  return kCreate(given[0].operand(), given[1].optional_dtype());
+  return kCreate({model(given[0], given[2]), Site()}, given[1].optional_dtype());
 }
 
 Array record_full(const Arguments& given) {
@@ -21,7 +29,8 @@ Array record_full(const Arguments& given) {
 }
 
 Array record_full_like(const Arguments& given) {
-  return full_like(given[0].operand(), given[1].operand(), given[2].optional_dtype());
+  return full_like({model(given[0], given[3]), Site()}, given[1].operand(),
+                   given[2].optional_dtype());
 }
 
 Array record_arange(const Arguments& given) {
@@ -30,10 +39,26 @@ Array record_arange(const Arguments& given) {
                 given[2].is_none() ? 1 : given[2].scalar(), given[3].optional_dtype());
 }
 
+std::int64_t point_count(const Argument& num) { return num.is_absent() ? 50 : num.integer(); }
+
 Array record_linspace(const Arguments& given) {
-  return linspace(given[0].scalar().real(), given[1].scalar().real(),
-                  given[2].is_absent() ? 50 : given[2].integer(), given[3].optional_dtype(),
-                  given[4].flag(true));
+  return linspace(given[0].operand(), given[1].operand(), point_count(given[2]),
+                  given[4].optional_dtype(), given[3].flag(true));
+}
+
+Array record_logspace(const Arguments& given) {
+  return logspace(given[0].operand(), given[1].operand(), point_count(given[2]),
+                  given[4].is_absent() ? 10 : given[4].scalar().real(), given[5].optional_dtype(),
+                  given[3].flag(true));
+}
+
+Array record_geomspace(const Arguments& given) {
+  return geomspace(given[0].scalar().real(), given[1].scalar().real(), point_count(given[2]),
+                   given[4].optional_dtype(), given[3].flag(true));
+}
+
+Array record_identity(const Arguments& given) {
+  return eye(given[0].integer(), {}, 0, given[1].optional_dtype());
 }
 
 Array record_eye(const Arguments& given) {
@@ -41,35 +66,41 @@ Array record_eye(const Arguments& given) {
              given[2].optional_integer().value_or(0), given[3].optional_dtype());
 }
 
-Array record_to_device(const Arguments& given) {
-  PyObject* name = given[1].object();
-  if (!PyUnicode_Check(name)) {
-    fail<TypeError>("expected 'cpu', 'cuda' or 'cuda:N', got {}", type_name(name));
-  }
-  const DeviceId device = DeviceId::parse(text_of(name));
-  const Array x = array_of(given[0].object());
-  std::optional<Array> moved;
-  without_interpreter_lock([&] { moved = to_device(Operand(x, Site()), device); });
-  return *moved;
+PyObject* respond_to_to_device(const Arguments& given) {
+  if (!given[2].is_none()) fail<ValueError>("stream must be None: brazen orders its own copies");
+  return wrap(placed_on(array_of(given[0].object()), to_device_id(given[1].object())),
+              /*is_container=*/true);
 }
 
 }  // namespace
 
 void define_creation_functions(PyObject* module) {
   const std::initializer_list<Definition> definitions = {
-      {"zeros", "shape, dtype=None", "An array of zeros.", from_shape<zeros>},
-      {"ones", "shape, dtype=None", "An array of ones.", from_shape<ones>},
-      {"empty", "shape, dtype=None", "An array whose values do not matter.", from_shape<empty>},
-      {"full", "shape, fill_value, dtype=None", "An array filled with a value.", record_full},
-      {"zeros_like", "x, dtype=None", "Zeros in the shape of x.", from_array<zeros_like>},
-      {"ones_like", "x, dtype=None", "Ones in the shape of x.", from_array<ones_like>},
-      {"empty_like", "x, dtype=None", "Any values, in the shape of x.", from_array<empty_like>},
-      {"full_like", "x, fill_value, dtype=None", "A value, in the shape of x.", record_full_like},
-      {"arange", "start, stop=None, step=1, dtype=None",
+      {"zeros", "shape, dtype=None, *, device=None", "An array of zeros.", from_shape<zeros>},
+      {"ones", "shape, dtype=None, *, device=None", "An array of ones.", from_shape<ones>},
+      {"empty", "shape, dtype=None, *, device=None", "An array whose values do not matter.",
+       from_shape<empty>},
+      {"full", "shape, fill_value, dtype=None, *, device=None", "An array filled with a value.",
+       record_full},
+      {"zeros_like", "x, dtype=None, *, shape=None, device=None", "Zeros in the shape of x.",
+       from_array<zeros_like>},
+      {"ones_like", "x, dtype=None, *, shape=None, device=None", "Ones in the shape of x.",
+       from_array<ones_like>},
+      {"empty_like", "x, dtype=None, *, shape=None, device=None", "Any values, in the shape of x.",
+       from_array<empty_like>},
+      {"full_like", "x, fill_value, dtype=None, *, shape=None, device=None",
+       "A value, in the shape of x.", record_full_like},
+      {"arange", "start, stop=None, step=1, dtype=None, *, device=None",
        "start, start + step, ... short of stop. A lone argument is the stop.", record_arange},
-      {"linspace", "start, stop, num=50, *, dtype=None, endpoint=True",
-       "num evenly spaced values from start to stop.", record_linspace},
-      {"eye", "n_rows, n_cols=None, k=0, dtype=None",
+      {"_linspace", "start, stop, num, endpoint, dtype, device", "brazen.linspace.",
+       record_linspace},
+      {"logspace", "start, stop, num=50, endpoint=True, base=10.0, dtype=None, *, device=None",
+       "base to the powers that linspace gives.", record_logspace},
+      {"geomspace", "start, stop, num=50, endpoint=True, dtype=None, *, device=None",
+       "num values from start to stop, each the same multiple of the one before.",
+       record_geomspace},
+      {"identity", "n, dtype=None, *, device=None", "The n by n identity matrix.", record_identity},
+      {"eye", "n_rows, n_cols=None, k=0, dtype=None, *, device=None",
        "A matrix with ones on diagonal k and zeros elsewhere.", record_eye},
   };
   for (Definition definition : definitions) {
@@ -77,9 +108,16 @@ void define_creation_functions(PyObject* module) {
     define(module, Placement::function, definition);
   }
   define(module, Placement::method,
-         {"to_device", "x, device",
-          "The values on 'cpu', 'cuda' or 'cuda:N'. Ops that read them run there too.",
-          record_to_device, true});
+         {.name = "to_device",
+          .signature = "x, device, *, stream=None",
+          .documentation =
+              "The values on 'cpu', 'cuda' or 'cuda:N'. Ops that read them run there too.",
+          .respond = respond_to_to_device});
+  define(module, Placement::function,
+         {.name = "_gpu_count",
+          .signature = "",
+          .documentation = "How many GPUs the driver lists.",
+          .respond = [](const Arguments& /*given*/) { return PyLong_FromLong(gpu_count()); }});
 }
 
 }  // namespace brazen::python

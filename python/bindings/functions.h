@@ -17,14 +17,28 @@ struct Definition {
   std::string_view name;       // this and the next must be literals
   std::string_view signature;  // see Signature; a method's array is its first parameter
   std::string documentation;
-  std::function<Array(const Arguments&)> record;
+  std::function<Array(const Arguments&)> record{};
   bool makes_container = false;  // see ArrayObject
   // In place of `record`, for a function that gives a tuple.
   std::function<std::vector<Array>(const Arguments&)> record_several{};
+  // In place of `record`, for a function that may give anything else. It returns a new reference.
+  std::function<PyObject*(const Arguments&)> respond{};
+  bool makes_view = false;
 };
+
+// Two parameters are handled for every definition that has `record`. `device` says where the result
+// is made. `out` is an array that is assigned the result and returned in its place; a public
+// function has it whether or not its signature says so, unless it makes a container or a view.
 
 // A function is also listed in the module's __all__, unless its name starts with an underscore.
 void define(PyObject* module, Placement placement, const Definition& definition);
+
+// For "cpu", "cuda" or "cuda:N".
+DeviceId to_device_id(PyObject* name);
+// to_device, while other threads run.
+Array placed_on(const Array& x, DeviceId device);
+// The array that `out=` names. NumPy passes it in a tuple.
+PyObject* to_destination(PyObject* out);
 
 // For a function that does its own argument handling. `entry` must never be freed.
 void add_function(PyObject* module, PyMethodDef& entry);

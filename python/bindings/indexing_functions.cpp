@@ -1,12 +1,8 @@
-#include <pybind11/pybind11.h>
-
 #include "ops/assignment.h"
 #include "ops/cumulative.h"
 #include "ops/joining.h"
 #include "ops/recording.h"
 #include "python/bindings/functions.h"
-
-namespace py = pybind11;
 
 namespace brazen::python {
 namespace {
@@ -64,36 +60,17 @@ Array record_standard_scan(const Arguments& given) {
   return record_scan<kScan>(given);
 }
 
-py::tuple record_nonzero(py::handle x) {
-  const SiteScope scope(caller_site());
-  py::list coordinates;
-  for (const Array& along : nonzero(to_operand(x.ptr()))) {
-    coordinates.append(py::reinterpret_steal<py::object>(wrap(along)));
-  }
-  return coordinates;
+// These have no Python wrapper, whose parameter would give a temporary a name.
+PyObject* respond_to_add_at(const Arguments& given) {
+  add_at(own_array("add_at", given[0].object()), to_index_list(given[1].object()),
+         given[2].operand().assigned());
+  return Py_NewRef(Py_None);
 }
 
-// These two have no Python wrapper, whose parameter would give a temporary a name.
-PyObject* add_at_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
-                          PyObject* keyword_names) {
-  return recording([&] {
-    static const Signature kSignature("add_at", "x, indices, values");
-    const Arguments given(kSignature, nullptr, {values, values + count}, keyword_names);
-    add_at(own_array("add_at", given[0].object()), to_index_list(given[1].object()),
-           given[2].operand().assigned());
-    return Py_NewRef(Py_None);
-  });
-}
-
-PyObject* put_along_axis_function(PyObject* /*module*/, PyObject* const* values, Py_ssize_t count,
-                                  PyObject* keyword_names) {
-  return recording([&] {
-    static const Signature kSignature("put_along_axis", "x, indices, values, axis");
-    const Arguments given(kSignature, nullptr, {values, values + count}, keyword_names);
-    put_along_axis(own_array("put_along_axis", given[0].object()), to_indices(given[1].object()),
-                   given[2].operand().assigned(), given[3].integer());
-    return Py_NewRef(Py_None);
-  });
+PyObject* respond_to_put_along_axis(const Arguments& given) {
+  put_along_axis(own_array("put_along_axis", given[0].object()), to_indices(given[1].object()),
+                 given[2].operand().assigned(), given[3].integer());
+  return Py_NewRef(Py_None);
 }
 
 }  // namespace
@@ -123,20 +100,22 @@ void define_indexing_functions(PyObject* module) {
        "The running sum along the axis.", record_standard_scan<cumulative_sum>},
       {"cumulative_prod", "x, axis=None, dtype=None, *, include_initial=False",
        "The running product along the axis.", record_standard_scan<cumulative_prod>},
+      {.name = "_nonzero",
+       .signature = "x",
+       .documentation = "brazen.nonzero.",
+       .record_several = [](const Arguments& given) { return nonzero(given[0].operand()); }},
+      {.name = "add_at",
+       .signature = "x, indices, values",
+       .documentation =
+           "As x[indices] += values, but an index that repeats adds each of its values, in order.",
+       .respond = respond_to_add_at},
+      {.name = "put_along_axis",
+       .signature = "x, indices, values, axis",
+       .documentation = "Assign the values to x where take_along_axis would read.",
+       .respond = respond_to_put_along_axis},
   };
   for (const Definition& definition : both) define(module, Placement::both, definition);
   for (const Definition& definition : functions) define(module, Placement::function, definition);
-  static PyMethodDef add_entry =
-      fast_entry("add_at", add_at_function,
-                 "add_at(x, indices, values)\n--\n\nAs x[indices] += values, but an index that "
-                 "repeats adds each of its values, in order.");
-  static PyMethodDef put_entry =
-      fast_entry("put_along_axis", put_along_axis_function,
-                 "put_along_axis(x, indices, values, axis)\n--\n\nAssign the values to x where "
-                 "take_along_axis would read.");
-  add_function(module, add_entry);
-  add_function(module, put_entry);
-  py::reinterpret_borrow<py::module_>(module).def("_nonzero", record_nonzero);
 }
 
 }  // namespace brazen::python

@@ -34,6 +34,14 @@ PyObject* record_in_place(Op op, PyObject* self, PyObject* other) {
   });
 }
 
+PyObject* quotient_and_remainder(PyObject* left, PyObject* right) {
+  return guarded([&] {
+    Reference quotient = own(record_binary(Op::floor_divide, left, right));
+    if (quotient.get() == Py_NotImplemented) return quotient.release();
+    return PyTuple_Pack(2, quotient.get(), own(record_binary(Op::remainder, left, right)).get());
+  });
+}
+
 PyObject* matrix_product(PyObject* left, PyObject* right) {
   return recording([&] {
     const HeldOperand x(left, {&right, 1});
@@ -112,6 +120,7 @@ void add_operator_slots(std::vector<PyType_Slot>& slots) {
   add_binary<Op::bitwise_right_shift>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
   slots.push_back(slot(Py_nb_power, &without_modulus<binary<Op::pow>>));
   slots.push_back(slot(Py_nb_inplace_power, &without_modulus<in_place<Op::pow>>));
+  slots.push_back(slot(Py_nb_divmod, quotient_and_remainder));
   slots.push_back(slot(Py_nb_matrix_multiply, matrix_product));
   slots.push_back(slot(Py_nb_inplace_matrix_multiply, matrix_product_in_place));
   slots.push_back(slot(Py_nb_positive, &unary<positive>));

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <optional>
-#include <vector>
+#include <span>
 
-#include "ops/joining.h"
+#include "ops/elementwise.h"
+#include "ops/recording.h"
 #include "ops/views.h"
 #include "python/bindings/functions.h"
 
@@ -17,6 +17,67 @@ Array with_axes(const Arguments& given) {
 template <auto kView>
 Array with_shape(const Arguments& given) {
   return kView(given[0].operand(), given[1].shape());
+}
+
+// Whether the first axis is to vary fastest.
+bool is_column_major(const Argument& order) {
+  const std::string_view letter = order.text("C");
+  if (letter != "C" && letter != "F") fail<ValueError>("order is 'C' or 'F', got '{}'", letter);
+  return letter == "F";
+}
+
+// Without the other arguments as its companions, since a string among them would stand for a dtype.
+HeldOperand first_operand(const Arguments& given) { return to_operand(given[0].object()); }
+
+Array reshape_columns(const Operand& x, const Shape& shape) {
+  const Recording recording("reshape", x.site());
+  Shape reversed;
+  for (int axis = shape.rank(); axis-- > 0;) reversed.push_back(shape[axis]);
+  return recording.finish(transpose(reshape(transpose(x), reversed)));
+}
+
+Array record_reshape(const Arguments& given) {
+  const HeldOperand x = first_operand(given);
+  const Shape shape = given[1].shape();
+  Array result = is_column_major(given[2]) ? reshape_columns(x, shape) : reshape(x, shape);
+  if (given[3].is_none()) return result;
+  if (given[3].flag()) return astype(result, result.dtype());
+  const Operand source = x;
+  if (result.size() != 0 && (source.is_scalar() || !result.base().is_same(source.array().base()))) {
+    fail<ValueError>("no view of these elements has shape {}, and copy is False",
+                     to_string(result.shape()));
+  }
+  return result;
+}
+
+Array record_ravel(const Arguments& given) {
+  const HeldOperand x = first_operand(given);
+  return is_column_major(given[1]) ? ravel(transpose(x)) : ravel(x);
+}
+
+// NumPy's method takes an order first, and Jittor's an axis.
+Array record_flatten(const Arguments& given) {
+  const HeldOperand x = first_operand(given);
+  const bool has_axis = given[1].is_absent() || !PyUnicode_Check(given[1].object());
+  if (is_column_major(given[has_axis ? 3 : 1])) {
+    if (!given[2].is_absent() || has_axis != given[1].is_absent())
+      fail<ValueError>("order 'F' flattens every axis");
+    return flatten(transpose(x));
+  }
+  return flatten(x, has_axis ? given[1].optional_integer().value_or(0) : 0,
+                 given[2].optional_integer().value_or(-1));
+}
+
+// -1 keeps an extent.
+Array record_expand(const Arguments& given) {
+  const HeldOperand held = given[0].operand();
+  const Operand x = held;
+  Shape shape = given[1].shape();
+  for (int back = 1; back <= std::min(x.ndim(), shape.rank()); ++back) {
+    std::int64_t& extent = shape[shape.rank() - back];
+    if (extent == -1) extent = x.shape()[x.ndim() - back];
+  }
+  return broadcast_to(x, shape);
 }
 
 Array record_permute(const Arguments& given) {
@@ -43,29 +104,14 @@ Array record_moveaxis(const Arguments& given) {
   return moveaxis(given[0].operand(), Axes(given[1].shape()), Axes(given[2].shape()));
 }
 
-Array record_concat(const Arguments& given) {
-  return concat(to_arrays(given[0].object()), given[1].is_absent() ? std::optional<std::int64_t>(0)
-                                                                   : given[1].optional_integer());
-}
-
-Array record_stack(const Arguments& given) {
-  return stack(to_arrays(given[0].object()), given[1].is_absent() ? 0 : given[1].integer());
-}
-
-Array record_pad(const Arguments& given) {
-  const Shape before = given[1].shape();
-  const Shape after = given[2].shape();
-  std::vector<Padding> widths(std::min(before.rank(), after.rank()));
-  for (int axis = 0; axis < std::ssize(widths); ++axis) widths[axis] = {before[axis], after[axis]};
-  return pad(given[0].operand(), widths, given[3].operand());
-}
-
 }  // namespace
 
 void define_shape_functions(PyObject* module) {
+  constexpr const char* kReshapeHelp =
+      "x in another shape; one extent may be -1. A view if there is one, unless copy says which.";
   const std::initializer_list<Definition> both = {
-      {"reshape", "x, *shape", "A view in another shape; one extent may be -1.",
-       with_shape<reshape>},
+      {"ravel", "x, order='C'", "The elements along one axis; a view if they are contiguous.",
+       record_ravel},
       {"broadcast_to", "x, shape", "A view repeated to fill the shape.", with_shape<broadcast_to>},
       {"expand_dims", "x, axis=0", "A view with new axes of extent 1.", record_expand_dims},
       {"squeeze", "x, axis=None", "A view without these axes of extent 1.", with_axes<squeeze>},
@@ -74,25 +120,33 @@ void define_shape_functions(PyObject* module) {
        "A view with the axes reversed, or in the order given. transpose(i, j) swaps two axes.",
        record_transpose},
       {"swapaxes", "x, axis1, axis2", "A view with two axes swapped.", record_swapaxes},
+      {"permute", "x, *axes", "The same as permute_dims.", record_permute},
+      {"unsqueeze", "x, axis", "The same as expand_dims.", record_expand_dims},
+      {"expand", "x, *shape", "As broadcast_to, but -1 keeps an extent.", record_expand},
   };
   const std::initializer_list<Definition> functions = {
       {"permute_dims", "x, axes", "A view with the axes in the order given.", record_permute},
       {"moveaxis", "x, source, destination", "A view with some axes moved.", record_moveaxis},
       {"matrix_transpose", "x", "A view with the last two axes swapped.",
        [](const Arguments& given) { return matrix_transpose(given[0].operand()); }},
-      {"concat", "arrays, axis=0", "The arrays joined along an axis, or flattened if it is None.",
-       record_concat},
-      {"stack", "arrays, axis=0", "The arrays joined along a new axis.", record_stack},
-      {"_pad", "x, before, after, value", "brazen.pad, with widths for every axis.", record_pad},
+      {"reshape", "x, shape, order='C', *, copy=None", kReshapeHelp, record_reshape},
   };
-  const std::initializer_list<Definition> jittor_methods = {
+  const std::initializer_list<Definition> methods = {
+      {"reshape", "x, *shape, order='C', copy=None", kReshapeHelp, record_reshape},
       {"view", "x, *shape", "The same as reshape.", with_shape<reshape>},
-      {"permute", "x, *axes", "The same as permute_dims.", record_permute},
-      {"unsqueeze", "x, axis", "The same as expand_dims.", record_expand_dims},
   };
-  for (const Definition& definition : both) define(module, Placement::both, definition);
-  for (const Definition& definition : functions) define(module, Placement::function, definition);
-  for (const Definition& definition : jittor_methods) define(module, Placement::method, definition);
+  const auto define_views = [module](Placement placement, std::span<const Definition> views) {
+    for (Definition definition : views) {
+      definition.makes_view = true;
+      define(module, placement, definition);
+    }
+  };
+  define_views(Placement::both, both);
+  define_views(Placement::function, functions);
+  define_views(Placement::method, methods);
+  define(module, Placement::both,
+         {"flatten", "x, start_dim=0, end_dim=-1, *, order='C'",
+          "A copy in which these axes, by default all, are one.", record_flatten, true});
 }
 
 }  // namespace brazen::python

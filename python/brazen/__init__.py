@@ -8,16 +8,31 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
-from brazen import _code, _core, _devices, _dtypes, _exiting, _methods, _numpy
+from brazen import (
+    _code,
+    _core,
+    _devices,
+    _dtypes,
+    _exiting,
+    _inspection,
+    _methods,
+    _numpy,
+    _spelled_methods,
+)
 from brazen import compiler as compiler
+from brazen import ma as ma
 from brazen import nn as nn
 from brazen import quant as quant
+from brazen._aliases import *  # noqa: F403
 from brazen._core import *  # noqa: F403 - the op table decides these names
 from brazen._core import __version__ as __version__
 from brazen._devices import device_name as device_name
 from brazen._dtypes import DType as DType
+from brazen._dtypes import can_cast as can_cast
 from brazen._dtypes import finfo as finfo
 from brazen._dtypes import iinfo as iinfo
+from brazen._dtypes import isdtype as isdtype
+from brazen._dtypes import issubdtype as issubdtype
 from brazen._dtypes import result_type as result_type
 from brazen._errors import AxisError as AxisError
 from brazen._errors import CompileError as CompileError
@@ -29,6 +44,7 @@ from brazen._flags import flags as flags
 from brazen._function import Function as Function
 from brazen._gradients import grad as grad
 from brazen._gradients import no_grad as no_grad
+from brazen._grids import *  # noqa: F403
 from brazen._manipulation import broadcast_arrays as broadcast_arrays
 from brazen._manipulation import broadcast_shapes as broadcast_shapes
 from brazen._manipulation import einsum as einsum
@@ -57,6 +73,10 @@ from brazen._runtime import explain as explain
 from brazen._runtime import reset_peak_bytes as reset_peak_bytes
 from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
+from brazen._spellings import *  # noqa: F403
+
+__array_api_version__ = _inspection.VERSIONS[-1]
+__array_namespace_info__ = _inspection.Info
 
 newaxis = None
 
@@ -88,6 +108,7 @@ _core._install(
     device_error=DeviceError,
 )
 _methods.install()
+_spelled_methods.install()
 _code.install()
 _exiting.install()
 _devices.offer_package_folders()

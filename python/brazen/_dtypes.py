@@ -91,6 +91,54 @@ def result_type(*arrays_and_dtypes: Any) -> DType:
     return reduce(_core._promote, [*dtypes[1:], *scalars], dtypes[0])
 
 
+_KINDS = {
+    "bool": "b",
+    "signed integer": "i",
+    "unsigned integer": "u",
+    "integral": "iu",
+    "real floating": "f",
+    "complex floating": "c",
+    "numeric": "iufc",
+}
+
+
+def _is_of_kind(dtype: DType, kind: Any) -> bool:
+    if not isinstance(kind, str):
+        return dtype is as_dtype(kind)
+    if kind not in _KINDS:
+        kinds = ", ".join(map(repr, _KINDS))
+        raise ValueError(f"isdtype: there is no kind {kind!r}; use a dtype or one of {kinds}")
+    return dtype.kind in _KINDS[kind]
+
+
+def isdtype(dtype: Any, kind: Any) -> bool:
+    """Whether a dtype is of a kind such as "integral", is another dtype, or is any of a tuple."""
+    own = as_dtype(dtype)
+    if not isinstance(kind, tuple):
+        return _is_of_kind(own, kind)
+    return sum(_is_of_kind(own, each) for each in kind) > 0
+
+
+def issubdtype(dtype: Any, category: Any, /) -> bool:
+    """Whether a dtype is another, or is within a category such as brazen.floating."""
+    if isinstance(dtype, DType) and dtype.name == "bfloat16":  # which NumPy lacks
+        return dtype == category or category in np.floating.__mro__
+    return DTYPES["bfloat16"] is not category and bool(np.issubdtype(dtype, category))
+
+
+def can_cast(from_: Any, to: Any, /, casting: Any = "safe") -> bool:
+    """Whether a dtype, or an array's, casts to another with no loss, or by NumPy's other rules."""
+    source, target = _dtype_of(from_), as_dtype(to)
+    if source is target:
+        return True
+    # NumPy lacks bfloat16, which goes where float32 does and holds the integers that float16 does.
+    if "bfloat16" in (source.name, target.name) and casting in ("no", "equiv"):
+        return False
+    if target.name == "bfloat16":
+        return bool(np.can_cast("float32" if source.kind == "f" else source, "float16", casting))
+    return bool(np.can_cast("float32" if source.name == "bfloat16" else source, target, casting))
+
+
 @dataclass(frozen=True)
 class FloatInfo:
     """The limits of a float dtype."""
@@ -101,6 +149,16 @@ class FloatInfo:
     min: float
     smallest_normal: float
     dtype: DType
+
+    @property
+    def tiny(self) -> float:
+        """NumPy's other name for smallest_normal."""
+        return self.smallest_normal
+
+    @property
+    def smallest_subnormal(self) -> float:
+        """The smallest positive value."""
+        return self.smallest_normal * self.eps
 
 
 @dataclass(frozen=True)

@@ -36,19 +36,33 @@ def nonzero(x: Any, /) -> tuple[Array, ...]:
     return _core._nonzero(x)
 
 
-def pad(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
-    """x inside a border of one value.
-
-    pad_width is one width, one (before, after) pair, or such a pair for each axis.
-    """
-    if mode != "constant":
-        raise NotImplementedError(f"pad: the only mode is 'constant', got {mode!r}")
-    source = asarray(x)
+def _pairs(values: Any, x: Array, what: str) -> list[list[Any]]:
+    """What goes before each axis, and what goes after."""
+    if type(values) is int:
+        return [[values] * x.ndim] * 2
     try:
-        before, after = np.broadcast_to(pad_width, (source.ndim, 2)).T.tolist()
+        pairs: list[list[Any]] = np.broadcast_to(values, (x.ndim, 2)).T.tolist()
     except ValueError:
         raise ValueError(
-            f"pad: for shape {source.shape}, give one width, one (before, after) pair or "
-            f"{source.ndim} pairs; got {pad_width!r}"
+            f"pad: for shape {x.shape}, give one {what}, one (before, after) pair or "
+            f"{x.ndim} pairs; got {values!r}"
         ) from None
-    return _core._pad(source, before, after, constant_values)
+    return pairs
+
+
+def pad(x: Any, pad_width: Any, mode: str = "constant", *, constant_values: Any = 0) -> Array:
+    """x inside a border. mode is "constant", "edge", "reflect", "symmetric" or "wrap".
+
+    pad_width is one width, one (before, after) pair, or such a pair for each axis, and
+    constant_values takes the same forms.
+    """
+    padded = asarray(x)
+    before, after = _pairs(pad_width, padded, "width")
+    if mode != "constant" or not np.iterable(constant_values):
+        return _core._pad(padded, before, after, constant_values, mode)
+    leading, trailing = _pairs(constant_values, padded, "value")
+    none = [0] * padded.ndim
+    for axis, only in enumerate(np.identity(padded.ndim, int)):
+        padded = _core._pad(padded, only * before, none, leading[axis])
+        padded = _core._pad(padded, none, only * after, trailing[axis])
+    return padded

@@ -1,0 +1,253 @@
+"""NumPy's everyday functions that are other ways to call the standard's."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
+
+from brazen import _core
+from brazen._core import Array
+from brazen._dtypes import can_cast, result_type
+from brazen._numpy import as_indices, asarray
+
+__all__ = [
+    "append",
+    "apply_along_axis",
+    "argwhere",
+    "asanyarray",
+    "ascontiguousarray",
+    "compress",
+    "copy",
+    "copyto",
+    "delete",
+    "divmod",
+    "dsplit",
+    "flatnonzero",
+    "fliplr",
+    "flipud",
+    "hsplit",
+    "insert",
+    "iscomplexobj",
+    "isrealobj",
+    "isscalar",
+    "ndim",
+    "rot90",
+    "select",
+    "shape",
+    "size",
+    "split",
+    "vsplit",
+]
+
+
+def shape(x: Any) -> tuple[int, ...]:
+    """The extent of each axis."""
+    return x.shape if isinstance(x, Array) else np.shape(x)
+
+
+def ndim(x: Any) -> int:
+    """The number of axes."""
+    return len(shape(x))
+
+
+def size(x: Any, axis: int | None = None) -> int:
+    """The number of elements, in all or along an axis."""
+    if axis is not None:
+        return shape(x)[normalize_axis_index(axis, ndim(x))]
+    return x.size if isinstance(x, Array) else np.size(x)
+
+
+def isscalar(x: Any) -> bool:
+    """Whether x is a scalar, or a 0-d array, which stands for NumPy's scalars here."""
+    return x.ndim == 0 if isinstance(x, Array) else np.isscalar(x)
+
+
+def iscomplexobj(x: Any) -> bool:
+    """Whether the dtype is complex, whatever the values."""
+    return x.dtype.kind == "c" if isinstance(x, Array) else np.iscomplexobj(x)
+
+
+def isrealobj(x: Any) -> bool:
+    """Whether the dtype is not complex."""
+    return not iscomplexobj(x)
+
+
+def asanyarray(x: Any, dtype: Any = None) -> Array:
+    """The same as asarray."""
+    return asarray(x, dtype)
+
+
+def ascontiguousarray(x: Any, dtype: Any = None) -> Array:
+    """As asarray, with at least one axis, and a copy of a view that is not contiguous."""
+    source = _core.atleast_1d(asarray(x, dtype))
+    return source.ravel().reshape(source.shape)
+
+
+def copy(x: Any, order: str = "K") -> Array:
+    """An array with the same values, which later writes to x do not change."""
+    return asarray(x, copy=True)
+
+
+def copyto(dst: Array, src: Any, casting: str = "same_kind", where: Any = True) -> None:
+    """Assign src to dst, where the mask is set."""
+    if not isinstance(dst, Array):
+        raise TypeError(f"copyto: dst must be a brazen array, got {type(dst).__name__}")
+    is_weak = isinstance(src, int | float | complex | np.generic)
+    own = result_type(dst, src) if is_weak else asarray(src).dtype
+    if not can_cast(own, dst.dtype, casting):
+        raise TypeError(f"copyto: {own} cannot be cast to {dst.dtype} under {casting} casting")
+    dst[...] = src if where is True else _core.where(where, asarray(src, dst.dtype), dst)
+
+
+def divmod(x1: Any, x2: Any, /) -> tuple[Array, Array]:
+    """floor_divide and remainder."""
+    return _core.floor_divide(x1, x2), _core.remainder(x1, x2)
+
+
+def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Array:
+    """For each element, the choice of the first condition that holds, or the default."""
+    if len(condlist) != len(choicelist) or len(condlist) == 0:
+        raise ValueError("select: needs at least one condition, and a choice for each")
+    choices = [each if np.isscalar(each) else asarray(each) for each in (*choicelist, default)]
+    dtype = result_type(bool, *choices)
+    chosen = asarray(default, dtype)
+    for condition, choice in zip(condlist[::-1], choices[-2::-1], strict=True):
+        chosen = _core.where(condition, asarray(choice, dtype), chosen)
+    return chosen
+
+
+def argwhere(x: Any) -> Array:
+    """A row of coordinates for each element that is not zero. It evaluates x."""
+    source = asarray(x)
+    rows = _core.stack(_core._nonzero(_core.atleast_1d(source)), 1)
+    return rows if source.ndim else rows[:, :0]
+
+
+def flatnonzero(x: Any) -> Array:
+    """The row-major positions of the elements that are not zero. It evaluates x."""
+    return _core._nonzero(_core.reshape(x, -1))[0]
+
+
+def compress(condition: Any, x: Any, axis: int | None = None) -> Array:
+    """The slices along the axis, or the elements in row-major order, where a vector is not zero."""
+    if ndim(condition) != 1:
+        raise ValueError(f"compress: the condition must have one axis, got {shape(condition)}")
+    return _core.take(x, flatnonzero(condition), axis)
+
+
+def fliplr(x: Any) -> Array:
+    """A view with the columns in reverse order."""
+    return _core.flip(x, 1)
+
+
+def flipud(x: Any) -> Array:
+    """A view with the rows in reverse order."""
+    return _core.flip(x, 0)
+
+
+def rot90(x: Any, k: int = 1, axes: Sequence[int] = (0, 1)) -> Array:
+    """A view turned k quarters, from the first of the axes towards the second."""
+    first, second = normalize_axis_tuple(axes, ndim(x), "axes")
+    turns = operator.index(k) % 4
+    flipped = _core.flip(x, [(), (second,), (first, second), (first,)][turns])
+    return flipped.swapaxes(first, second) if turns % 2 else flipped
+
+
+def split(
+    x: Any, indices_or_sections: Any, axis: int = 0, *, dim: int | None = None
+) -> list[Array]:
+    """Views of so many equal pieces, or between these positions.
+
+    With dim in place of axis this is Jittor's function, which takes the pieces' lengths.
+    """
+    if dim is None:
+        return _core._split(x, indices_or_sections, axis)
+    if axis != 0:
+        raise TypeError("split: give axis or dim, not both")
+    return asarray(x).split(indices_or_sections, dim)
+
+
+def hsplit(x: Any, indices_or_sections: Any) -> list[Array]:
+    """split along axis 1, or 0 for a vector."""
+    return split(x, indices_or_sections, 1 if ndim(x) > 1 else 0)
+
+
+def vsplit(x: Any, indices_or_sections: Any) -> list[Array]:
+    """split along axis 0."""
+    return split(x, indices_or_sections, 0)
+
+
+def dsplit(x: Any, indices_or_sections: Any) -> list[Array]:
+    """split along axis 2."""
+    return split(x, indices_or_sections, 2)
+
+
+def append(x: Any, values: Any, axis: int | None = None) -> Array:
+    """A copy of x with the values after it along the axis, or with both flattened."""
+    return _core.concat((x, values), axis)
+
+
+def _with_axis(x: Any, axis: int | None) -> tuple[Array, int]:
+    source = _core.reshape(x, -1) if axis is None else asarray(x)
+    return source, normalize_axis_index(axis or 0, source.ndim)
+
+
+def _is_one_position(where: Any) -> bool:
+    return not isinstance(where, slice) and ndim(where) == 0
+
+
+def _around(function: str, x: Array, position: Any, axis: int, skipped: int) -> list[Array]:
+    """What comes before a position, and what comes after so many more."""
+    extent, start = x.shape[axis], operator.index(position)
+    if not -extent <= start <= extent - skipped:
+        raise IndexError(f"{function}: index {start} is out of range for extent {extent}")
+    start += extent if start < 0 else 0
+    return _core._split(x, (start, start + skipped), axis)[::2]
+
+
+def delete(x: Any, obj: Any, axis: int | None = None) -> Array:
+    """A copy of x without the slices at these positions along the axis, or in row-major order."""
+    source, along = _with_axis(x, axis)
+    if _is_one_position(obj):
+        return _core.concat(_around("delete", source, obj, along, 1), along)
+    is_kept = _core.ones(source.shape[along], bool)
+    is_kept[obj if isinstance(obj, slice) else as_indices(obj)] = False
+    return compress(is_kept, source, along)
+
+
+def insert(x: Any, obj: Any, values: Any, axis: int | None = None) -> Array:
+    """A copy of x with values before these positions along the axis, or in row-major order."""
+    source, along = _with_axis(x, axis)
+    added = asarray(values, source.dtype)
+    added = added.reshape((1,) * (source.ndim - added.ndim) + added.shape)
+    extent = source.shape[along]
+
+    def filling(new: Array, count: int) -> Array:
+        return new.broadcast_to((*source.shape[:along], count, *source.shape[along + 1 :]))
+
+    if _is_one_position(obj):
+        before, after = _around("insert", source, obj, along, 0)
+        moved = _core.moveaxis(added, 0, along)
+        return _core.concat((before, filling(moved, moved.shape[along]), after), along)
+    places = np.arange(extent)[obj] if isinstance(obj, slice) else np.asarray(as_indices(obj))
+    places = np.flatnonzero(places) if places.dtype == bool else places
+    count = added.shape[along] if places.size == 1 else places.size
+    order = np.insert(np.arange(extent), places, np.arange(extent, extent + count))
+    return _core.concat((source, filling(added, count)), along).take(order, along)
+
+
+def apply_along_axis(
+    function: Callable[..., Any], axis: int, x: Any, *arguments: Any, **keywords: Any
+) -> Array:
+    """What the function gives for each vector along the axis, in the place of that axis."""
+    source, along = _with_axis(x, axis)
+    rows = _core.moveaxis(source, along, -1)
+    outer = rows.shape[:-1]
+    results = _core.stack([function(rows[at], *arguments, **keywords) for at in np.ndindex(outer)])
+    results = results.reshape(outer + results.shape[1:])
+    own = range(len(outer), results.ndim)
+    return _core.moveaxis(results, own, range(along, along + len(own)))
