@@ -64,8 +64,9 @@ NodeRef Ancestry::value(int position) {
         if (operands.back() == nullptr) wanted.push_back(operand);
       }
       if (wanted.size() != count) continue;
-      if (operands.empty() && !entry.node->value && entry.node->op != Op::scalar &&
-          entry.node->op != Op::iota) {
+      const Op op = entry.node->op;
+      const bool is_source = operands.empty() || op == Op::buffer;
+      if (is_source && !entry.node->value && op != Op::scalar && op != Op::iota) {
         throw ValueError(
             "grad: the " + std::string(name(entry.node->dtype)) + " array of shape " +
             to_string(entry.node->shape) +

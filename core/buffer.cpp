@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/foreign_owner.h"
 #include "core/stats.h"
 
 namespace brazen {
@@ -48,6 +49,7 @@ Buffer::Buffer(DeviceId device, void* data, std::size_t bytes, std::shared_ptr<v
     : device_id_(device), foreign_owner_(std::move(owner)), data_(data), bytes_(bytes) {}
 
 Buffer::~Buffer() {
+  if (foreign_owner_) OwnerHold::release(std::move(foreign_owner_));
   if (data_ == nullptr) return;
   drop_mirrors();
   if (device_ == nullptr) return;
@@ -73,6 +75,7 @@ void Buffer::add_mirror(BufferRef copy) const {
 
 BufferRef Buffer::packed_form(std::span<const std::int64_t> key, std::size_t bytes,
                               const std::function<void(void*)>& pack) const {
+  if (sharing() != Sharing::none || device_ == nullptr) return nullptr;
   bool was_used = false;
   int keys = 0;
   std::size_t kept_bytes = 0;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <utility>
 
@@ -52,6 +53,12 @@ constinit SpinLock lock;
 constinit std::array<NodeList, 3> lists;  // by Standing
 constinit bool keeps_spares = false;
 constinit std::atomic<std::int64_t> remembered_nodes = 0;
+
+// By birth. Never destroyed, since nodes may outlive it at exit.
+std::map<std::uint64_t, Node*>& shared_nodes() {
+  static auto* const nodes = new std::map<std::uint64_t, Node*>;
+  return *nodes;
+}
 
 NodeList& list(Standing standing) { return lists[std::to_underlying(standing)]; }
 
@@ -128,6 +135,7 @@ inline void free_node(Node& node, Node*& unheld) {
   if (node.was_cut_point) {
     const std::lock_guard guard(lock);
     if (is_listed(node)) delist(node);
+    if (node.op == Op::buffer) shared_nodes().erase(node.birth);
   }
   take_value(node);
   drop_operands(node, unheld);
@@ -223,7 +231,8 @@ bool hold_if_valued(Node& node) {
   keeps_spares = true;
   if (node.is_stored() && !node.value) return false;
   if (node.references.try_hold()) return true;
-  if (!node.was_cut_point || !node.is_only_remembered || !is_listed(node)) return false;
+  if (!node.was_cut_point || !node.is_only_remembered) return false;
+  if (!is_listed(node) && node.op != Op::buffer) return false;
   node.references.remember();  // as its holders do
   node.references.hold();
   node.is_only_remembered = false;
@@ -244,6 +253,7 @@ BufferRef take_for_overwriting(Node& writer, int slot) {
   const std::lock_guard guard(lock);
   Node& old = *writer.operands()[slot];
   if (old.references.holders() != 1 || old.value.use_count() != 1) return nullptr;
+  if (old.value->sharing() != Sharing::none) return nullptr;
   const bool has_kept_parts = writer.keeps_value && writer.op == Op::put;
   if (!can_compute_again(old) && !has_kept_parts) {
     const bool fits = std::cmp_less_equal(old.value->bytes(), budget / 2);
@@ -279,6 +289,40 @@ void store(Node& node, BufferRef value) noexcept {
     node.stored.store(true, std::memory_order_release);
   }
   destroy(unheld);
+}
+
+void store_shared(Node& node, BufferRef memory) {
+  node.keeps_value = true;
+  node.cut_point.standing = Standing::held;
+  store(node, std::move(memory));
+  const std::lock_guard guard(lock);
+  shared_nodes().emplace(node.birth, &node);
+  node.was_cut_point = true;  // so that it is retired and freed under the lock
+}
+
+std::vector<SharedValue> shared_values() {
+  std::vector<SharedValue> values;
+  const std::lock_guard guard(lock);
+  for (const auto& [birth, node] : shared_nodes()) values.push_back({birth, node->value});
+  return values;
+}
+
+bool replace_shared_value(std::uint64_t birth, BufferRef copy) {
+  const std::lock_guard guard(lock);
+  const auto found = shared_nodes().find(birth);
+  if (found == shared_nodes().end()) return true;
+  Node& node = *found->second;
+  if (copy) {
+    copy->add_owner();
+    if (node.is_only_remembered) copy->pass_to(Owner::history);
+  } else {
+    if (!node.is_only_remembered) return false;
+    if (is_listed(node)) delist(node);
+  }
+  node.value->remove_owner(node.is_only_remembered ? Owner::history : Owner::array);
+  std::swap(node.value, copy);  // The memory is let go of after the lock.
+  shared_nodes().erase(found);
+  return true;
 }
 
 void destroy(Node* node) noexcept {

@@ -96,7 +96,8 @@ NodeRef detached(const NodeRef& node) {
   NodeRef same = make_node(Op::reshape, node->dtype, node->shape, {node.get()});
   same->no_grad = true;
   same->device = node->device;
-  if (node->is_stored() && !same->is_stored()) store(*same, node->value);
+  if (node->is_stored() && !same->is_stored() && node->value->sharing() == Sharing::none)
+    store(*same, node->value);
   return same;
 }
 

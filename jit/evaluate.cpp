@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "core/blocking.h"
+#include "core/foreign_owner.h"
 #include "core/fork.h"
 #include "core/history.h"
 #include "core/interruption.h"
@@ -18,6 +19,7 @@
 #include "jit/opaque/run.h"
 #include "jit/plan/executor.h"
 #include "jit/plan/tiers.h"
+#include "kernels/devices.h"
 
 namespace brazen::jit {
 namespace {
@@ -86,7 +88,8 @@ class Evaluator {
         if (root->is_stored()) continue;
         Node& reshaped = *without_reshapes(root.get());
         if (explanation != nullptr) explanation->add_alias(*root, reshaped);
-        store(*root, reshaped.value);
+        const BufferRef& value = reshaped.value;  // which is copied if another library has it
+        store(*root, explanation != nullptr ? value : transfer(value, value->device()));
       }
       if (steps.empty()) return;
       steps.pop_back();
@@ -241,6 +244,7 @@ const bool kIsForkSafe = hold_across_fork<evaluator_mutex>(LockRank::evaluator);
 template <class Work>
 void with_evaluator(const Work& work) {
   run_blocking([&] {
+    const OwnerHold hold;
     std::unique_lock lock(evaluator_mutex(), std::try_to_lock);
     if (!lock) expect_long_work();
     while (!lock && !lock.try_lock_for(kTimeBetweenChecks)) check_interrupt();
@@ -282,6 +286,10 @@ Explanation explain(std::span<const NodeRef> roots) {
     state.evaluate(likenesses(state.graph, roots), &dataflow);
   });
   return explanation;
+}
+
+void between_evaluations(const std::function<void()>& work) {
+  with_evaluator([&](Evaluator& /*state*/) { work(); });
 }
 
 void clear_plans() {

@@ -11,7 +11,9 @@
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
 #include "ops/flush.h"
+#include "ops/recording.h"
 #include "ops/room.h"
+#include "ops/sharing.h"
 
 namespace brazen {
 namespace {
@@ -43,6 +45,20 @@ void evaluate_halves(std::span<const NodeRef> roots, std::exception_ptr& first_e
   if (roots.size() == 1) return;
   evaluate_halves(roots.first(roots.size() / 2), first_error);
   evaluate_halves(roots.subspan(roots.size() / 2), first_error);
+}
+
+void sync_all_with_shared_memory() {
+  const Recording recording("sync_all", Site());
+  MemoryChange change(nullptr);
+  std::vector<NodeRef> readers = change.take_readers();
+  try {
+    readers.append_range(Array::unread_pending_nodes());
+    evaluate_around_errors(std::move(readers));
+  } catch (const Error&) {
+    change.finish();
+    throw;
+  }
+  change.finish();
 }
 
 }  // namespace
@@ -95,7 +111,12 @@ void evaluate_around_errors(std::vector<NodeRef> roots) {
 }
 
 void sync_all(Wait wait) {
-  evaluate_around_errors(Array::unread_pending_nodes());
+  // A binding that has let its other threads run has seen to shared memory before.
+  if (!is_in_blocking_work && shares_memory()) {
+    sync_all_with_shared_memory();
+  } else {
+    evaluate_around_errors(Array::unread_pending_nodes());
+  }
   if (wait == Wait::no) return;
   for (cuda::Gpu* gpu : cuda::gpus_in_use()) gpu->stream.wait();
   jit::wait_for_compiles();

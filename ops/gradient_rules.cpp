@@ -289,6 +289,11 @@ Array GradientRule::of_rearrangement(int slot) {
                     axis);
     case Op::put:
       return of_put(slot);
+    case Op::buffer:
+      fail<ValueError>(
+          "no gradient passes into memory that is shared with another library (written or lent at "
+          "{}); use a copy, or detach the values",
+          to_string(node_.site));
     case Op::cumulative_sum:
       return flip(cumulative_sum(flip(g, axis), axis), axis);
     case Op::cumulative_prod:

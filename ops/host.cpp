@@ -8,6 +8,7 @@
 #include "kernels/devices.h"
 #include "ops/recording.h"
 #include "ops/room.h"
+#include "ops/sharing.h"
 
 namespace brazen {
 
@@ -48,9 +49,11 @@ Array detail::apply_amp_to_source(Array array) {
 }
 
 BufferRef host_values(const Array& x) {
-  const Array snapshot(x.share_node());  // another thread may rebind `x`
+  const Array snapshot(current_node(x));  // another thread may rebind `x`
   sync({&snapshot, 1}, Wait::no);
-  return mirror(snapshot.node()->value, DeviceId::cpu());
+  const Node& node = *snapshot.node();
+  return may_be_shared(node) ? unshared_values(node, DeviceId::cpu())
+                             : mirror(node.value, DeviceId::cpu());
 }
 
 Scalar item(const Array& x) {

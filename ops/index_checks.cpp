@@ -49,6 +49,9 @@ bool check_now(Node& indices, std::int64_t extent) {
 }  // namespace
 
 NodeRef checked_indices(Array indices, std::int64_t extent, Check check) {
+  // What has been checked must not change, even if its owner forgets to sync.
+  if (indices.is_shared())
+    indices = from_host(host_values(indices), indices.dtype(), indices.shape());
   bool is_checked = check_now(*indices.node(), extent);
   if (!is_checked && check == Check::now) {
     host_values(indices);

@@ -161,6 +161,7 @@ NodeRef Destination::overwrite(const NodeRef& base, const Array& values) const {
   const std::int64_t written = values.size();
   const std::int64_t all = base_shape_.element_count();
   if (written == all) return nodes::identity(undo_steps(values).share_node());
+  if (view_.is_shared()) return put(base, values, window_, Put::window);
   if (is_planes()) {
     const Step& planes = steps_.front();
     const int axis = planes.attributes.axis;

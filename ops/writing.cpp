@@ -7,6 +7,7 @@
 #include "ops/overwriting.h"
 #include "ops/promotion.h"
 #include "ops/selection.h"
+#include "ops/sharing.h"
 
 namespace brazen {
 namespace {
@@ -14,19 +15,13 @@ namespace {
 // Pending puts gain nothing from waiting, and each keeps a version that may have to be copied.
 constexpr int kMaxPendingPuts = 16;
 
-void rebind(const Array& base, NodeRef node) {
-  if (!base.node_before_stop()) return base.rebind(std::move(node));
-  base.rebind(detached(node), node);
-}
-
 NodeRef record_version(
     const Array& base, Array values,
     const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
   // Under no_grad, what is not written still passes its gradient.
   const FlagScope scope;
   if (std::exchange(flags().no_grad, false)) values = Array(detached(values.share_node()));
-  NodeRef old = base.node_before_stop();
-  if (!old) old = base.share_node();
+  const NodeRef old = unstopped_node(base);
   NodeRef node = next_version(old, values);
   if (node->op == Op::put) {
     const int earlier = old->op == Op::put && !old->is_stored() ? old->writes_in_row : 0;
@@ -36,6 +31,11 @@ NodeRef record_version(
 }
 
 }  // namespace
+
+void rebind_base(const Array& base, NodeRef node) {
+  if (!base.node_before_stop()) return base.rebind(std::move(node));
+  base.rebind(detached(node), node);
+}
 
 void write(const Recording& recording, const Array& target, Array values,
            const std::function<NodeRef(const NodeRef& base, const Array& values)>& next_version) {
@@ -51,13 +51,17 @@ void write(const Recording& recording, const Array& target, Array values,
   NodeRef node = target.dtype() == base.dtype()
                      ? record_version(base, std::move(values), next_version)
                      : record_version(base, std::move(values), in_one_part);
-  rebind(base, node);
+  if (base.is_shared()) return write_through(base, std::move(node));
+  rebind_base(base, node);
   if (node->op == Op::put && node->writes_in_row == kMaxPendingPuts) flush({node});
   if (!flags().lazy_execution) sync(base);
 }
 
 void overwrite(const Recording& recording, const Array& target, Array values) {
-  if (!target.is_view()) return rebind(target, recording.finish(values.share_node()).share_node());
+  if (!target.is_view()) {
+    NodeRef node = recording.finish(values.share_node()).share_node();
+    return (target.is_shared() ? write_through : rebind_base)(target, std::move(node));
+  }
   const Destination destination(target);
   write(recording, target, std::move(values), [&](const NodeRef& base, const Array& written) {
     return destination.overwrite(base, written);

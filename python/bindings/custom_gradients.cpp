@@ -2,45 +2,18 @@
 #include <pybind11/pybind11.h>
 
 #include <memory>
-#include <mutex>
 #include <utility>
 #include <vector>
 
-#include "core/pool.h"
 #include "ops/custom.h"
 #include "ops/recording.h"
 #include "python/bindings/functions.h"
+#include "python/bindings/owners.h"
 
 namespace py = pybind11;
 
 namespace brazen::python {
 namespace {
-
-// History lets go of a rule on any thread and under the evaluator's lock, where no Python code may
-// run. So it waits here.
-struct Abandoned {
-  SpinLock lock;
-  std::vector<PyObject*> rules;
-};
-Abandoned& abandoned = *new Abandoned;
-
-int release_abandoned(void* /*unused*/ = nullptr) {
-  std::vector<PyObject*> rules;
-  {
-    const std::lock_guard guard(abandoned.lock);
-    rules.swap(abandoned.rules);
-  }
-  for (PyObject* rule : rules) Py_DECREF(rule);
-  return 0;
-}
-
-void abandon(PyObject* rule) {
-  const std::lock_guard guard(abandoned.lock);
-  abandoned.rules.push_back(rule);
-  if (abandoned.rules.size() == 1 && Py_IsInitialized() != 0) {
-    Py_AddPendingCall(release_abandoned, nullptr);
-  }
-}
 
 py::list list_of(std::span<const Array> arrays) {
   py::list list;
@@ -51,10 +24,9 @@ py::list list_of(std::span<const Array> arrays) {
 }
 
 py::list record_with_gradient(const py::list& outputs, const py::list& inputs,
-                              const py::list& saved, py::function function) {
-  release_abandoned();  // Only the main thread runs pending calls.
+                              const py::list& saved, const py::function& function) {
   const SiteScope scope(caller_site());
-  const std::shared_ptr<PyObject> callable(function.release().ptr(), abandon);
+  const std::shared_ptr<PyObject> callable = keep_object(function.ptr());
   const auto rule = [callable](std::span<const Array> gradients, std::span<const Array> kept) {
     std::vector<std::optional<Array>> parts;
     const py::list given = py::handle(callable.get())(list_of(gradients), list_of(kept));

@@ -11,6 +11,7 @@
 #include "jit/compile/background.h"
 #include "kernels/cuda/libraries.h"
 #include "ops/amp.h"
+#include "ops/sharing.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/sync.h"
 
@@ -44,8 +45,7 @@ py::object copy_from_numpy(const py::array& source, py::handle dtype_argument) {
 py::array snapshot(py::handle object) {
   if (!is_array(object.ptr())) throw TypeError("expected a brazen array");
   const Array& array = array_of(object.ptr());
-  fetch_released(array);
-  py::array view = numpy_view(host_values(array), array.dtype(), array.shape());
+  py::array view = numpy_view(fetch_released(array), array.dtype(), array.shape());
   py::detail::array_proxy(view.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
   return view;
 }
@@ -196,8 +196,14 @@ void define_module(py::module_& module) {
   module.def("_stats", stats_as_dict);
   module.def("_reset_peak_bytes", reset_peak_bytes);
   module.def("_sync_all", [](bool wait) {
+    if (shares_memory()) {  // It then gives arrays new nodes, as only an op may.
+      const SiteScope scope(caller_site());
+      sync_all(Wait::no);
+    }
     without_interpreter_lock([&] { sync_all(wait ? Wait::yes : Wait::no); });
   });
+  module.def("_parse_device",
+             [](const std::string& text) { return to_string(DeviceId::parse(text)); });
   module.def("_device_name", [](const std::string& text) {
     const DeviceId device = DeviceId::parse(text);
     std::string name;

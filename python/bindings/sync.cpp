@@ -62,11 +62,13 @@ PendingArrays pending_among(std::span<PyObject* const> objects) {
   return pending;
 }
 
-void fetch_released(const Array& array) {
+BufferRef fetch_released(const Array& array) {
   const Node& node = *array.node();
-  if (node.is_stored() && !node.value->device().is_cuda()) return;
-  without_interpreter_lock([&] { host_values(array); },
+  if (node.is_stored() && !node.value->device().is_cuda()) return host_values(array);
+  BufferRef values;
+  without_interpreter_lock([&] { values = host_values(array); },
                            /*may_be_brief=*/!node.device.is_cuda() && !node.is_stored());
+  return values;
 }
 
 void define_sync_functions(PyObject* module) {

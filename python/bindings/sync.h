@@ -11,7 +11,8 @@ namespace brazen::python {
 // Each object is an Array, or a list or tuple of them.
 PendingArrays pending_among(std::span<PyObject* const> objects);
 
-// After this, reading the array's values neither computes nor copies.
-void fetch_released(const Array& array);
+// The array's host_values. After this, reading them again neither computes nor copies, unless its
+// memory is shared.
+BufferRef fetch_released(const Array& array);
 
 }  // namespace brazen::python

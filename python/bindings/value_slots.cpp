@@ -1,9 +1,10 @@
-// The conversions of brazen.Array that need its values: to Python scalars and to text.
+// The conversions of brazen.Array that need its values: to Python scalars, text and buffers.
 #include <string>
 
-#include "ops/host.h"
 #include "ops/printing.h"
 #include "ops/recording.h"
+#include "ops/sharing.h"
+#include "python/bindings/buffer_slots.h"
 #include "python/bindings/conversions.h"
 #include "python/bindings/sync.h"
 
@@ -17,8 +18,7 @@ Reference only_element(PyObject* self, std::string_view purpose, std::string_vie
     fail<ErrorType>("{} needs an array of one element, got shape {}{}", purpose,
                     to_string(array.shape()), advice);
   }
-  fetch_released(array);
-  return to_python(item(array));
+  return to_python(Scalar::from_element(fetch_released(array)->data(), 0, array.dtype()));
 }
 
 int to_bool(PyObject* self) {
@@ -51,7 +51,7 @@ PyObject* to_index(PyObject* self) {
 template <std::string (*kPrint)(const Array&)>
 PyObject* to_text(PyObject* self) {
   return guarded([&] {
-    const Array snapshot(array_of(self).share_node());
+    const Array snapshot(current_node(array_of(self)));
     std::string text;
     without_interpreter_lock([&] { text = kPrint(snapshot); });
     return PyUnicode_FromString(text.c_str());
@@ -76,6 +76,8 @@ void add_value_slots(std::vector<PyType_Slot>& slots) {
   slots.push_back(slot(Py_nb_int, to_int));
   slots.push_back(slot(Py_nb_float, to_float));
   slots.push_back(slot(Py_nb_index, to_index));
+  slots.push_back(slot(Py_bf_getbuffer, get_buffer));
+  slots.push_back(slot(Py_bf_releasebuffer, release_buffer));
   slots.push_back(slot(Py_tp_repr, &to_text<to_string>));
   slots.push_back(slot(Py_tp_str, &to_text<values_to_string>));
 }

@@ -25,6 +25,7 @@ from brazen import nn as nn
 from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403
 from brazen._core import *  # noqa: F403 - the op table decides these names
+from brazen._core import ExchangeError as ExchangeError
 from brazen._core import __version__ as __version__
 from brazen._devices import device_name as device_name
 from brazen._dtypes import DType as DType
@@ -38,6 +39,7 @@ from brazen._errors import AxisError as AxisError
 from brazen._errors import CompileError as CompileError
 from brazen._errors import DeviceError as DeviceError
 from brazen._errors import LinAlgError as LinAlgError
+from brazen._exchange import from_dlpack as from_dlpack
 from brazen._expression import elementwise as elementwise
 from brazen._flags import flag_scope as flag_scope
 from brazen._flags import flags as flags

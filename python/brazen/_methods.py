@@ -1,43 +1,18 @@
-"""The methods of Array that are off the hot path, and what NumPy asks of it."""
+"""The methods of Array that are off the hot path, and what other libraries ask of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brazen import _core, _meta
+from brazen import _core, _dispatch, _exchange, _meta, _pickling
 from brazen._core import Array
 from brazen._gradients import start_grad, stop_grad
 from brazen._manipulation import nonzero
 from brazen._numpy import snapshot
-
-# NumPy turns `ndarray + x` into a call of one of these.
-_OPERATOR_UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
-    np.add: _core.add,
-    np.subtract: _core.subtract,
-    np.multiply: _core.multiply,
-    np.divide: _core.divide,
-    np.floor_divide: _core.floor_divide,
-    np.remainder: _core.remainder,
-    np.matmul: _core.matmul,
-    np.power: _core.pow,
-    np.bitwise_and: _core.bitwise_and,
-    np.bitwise_or: _core.bitwise_or,
-    np.bitwise_xor: _core.bitwise_xor,
-    np.left_shift: _core.bitwise_left_shift,
-    np.right_shift: _core.bitwise_right_shift,
-}
-_COMPARISON_UFUNCS: dict[np.ufunc, Callable[..., Array]] = {
-    np.equal: _core.equal,
-    np.not_equal: _core.not_equal,
-    np.less: _core.less,
-    np.less_equal: _core.less_equal,
-    np.greater: _core.greater,
-    np.greater_equal: _core.greater_equal,
-}
 
 
 def numpy(x: Array) -> NDArray[Any]:
@@ -54,41 +29,6 @@ def _to_array(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray[
     if copy is False and x.dtype == "bfloat16":
         raise ValueError("bfloat16 reaches NumPy as a float32 copy, but copy is False")
     return np.array(snapshot(x), dtype, copy=copy)
-
-
-def _values_in(argument: Any) -> Any:
-    if isinstance(argument, Array):
-        return snapshot(argument)  # read-only, so NumPy raises where it would write
-    if isinstance(argument, list | tuple):
-        return (list if isinstance(argument, list) else tuple)(map(_values_in, argument))
-    return argument
-
-
-def _on_values(function: Callable[..., Any], arguments: Any, keywords: dict[str, Any]) -> Any:
-    return function(*_values_in(arguments), **{k: _values_in(v) for k, v in keywords.items()})
-
-
-def _unwrap_0d(operand: Any) -> Any:
-    return operand[()] if type(operand) is np.ndarray and operand.ndim == 0 else operand
-
-
-def _array_ufunc(x: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keywords: Any) -> Any:
-    is_plain_call = method == "__call__" and not keywords
-    if is_plain_call and ufunc in _OPERATOR_UFUNCS:
-        return _OPERATOR_UFUNCS[ufunc](*inputs)
-    if is_plain_call and ufunc in _COMPARISON_UFUNCS:
-        # NumPy makes its scalars 0-d arrays before it compares them, and they must stay weak.
-        return _COMPARISON_UFUNCS[ufunc](*map(_unwrap_0d, inputs))
-    if method == "at" and isinstance(inputs[0], Array):  # it would write even to a read-only array
-        if ufunc is not np.add:
-            raise NotImplementedError(f"{ufunc.__name__}.at cannot write to an array; add.at can")
-        return _core.add_at(*inputs)
-    return _on_values(getattr(ufunc, method), inputs, keywords)
-
-
-def _array_function(x: Array, function: Any, types: Any, arguments: Any, keywords: Any) -> Any:
-    # The undispatched form, so that an array in a container not converted here cannot loop back.
-    return _on_values(getattr(function, "_implementation", function), arguments, keywords)
 
 
 def _iterate(x: Array) -> Iterator[Array]:
@@ -117,8 +57,14 @@ def install() -> None:
         "stop_grad": stop_grad,
         "start_grad": start_grad,
         "__array__": _to_array,
-        "__array_ufunc__": _array_ufunc,
-        "__array_function__": _array_function,
+        "__array_ufunc__": _dispatch.array_ufunc,
+        "__array_function__": _dispatch.array_function,
+        "__dlpack__": _exchange.to_dlpack,
+        "__dlpack_device__": _exchange.dlpack_device,
+        "__cuda_array_interface__": property(_exchange.cuda_array_interface),
+        "__reduce_ex__": _pickling.reduce,
+        "__copy__": _pickling.copy,
+        "__deepcopy__": _pickling.deepcopy,
         "__iter__": _iterate,
         "__reversed__": _iterate_backwards,
         "__contains__": _contains,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Sequence
 from itertools import chain
 from typing import Any
@@ -10,25 +9,25 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brazen import _core
-from brazen._core import Array
+from brazen import _core, _exchange
+from brazen._core import Array, ExchangeError
 from brazen._dtypes import DTYPES, DType, as_dtype
+from brazen._exchange import from_numpy_dtype, refuse_masked
 
 _NESTING = (list, tuple, range)
 _NUMBERS = (int, float, complex, np.bool, np.number)
-_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__")
-_BY_LAYOUT = {(d.kind, d.itemsize): d for d in DTYPES.values() if d.name != "bfloat16"}
+_ARRAY_PROTOCOLS = (
+    "__array__",
+    "__array_interface__",
+    "__array_struct__",
+    "__dlpack__",
+    "__cuda_array_interface__",
+)
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
 
 
 def _is_array_type(kind: type) -> bool:
     return not issubclass(kind, np.generic) and any(hasattr(kind, p) for p in _ARRAY_PROTOCOLS)
-
-
-def _refuse_masked(kind: type) -> None:
-    masked = sys.modules.get("numpy.ma")  # slow to import, and without it there are no masks
-    if masked and issubclass(kind, masked.MaskedArray):
-        raise TypeError("asarray: a masked array would lose its mask; pass x.filled(value)")
 
 
 def _leaf_types(nested: Any) -> set[type]:
@@ -51,7 +50,7 @@ def _from_untyped(
 ) -> tuple[NDArray[Any], DType | None]:
     """Python numbers in nested lists, and the dtype that they are to take."""
     for kind in leaves:
-        _refuse_masked(kind)
+        refuse_masked(kind)
         is_number = issubclass(kind, _NUMBERS) and not issubclass(kind, np.timedelta64)
         if not is_number and not _is_array_type(kind):
             raise TypeError(f"asarray: elements must be numbers, got {kind.__name__}")
@@ -75,15 +74,14 @@ def _from_untyped(
 
 
 def _copy_in(source: NDArray[Any], dtype: DType | None, obeys_amp: bool) -> Array:
-    own = _BY_LAYOUT.get((source.dtype.kind, source.dtype.itemsize))
-    if own is None:
-        supported = ", ".join(DTYPES)
-        raise TypeError(f"asarray: unsupported dtype {source.dtype}; use one of {supported}")
+    own = from_numpy_dtype(source.dtype)
     usual = dtype or own
     if obeys_amp and (chosen := _core._amp_source_type(usual)) is not usual:
         dtype = chosen  # Narrowed on the way in, the data is never held in float32.
     if own.kind == "b":
         source = source.view(np.uint8)  # a cast makes each byte 0 or 1, and a plain copy does not
+    elif own.name == "bfloat16":
+        source = source.view(np.uint16)
     elif dtype is not None and dtype.kind == own.kind and dtype.name != "bfloat16":
         with np.errstate(over="ignore", invalid="ignore"):  # NumPy casts as a kernel would
             return _core._copy_from_numpy(source, dtype)
@@ -91,37 +89,81 @@ def _copy_in(source: NDArray[Any], dtype: DType | None, obeys_amp: bool) -> Arra
     return copied if dtype is None else copied.astype(dtype, copy=False)
 
 
-def asarray(values: Any, /, dtype: Any = None, *, copy: bool | None = None) -> Array:
-    """An array from a number, nested lists or another library's array, which is copied.
+def _borrow(source: NDArray[Any]) -> Array:
+    dtype = from_numpy_dtype(source.dtype)
+    if not source.dtype.isnative:
+        raise ExchangeError("asarray: bytes in the other order must be copied, but copy is False")
+    address, is_read_only = source.__array_interface__["data"]
+    strides = _exchange.in_elements(source.shape, source.strides, dtype)
+    return _core._from_address(
+        source, address, dtype, source.shape, strides, "cpu", is_read_only, False
+    )
 
-    A brazen array is returned as it is, unless the dtype differs or copy is true.
+
+def _from_foreign(values: Any, wanted: DType | None, copy: bool | None, obeys_amp: bool) -> Array:
+    """From another library's array, or anything else that has a buffer."""
+    refuse_masked(type(values))
+    if type(values) is not np.ndarray and _exchange.is_beyond_numpy(values):
+        own = _exchange.take_in(values, copies=copy is not False)
+        return _from_own(own, wanted, False if copy is False else None)
+    if isinstance(values, bytes) and not isinstance(values, np.generic):
+        values = memoryview(values)  # which NumPy would read as text
+    if copy is not False:
+        return _copy_in(np.asarray(values), wanted, obeys_amp)
+    try:
+        source = np.asarray(values, copy=False)
+    except ValueError as error:
+        raise _copy_is_needed(f"a {type(values).__name__}") from error
+    return _from_own(_borrow(source), wanted, copy)
+
+
+def _from_own(x: Array, wanted: DType | None, copy: bool | None) -> Array:
+    if not copy and (wanted is None or wanted is x.dtype):
+        return x
+    if copy is False:
+        raise _copy_is_needed(f"a cast from {x.dtype} to {wanted}")
+    return _exchange.copy_of(x, wanted)
+
+
+def _copy_is_needed(what: str) -> Exception:
+    return ExchangeError(f"asarray: {what} needs a copy, but copy is False")
+
+
+def asarray(
+    values: Any, /, dtype: Any = None, *, device: Any = None, copy: bool | None = None
+) -> Array:
+    """An array from a number, nested lists, a buffer or another library's array.
+
+    Foreign memory is copied unless copy is False, which shares it. A brazen array is returned as
+    it is, unless the dtype or device differs or copy is true.
     """
     wanted = None if dtype is None else as_dtype(dtype)
-    return _convert(values, wanted, copy, obeys_amp=wanted is None)
+    copy = None if copy is None else bool(copy)
+    converted = _convert(values, wanted, copy, obeys_amp=wanted is None)
+    return converted if device is None else _exchange.on_device(converted, device, copy, "asarray")
 
 
 def _convert(values: Any, wanted: DType | None, copy: bool | None, *, obeys_amp: bool) -> Array:
-    if type(values) is np.ndarray and copy is None:
+    if type(values) is np.ndarray and copy is not False:
         return _copy_in(values, wanted, obeys_amp)
-    if isinstance(values, Array) and not copy and wanted in (None, values.dtype):
-        return values
-    if copy is not None and not copy:
-        raise ValueError("asarray: these values must be copied, but copy is False")
     if isinstance(values, Array):
-        return values.astype(wanted or values.dtype)
-    if isinstance(values, _NESTING) or type(values) in (bool, int, float, complex):
-        leaves = _leaf_types(values)
-        copied = _copy_in(*_from_untyped(values, leaves, wanted), obeys_amp)
-        if Array in leaves and copied.dtype.kind in "fc":  # The copy would have no history.
-            return _core.stack([asarray(each, copied.dtype) for each in values])
-        return copied
-    _refuse_masked(type(values))
-    return _copy_in(np.asarray(values), wanted, obeys_amp)
+        return _from_own(values, wanted, copy)
+    if not isinstance(values, _NESTING) and type(values) not in (bool, int, float, complex):
+        return _from_foreign(values, wanted, copy, obeys_amp)
+    if copy is False:
+        raise _copy_is_needed(f"a {type(values).__name__}")
+    leaves = _leaf_types(values)
+    copied = _copy_in(*_from_untyped(values, leaves, wanted), obeys_amp)
+    if Array in leaves and copied.dtype.kind in "fc":  # The copy would have no history.
+        return _core.stack([asarray(each, copied.dtype) for each in values])
+    return copied
 
 
-def array(values: Any, /, dtype: Any = None) -> Array:
-    """As asarray, but always a new array."""
-    return asarray(values, dtype, copy=True)
+def array(
+    values: Any, /, dtype: Any = None, *, device: Any = None, copy: bool | None = True
+) -> Array:
+    """As asarray, but by default always a new array."""
+    return asarray(values, dtype, device=device, copy=copy)
 
 
 def as_operand(value: Any) -> Any:

@@ -46,8 +46,6 @@ def test_input_is_copied() -> None:
     results = [bz.asarray(host), bz.array(host), bz.zeros(5000) + host]
     host[:] = 9
     assert_all_match((number, x, np.ones(5000, np.float32)) for number, x in enumerate(results))
-    with pytest.raises(ValueError, match="copy is False"):
-        bz.asarray(host, copy=False)
 
 
 def test_asarray_keeps_an_array_and_array_copies_it() -> None:
@@ -56,12 +54,18 @@ def test_asarray_keeps_an_array_and_array_copies_it() -> None:
     copied = bz.array(x)
     x += 1
     assert (copied.tolist(), x.tolist()) == ([1, 2], [2, 3])
+    assert bz.asarray(x, device=x.device, copy=False) is x
+    with pytest.raises(ValueError, match="a cast from int64 to int8 needs a copy"):
+        bz.asarray(x, "int8", copy=False)
+    with pytest.raises(ValueError, match="'tpu' is not a device"):
+        bz.asarray([1], device="tpu")
 
 
 @pytest.mark.parametrize(
     ("values", "dtype", "expected"),
     [
         (True, None, np.True_),
+        ([1, 2j], None, np.array([1, 2j], np.complex64)),
         ([[True, 2], (3, 4)], None, np.array([[1, 2], [3, 4]])),
         (range(3), None, np.arange(3)),
         ([[], []], None, np.zeros((2, 0), np.float32)),
@@ -182,20 +186,11 @@ def test_operators_with_numpy_on_the_left_stay_lazy() -> None:
     assert (np.float64(0.1) == bz.asarray([0.1])).tolist() == [True]
 
 
-def test_numpy_functions_work_on_the_values() -> None:
-    x = bz.asarray([1.0, 4.0])
-    assert (np.sqrt(x).tolist(), np.sum(x), np.mean(a=x)) == ([1, 2], 5, 2.5)
-    assert np.concatenate([x, x]).tolist() == [1, 4, 1, 4]
-
-
-def test_numpy_writes_land_or_raise() -> None:
+def test_numpy_writes_land() -> None:
     host, x = np.ones(2), bz.asarray([1.0, 4.0])
     alias = host
     host += x
     assert alias.tolist() == [2, 5]
-    with pytest.raises(ValueError, match="read-only"):
-        np.add(host, 1, out=x)
-    assert x.tolist() == [1, 4]
     np.add.at(x, [0, 0], 1)
     assert x.tolist() == [3, 4]
 

@@ -119,12 +119,15 @@ struct CUmod_st {
 
 namespace {
 
-// Runs a call that needs a current context, which must be the stream's if there is one.
+std::array<CUcontext, kDevices> contexts{};
+
+// Runs a call that needs a current context, which must be the stream's unless that is a default.
 template <class Body>
 CUresult in_context(const void* stream, Body body) {
   const std::lock_guard lock(mutex);
-  if (current == nullptr || (stream != nullptr && stream != current))
-    return CUDA_ERROR_INVALID_CONTEXT;
+  const bool is_default =
+      stream == nullptr || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+  if (current == nullptr || (!is_default && stream != current)) return CUDA_ERROR_INVALID_CONTEXT;
   return current->has_failed ? current->status() : body(*current);
 }
 
@@ -199,7 +202,6 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
 }
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
-  static std::array<CUcontext, kDevices> contexts{};
   const std::lock_guard lock(mutex);
   if (contexts.at(device) == nullptr) contexts[device] = new CUctx_st;
   return answer(context, contexts[device]);
@@ -224,6 +226,11 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
 
 CUresult cuEventSynchronize(CUevent event) {
   return in_context(nullptr, [&](CUctx_st& gpu) { return gpu.run_until(event->position); });
+}
+
+// A context's streams are all one queue, which is in order already.
+CUresult cuStreamWaitEvent(CUstream stream, CUevent /*event*/, unsigned /*flags*/) {
+  return in_context(stream, [](CUctx_st& gpu) { return gpu.status(); });
 }
 
 // Each step of the queue takes a microsecond, so a test can tell exactly what was timed.
@@ -264,6 +271,17 @@ CUresult cuMemFreeAsync(CUdeviceptr address, CUstream stream) {
       gpu.allocations.erase(address);
     });
   });
+}
+
+CUresult cuPointerGetAttribute(void* value, CUpointer_attribute attribute, CUdeviceptr address) {
+  const std::lock_guard lock(mutex);
+  for (int device = 0; device < kDevices; ++device) {
+    if (contexts[device] == nullptr || attribute != CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) continue;
+    for (const auto& [start, bytes] : contexts[device]->allocations) {
+      if (address - start < bytes) return answer(static_cast<int*>(value), device);
+    }
+  }
+  return CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemHostAlloc(void** memory, std::size_t bytes, unsigned /*flags*/) {

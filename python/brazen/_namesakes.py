@@ -1,0 +1,133 @@
+"""Finds the function of brazen's that one of NumPy's stands for, and matches their parameters."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+
+from brazen._dtypes import DType
+
+_MODULES = {
+    "numpy": "",
+    "numpy.linalg": "linalg",
+    "numpy.fft": "fft",
+    "numpy.lib.stride_tricks": "",
+}
+# brazen's function of this name means something else.
+_DIFFERENT = {
+    "apply_along_axis",  # The caller's function expects NumPy's arrays.
+    "save",
+}
+_OTHER_PARAMETER_NAMES = {
+    "a_max": "max",
+    "a_min": "min",
+    "ddof": "correction",
+    "newshape": "shape",
+}
+_HINTS = {"optimize", "overwrite_input", "subok"}  # which change no value
+
+
+def _look_up(module: str, name: str) -> Callable[..., Any] | None:
+    if module not in _MODULES or name in _DIFFERENT:
+        return None
+    package = sys.modules["brazen"]
+    own = getattr(package, _MODULES[module], None) if _MODULES[module] else package
+    return getattr(own, name, None)
+
+
+@cache
+def _numpy_ufunc_namesake(name: str) -> Callable[..., Any] | None:
+    return _look_up("numpy", name)
+
+
+def ufunc_namesake(ufunc: np.ufunc) -> Callable[..., Any] | None:
+    """None for another library's ufunc, whatever its name."""
+    name = ufunc.__name__
+    return _numpy_ufunc_namesake(name) if vars(np).get(name) is ufunc else None
+
+
+def _parameters(function: Any) -> dict[str, Parameter]:
+    try:
+        return dict(signature(function).parameters)
+    except (TypeError, ValueError):
+        return {}
+
+
+def _positional(parameters: dict[str, Parameter]) -> list[str]:
+    return [name for name, each in parameters.items() if each.kind < Parameter.KEYWORD_ONLY]
+
+
+def _is_same(value: Any, default: Any) -> bool:
+    return value is default or (
+        type(value) is type(default) and type(value) in (int, float, str) and value == default
+    )
+
+
+class Namesake:
+    """One of NumPy's functions, and how its arguments are passed to brazen's if there is one."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._own = _look_up(function.__module__, function.__name__)
+        self.exists = self._own is not None
+        own = _parameters(self._own)
+        theirs = (
+            _parameters(function)
+            or {  # Older versions of NumPy lack some signatures.
+                name: each for name, each in list(own.items())[:2] if each.kind < each.KEYWORD_ONLY
+            }
+        )
+        self._defaults = {name: each.default for name, each in theirs.items()}
+        self._is_variadic = any(each.kind is each.VAR_POSITIONAL for each in theirs.values())
+        self._positional = [] if self._is_variadic else _positional(theirs)
+        self._own_positional = _positional(own)
+
+        self._own_names = {n: own_n for n, own_n in _OTHER_PARAMETER_NAMES.items() if own_n in own}
+        self._own_names |= {name: name for name in own}
+        # What either function requires is known by its place, as `a` is `x`.
+        for name, own_name in zip(self._positional, self._own_positional, strict=False):
+            is_required = Parameter.empty in (theirs[name].default, own[own_name].default)
+            if is_required and name not in self._own_names and own_name not in theirs:
+                self._own_names[name] = own_name
+        # An argument that is left out has NumPy's default.
+        self._implied = {
+            name: default
+            for name, default in self._defaults.items()
+            if name in own
+            and (default is None or type(default) in (bool, int, float, str, tuple))
+            and default != own[name].default
+            and name != "out"
+        }
+
+    def name(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> dict[str, Any]:
+        """The arguments by NumPy's names, but for those of a function that takes any number."""
+        return dict(zip(self._positional, arguments, strict=False)) | keywords
+
+    def call(self, arguments: Sequence[Any], given: dict[str, Any]) -> Any:
+        """NotImplemented if there is no function, or it lacks a parameter that matters."""
+        if self._own is None or (len(arguments) > len(self._positional) and not self._is_variadic):
+            return NotImplemented
+        own = dict(self._implied)
+        for name, value in given.items():
+            if name == "out" or _is_same(value, self._defaults.get(name, Parameter.empty)):
+                continue
+            if name in self._own_names:
+                is_spelt = name == "dtype" and not isinstance(value, DType)
+                own[self._own_names[name]] = np.dtype(value) if is_spelt else value
+            elif name not in _HINTS:
+                return NotImplemented
+        if self._is_variadic:
+            return self._own(*arguments, **own)
+        leading = []
+        for name in self._own_positional:
+            if name not in own:
+                break
+            leading.append(own.pop(name))
+        return self._own(*leading, **own)
+
+
+namesake_of = cache(Namesake)
