@@ -10,6 +10,7 @@ set(BRAZEN_EXTENSION_DIR "${PROJECT_SOURCE_DIR}/python/brazen"
 include(cmake/toolchain.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/openblas.cmake)
+include(cmake/pocketfft.cmake)
 include(cmake/targets.cmake)
 
 # Each layer links only the one below it; scripts/check_layers.py holds includes to the same order.
@@ -23,6 +24,7 @@ brazen_add_layer(kernels)
 target_link_libraries(brazen_kernels PUBLIC brazen_core PRIVATE ${CMAKE_DL_LIBS})
 brazen_embed_prelude(brazen_kernels)
 brazen_add_openblas()
+brazen_add_pocketfft()
 
 brazen_add_layer(jit)
 target_link_libraries(brazen_jit PUBLIC brazen_kernels

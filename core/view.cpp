@@ -137,7 +137,9 @@ std::optional<Shape> strides_after(const ViewStep& step, const Shape& shape, con
                                               : axis - (result.rank() - shape.rank());
     result[axis] = source < 0 || shape[source] == 1 ? 0 : strides[source];
   }
-  if (step.op == Op::slice) result[step.attributes.axis] *= step.attributes.step;
+  const int along = step.attributes.axis;
+  if (step.op == Op::slice) result[along] *= step.attributes.step;
+  if (step.op == Op::window) result[along] += strides[along + 1] * step.attributes.step;
   return result;
 }
 

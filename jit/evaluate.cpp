@@ -49,9 +49,11 @@ class Evaluator {
   PlanCache plans;
   Executor executor;
 
-  // A reshape at the top of a graph needs no kernel: it shares its operand's buffer.
+  // A reshape at the top of a graph needs no kernel: it shares its operand's buffer. So does
+  // a value that has only been given a gradient rule.
   static Node* without_reshapes(Node* node) {
-    while (!node->is_stored() && node->op == Op::reshape) node = node->operands()[0];
+    while (!node->is_stored() && (node->op == Op::reshape || node->op == Op::custom_result))
+      node = node->operands()[0];
     return node;
   }
 

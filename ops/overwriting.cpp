@@ -54,7 +54,8 @@ bool may_read(const Array& values, const Node& base) {
 
 Destination::Destination(const Array& view) : view_(view), base_shape_(view.base().shape()) {
   if (!can_write(view)) {
-    fail<ValueError>("a broadcast view or a diagonal cannot be written to; copy it first");
+    fail<ValueError>(
+        "a broadcast view, a window or a diagonal cannot be written to; copy it first");
   }
   window_.strides = dense_strides(base_shape_);
   const Shape* shape = &base_shape_;

@@ -20,6 +20,8 @@ from brazen import (
     _spelled_methods,
 )
 from brazen import compiler as compiler
+from brazen import fft as fft
+from brazen import lib as lib
 from brazen import ma as ma
 from brazen import nn as nn
 from brazen import quant as quant
@@ -76,6 +78,7 @@ from brazen._runtime import reset_peak_bytes as reset_peak_bytes
 from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
 from brazen._spellings import *  # noqa: F403
+from brazen._statistics import gradient as gradient
 
 __array_api_version__ = _inspection.VERSIONS[-1]
 __array_namespace_info__ = _inspection.Info

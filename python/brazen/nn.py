@@ -2,7 +2,7 @@
 
 from brazen._convolution import conv, conv_transpose, of_rank
 from brazen._core import _linear as linear
-from brazen._core import log_softmax, logsumexp, relu, softmax
+from brazen._core import log_softmax, logsumexp, relu, sigmoid, softmax
 
 conv1d, conv2d, conv3d = (of_rank(conv, rank) for rank in (1, 2, 3))
 conv_transpose1d, conv_transpose2d, conv_transpose3d = (
@@ -22,5 +22,6 @@ __all__ = [
     "log_softmax",
     "logsumexp",
     "relu",
+    "sigmoid",
     "softmax",
 ]
