@@ -23,6 +23,7 @@ target_link_libraries(brazen_core PUBLIC brazen_fmt Threads::Threads PRIVATE bra
 brazen_add_layer(kernels)
 target_link_libraries(brazen_kernels PUBLIC brazen_core PRIVATE ${CMAKE_DL_LIBS})
 brazen_embed_prelude(brazen_kernels)
+brazen_add_sorting()
 brazen_add_openblas()
 brazen_add_pocketfft()
 

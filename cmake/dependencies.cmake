@@ -45,6 +45,18 @@ add_library(brazen_xxhash INTERFACE)
 target_include_directories(brazen_xxhash SYSTEM INTERFACE "${BRAZEN_XXHASH_HEADERS}")
 target_compile_definitions(brazen_xxhash INTERFACE XXH_INLINE_ALL)
 
+# Only Highway's headers are used, so its CMake package, which names its libraries, is of no help.
+find_path(BRAZEN_HIGHWAY_HEADERS hwy/contrib/sort/vqsort-inl.h)
+if(NOT BRAZEN_HIGHWAY_HEADERS)
+  FetchContent_Declare(highway
+    GIT_REPOSITORY https://github.com/google/highway.git GIT_TAG 1.4.0 GIT_SHALLOW ON
+    SOURCE_SUBDIR hwy)
+  FetchContent_MakeAvailable(highway)
+  set(BRAZEN_HIGHWAY_HEADERS "${highway_SOURCE_DIR}")
+endif()
+add_library(brazen_highway INTERFACE)
+target_include_directories(brazen_highway SYSTEM INTERFACE "${BRAZEN_HIGHWAY_HEADERS}")
+
 FetchContent_Declare(nlohmann_json
   GIT_REPOSITORY https://github.com/nlohmann/json.git GIT_TAG v3.12.0 GIT_SHALLOW ON SYSTEM
   FIND_PACKAGE_ARGS 3.11 CONFIG)

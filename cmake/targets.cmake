@@ -49,6 +49,14 @@ function(brazen_embed_prelude target)
   target_sources(${target} PRIVATE "${output}")
 endfunction()
 
+# Highway 1.0.3 keeps its shuffle tables in local constants. Unless GCC may merge constants, it copies
+# them to the stack for each vector, and a sort takes four times as long. -O3 vectorises our own loops.
+function(brazen_add_sorting)
+  target_link_libraries(brazen_kernels PRIVATE brazen_highway)
+  file(GLOB builds "${PROJECT_SOURCE_DIR}/kernels/cpu/sorting/vector/*.cpp")
+  set_property(SOURCE ${builds} APPEND PROPERTY COMPILE_OPTIONS -O3 -fmerge-all-constants)
+endfunction()
+
 function(brazen_add_extension)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/python/bindings/*.cpp")
   if(NOT sources)

@@ -26,6 +26,7 @@ LIBRARIES = {
     "fmt/format.h": "libfmt-dev",
     "spdlog/spdlog.h": "libspdlog-dev",
     "xxhash.h": "libxxhash-dev",
+    "hwy/contrib/sort/vqsort-inl.h": "libhwy-dev",
     "nlohmann/json.hpp": "nlohmann-json3-dev",
 }
 TEST_LIBRARIES = {"gtest/gtest.h": "libgtest-dev", "gmock/gmock.h": "libgmock-dev"}

@@ -17,6 +17,7 @@ from brazen import (
     _inspection,
     _methods,
     _numpy,
+    _ordering,
     _spelled_methods,
 )
 from brazen import compiler as compiler
@@ -63,6 +64,13 @@ from brazen._meta import reindex_reduce as reindex_reduce
 from brazen._meta import reindex_var as reindex_var
 from brazen._numpy import array as array
 from brazen._numpy import asarray as asarray
+from brazen._ordering import histogram as histogram
+from brazen._ordering import topk as topk
+from brazen._ordering import unique as unique
+from brazen._ordering import unique_all as unique_all
+from brazen._ordering import unique_counts as unique_counts
+from brazen._ordering import unique_inverse as unique_inverse
+from brazen._ordering import unique_values as unique_values
 from brazen._profile import KernelProfile as KernelProfile
 from brazen._profile import Profile as Profile
 from brazen._profile import profile_scope as profile_scope
@@ -115,5 +123,6 @@ _core._install(
 _methods.install()
 _spelled_methods.install()
 _code.install()
+_ordering.install()
 _exiting.install()
 _devices.offer_package_folders()

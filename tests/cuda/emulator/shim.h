@@ -17,6 +17,11 @@ inline void atomicMax(unsigned long long* address, unsigned long long value) {
   if (value > *address) *address = value;
 }
 
+template <class T>
+void atomicAdd(T* address, T value) {
+  *address += value;
+}
+
 inline int __popc(unsigned word) { return __builtin_popcount(word); }
 inline unsigned __umulhi(unsigned a, unsigned b) { return 1ULL * a * b >> 32; }
 inline unsigned long long __umul64hi(unsigned long long a, unsigned long long b) {
