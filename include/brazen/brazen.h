@@ -28,6 +28,8 @@
 #include "ops/indexing.h"
 #include "ops/joining.h"
 #include "ops/limits.h"
+#include "ops/linalg.h"
+#include "ops/linalg_products.h"
 #include "ops/masked_reductions.h"
 #include "ops/maths.h"
 #include "ops/matmul.h"

@@ -7,8 +7,6 @@
 
 #include <chrono>
 #include <climits>
-#include <csignal>
-#include <memory>
 #include <system_error>
 #include <thread>
 
@@ -42,15 +40,17 @@ bool poll(Condition is_met) {
 
 }  // namespace
 
-void start_thread(std::function<void()> body) {
-  // The thread inherits this mask.
+BlockedSignals::BlockedSignals() {
   sigset_t blocked;
-  sigset_t previous;
   sigfillset(&blocked);
   for (const int fault : {SIGSEGV, SIGBUS, SIGILL, SIGFPE}) sigdelset(&blocked, fault);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  const auto restore = [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
-  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&previous);
+  pthread_sigmask(SIG_SETMASK, &blocked, &previous_);
+}
+
+BlockedSignals::~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+void start_thread(std::function<void()> body) {
+  const BlockedSignals blocked;
   std::thread(std::move(body)).detach();
 }
 
@@ -74,6 +74,7 @@ void ThreadPool::start_workers() {
   try {
     for (int index = 1; index < thread_count(); ++index) {
       start_thread([this, index] { work(index); });
+      ++size_;
     }
   } catch (const std::system_error& error) {
     logger().warn("running on fewer than {} threads: {}", thread_count(), error.what());
@@ -85,6 +86,16 @@ void ThreadPool::run(Job job, void* context) {
     job(context, 0);
     return;
   }
+  offer(job, context);
+}
+
+void ThreadPool::run_together(Job job, void* context) {
+  while (!poll([&] { return !in_use_.test_and_set(std::memory_order_acquire); })) {
+  }
+  offer(job, context);
+}
+
+void ThreadPool::offer(Job job, void* context) {
   job_ = job;
   context_ = context;
   ++job_number_;

@@ -6,12 +6,25 @@
 #pragma once
 
 #include <atomic>
+#include <csignal>
 #include <cstdint>
 #include <functional>
 
 namespace brazen::cpu {
 
-// A detached thread that leaves signals to the program's own. Throws std::system_error.
+// Threads that are started while it lives leave signals to the program's own.
+class BlockedSignals {
+ public:
+  BlockedSignals();
+  ~BlockedSignals();
+  BlockedSignals(const BlockedSignals&) = delete;
+  BlockedSignals& operator=(const BlockedSignals&) = delete;
+
+ private:
+  sigset_t previous_{};
+};
+
+// Such a thread, detached. Throws std::system_error.
 void start_thread(std::function<void()> body);
 
 class ThreadPool {
@@ -24,9 +37,16 @@ class ThreadPool {
 
   // If the pool is in use, as in a nested call, the caller runs the job alone.
   void run(Job job, void* context);
+  // For a job whose parts wait for each other. It waits for the pool, so it must not be nested, and
+  // every worker joins for as long as the caller's part lasts.
+  void run_together(Job job, void* context);
+
+  // The caller and the workers that could be started.
+  int size() const { return size_; }
 
  private:
   ThreadPool() = default;
+  void offer(Job job, void* context);
   void start_workers();
   [[noreturn]] void work(int thread_index);
   void wait_for_change(std::uint32_t seen);
@@ -37,6 +57,7 @@ class ThreadPool {
   void* context_ = nullptr;
   std::atomic<int> joined_{0};
   alignas(64) std::atomic_flag in_use_;
+  std::atomic<int> size_{1};
 };
 
 }  // namespace brazen::cpu

@@ -24,6 +24,7 @@ from brazen import compiler as compiler
 from brazen import fft as fft
 from brazen import lib as lib
 from brazen import ma as ma
+from brazen import linalg as linalg
 from brazen import nn as nn
 from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403

@@ -1,12 +1,17 @@
 #include "kernels/cpu/products/openblas.h"
 
 #include <dlfcn.h>
+#include <fmt/format.h>
 #include <link.h>
 #include <sched.h>
 
+#include <atomic>
 #include <filesystem>
 
+#include "core/error.h"
 #include "core/log.h"
+#include "kernels/cpu/parallel.h"
+#include "kernels/cpu/thread_pool.h"
 #include "kernels/preparations.h"
 #include "kernels/sanitizers.h"
 
@@ -44,24 +49,81 @@ void* open_on_one_core(const std::filesystem::path& path) {
   return library;
 }
 
-Dgemm* load() {
+constexpr const char* kFile = "openblas/libscipy_openblas.so";
+
+void* load() {
   ++preparations;
-  constexpr const char* kFile = "openblas/libscipy_openblas.so";
   for (const std::filesystem::path& folder :
        {own_folder(), std::filesystem::path(BRAZEN_BUILD_FOLDER)}) {
-    if (void* library = folder.empty() ? nullptr : open_on_one_core(folder / kFile)) {
-      return reinterpret_cast<Dgemm*>(dlsym(library, "scipy_cblas_dgemm"));
-    }
+    if (void* library = folder.empty() ? nullptr : open_on_one_core(folder / kFile)) return library;
   }
   logger().info("{} could not be loaded, so float64 products use brazen's own kernels", kFile);
   return nullptr;
 }
 
+void* library() {
+  static void* const opened = load();
+  return opened;
+}
+
+using RunPart = void(int number, void* part, int extra);
+
+// The parts of a product wait for each other, so each needs a thread. OpenBLAS makes no more parts
+// than it was told there are threads, and a thread takes another only when its own is done.
+void run_parts(int /*waits*/, RunPart* run, int count, std::size_t part_bytes, void* parts,
+               int extra) {
+  std::atomic<int> next = 0;
+  auto take_parts = [&] {
+    for (int number = next++; number < count; number = next++) {
+      run(number, static_cast<std::byte*>(parts) + number * part_bytes, extra);
+    }
+  };
+  ThreadPool::instance().run_together(
+      [](void* take, int /*thread*/) noexcept { (*static_cast<decltype(take_parts)*>(take))(); },
+      &take_parts);
+}
+
+using SetCount = void(int);
+
+// OpenBLAS starts threads of its own when it is told a count, though it then gives them no work.
+// So this gives null in a process that is short of threads.
+SetCount* prepare_threads() {
+  auto* const set_count =
+      reinterpret_cast<SetCount*>(openblas_function("openblas_set_num_threads"));
+  if (ThreadPool::instance().size() != thread_count()) return nullptr;
+  reinterpret_cast<void (*)(decltype(&run_parts))>(
+      openblas_function("openblas_set_threads_callback_function"))(run_parts);
+  return set_count;
+}
+
 }  // namespace
 
 Dgemm* openblas_dgemm() {
-  static Dgemm* const function = load();
+  static Dgemm* const function =
+      library() != nullptr ? reinterpret_cast<Dgemm*>(openblas_function("cblas_dgemm")) : nullptr;
   return function;
+}
+
+void* openblas_function(std::string_view name) {
+  const std::string symbol = fmt::format("scipy_{}", name);
+  if (void* function = library() != nullptr ? dlsym(library(), symbol.c_str()) : nullptr)
+    return function;
+  throw NotImplementedError(fmt::format(
+      "linear algebra needs {} from {}, which could not be loaded from beside brazen's binary",
+      name, kFile));
+}
+
+OpenBlasThreads::OpenBlasThreads(bool is_wanted) {
+  if (!is_wanted || thread_count() == 1) return;
+  static SetCount* const set_count = prepare_threads();
+  if (set_count == nullptr) return;
+  set_count_ = set_count;
+  const BlockedSignals blocked;
+  set_count_(ThreadPool::instance().size());
+}
+
+OpenBlasThreads::~OpenBlasThreads() {
+  if (set_count_ != nullptr) set_count_(1);
 }
 
 }  // namespace brazen::cpu

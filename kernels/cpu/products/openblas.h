@@ -1,5 +1,8 @@
-// brazen's private copy of OpenBLAS, which is loaded on first use and never starts a thread.
+// brazen's private copy of OpenBLAS, which is loaded on first use and computes on the calling
+// thread unless it is lent the pool.
 #pragma once
+
+#include <string_view>
 
 namespace brazen::cpu {
 
@@ -13,5 +16,22 @@ inline constexpr int kTransposed = 112;
 
 // Null if the library is neither beside this binary nor where the build put it.
 Dgemm* openblas_dgemm();
+
+// By a name without the library's prefix, such as "dgetrf_". Throws NotImplementedError if the
+// library is missing.
+void* openblas_function(std::string_view name);
+
+// While one with `is_wanted` lives, OpenBLAS shares out each call among brazen's threads. Only one
+// thread may call the library meanwhile, and not from within parallel_for.
+class OpenBlasThreads {
+ public:
+  explicit OpenBlasThreads(bool is_wanted);
+  ~OpenBlasThreads();
+  OpenBlasThreads(const OpenBlasThreads&) = delete;
+  OpenBlasThreads& operator=(const OpenBlasThreads&) = delete;
+
+ private:
+  void (*set_count_)(int) = nullptr;
+};
 
 }  // namespace brazen::cpu

@@ -1,0 +1,135 @@
+// Singular values and vectors, and least squares by way of them.
+#include "kernels/cpu/linalg/batches.h"
+#include "kernels/cpu/linalg/lapack.h"
+#include "kernels/cpu/linalg/linalg.h"
+
+namespace brazen::cpu {
+namespace {
+
+template <class T>
+class SingularVectors {
+ public:
+  SingularVectors(const Matrices& a, Vectors vectors)
+      : a_(a),
+        job_(vectors == Vectors::none      ? 'N'
+             : vectors == Vectors::reduced ? 'S'
+                                           : 'A'),
+        u_columns_(job_ == 'N' ? 0 : a.vector_count(vectors, a.rows)),
+        vh_rows_(job_ == 'N' ? 0 : a.vector_count(vectors, a.columns)),
+        matrix_(a.size()),
+        u_(a.rows * u_columns_),
+        vh_(vh_rows_ * a.columns),
+        reals_(kIsComplex<T> ? real_count() : 0),
+        integers_(8 * a.shorter()),
+        work_(work_length()) {}
+
+  void compute(const void* x, int64_t index, void* u, void* values, void* vh) const {
+    if (a_.size() == 0) {
+      set_identity(u_.data(), u_columns_, a_.rows);
+      set_identity(vh_.data(), a_.columns, vh_rows_);
+    } else {
+      to_column_major(matrix_.data(), finite_matrix<T>(a_, x, index), a_.rows, a_.columns);
+      if (!call(matrix_at<Real<T>>(values, index, a_.shorter()), work_.data(), work_.size()))
+        refuse(a_, index, Unfit::not_converging);
+    }
+    to_row_major(matrix_at<T>(u, index, a_.rows * u_columns_), u_.data(), a_.rows, u_columns_);
+    to_row_major(matrix_at<T>(vh, index, vh_rows_ * a_.columns), vh_.data(), vh_rows_, a_.columns);
+  }
+
+ private:
+  // No query gives this one.
+  int64_t real_count() const {
+    const int64_t shorter = a_.shorter();
+    if (job_ == 'N') return 7 * shorter;
+    return std::max(5 * shorter * (shorter + 1), 2 * a_.size() + shorter * (2 * shorter + 1));
+  }
+
+  int64_t work_length() const {
+    T length = 0;
+    if (a_.size() != 0) call(nullptr, &length, kQuery);
+    // The answer can overflow. This much is always needed, and is refused if it is too much.
+    const int64_t least = job_ == 'N' ? 0 : (kIsComplex<T> ? 1 : 4) * a_.shorter() * a_.shorter();
+    return std::max(asked_length(length), least);
+  }
+
+  bool call(Real<T>* values, T* work, int64_t length) const {
+    const auto with = [&](const auto&... spaces) {
+      return lapack<T, "gesdd">(job_, a_.rows, a_.columns, matrix_, a_.rows, values, u_, a_.rows,
+                                vh_, std::max<int64_t>(vh_rows_, 1), work, length, spaces...);
+    };
+    return kIsComplex<T> ? with(reals_, integers_) : with(integers_);
+  }
+
+  Matrices a_;
+  char job_;
+  int64_t u_columns_;
+  int64_t vh_rows_;
+  Scratch<T> matrix_;
+  Scratch<T> u_;
+  Scratch<T> vh_;
+  Scratch<Real<T>> reals_;
+  Scratch<int> integers_;
+  Scratch<T> work_;
+};
+
+template <class T>
+void fit(const Matrices& a, const void* x, const LeastSquares& problem) {
+  const Scratch<T> matrix(a.size());
+  to_column_major(matrix.data(), finite_matrix<T>(a, x, 0), a.rows, a.columns);
+  // The solution takes the place of the right side, of which LAPACK needs at least one column.
+  const int64_t stride = std::max(a.rows, a.columns);
+  const int64_t columns = std::max<int64_t>(problem.columns, 1);
+  const Scratch<T> sides(stride * columns);
+  std::fill_n(sides.data(), sides.size(), T(0));
+  const T* right = finite_matrix<T>({a.dtype, 1, a.rows, problem.columns}, problem.right, 0);
+  copy_transposed(sides.data(), stride, right, problem.columns, a.rows, problem.columns);
+  int rank = 0;
+  const auto call = [&](T* work, int64_t length, Real<T>* reals, int* integers) {
+    const auto with = [&](const auto&... spaces) {
+      return lapack<T, "gelsd">(a.rows, a.columns, columns, matrix, a.rows, sides, stride,
+                                problem.singular_values, static_cast<Real<T>>(problem.cutoff),
+                                &rank, work, length, spaces...);
+    };
+    return kIsComplex<T> ? with(reals, integers) : with(integers);
+  };
+  if (a.size() == 0) {
+    std::fill_n(sides.data(), sides.size(), T(0));
+  } else {
+    T length = 0;
+    Real<T> real_count = 0;
+    int integer_count = 0;
+    call(&length, kQuery, &real_count, &integer_count);
+    const Scratch<T> work(asked_length(length));
+    // A float32 may have rounded this count down.
+    const Scratch<Real<T>> reals(asked_length(real_count * 1.001));
+    const Scratch<int> integers(integer_count);
+    if (!call(work.data(), work.size(), reals.data(), integers.data()))
+      refuse(a, 0, Unfit::not_converging);
+  }
+  *problem.rank = rank;
+  copy_transposed(static_cast<T*>(problem.solution), problem.columns, sides.data(), stride,
+                  problem.columns, a.columns);
+}
+
+}  // namespace
+
+void svd(const Matrices& a, const void* x, Vectors vectors, void* u, void* values, void* vh) {
+  with_element_type(a.dtype, [&]<class T> {
+    share_out(a, 16, [&](Indices indices, bool is_alone) {
+      const OpenBlasThreads threads(is_alone);
+      const SingularVectors<T> solver(a, vectors);
+      for (const int64_t index : indices) solver.compute(x, index, u, values, vh);
+    });
+  });
+}
+
+void least_squares(const Matrices& a, const void* x, const LeastSquares& problem) {
+  with_element_type(a.dtype, [&]<class T> {
+    share_out(a, 8, [&](Indices /*indices*/, bool is_alone) {
+      const OpenBlasThreads threads(is_alone);
+      fit<T>(a, x, problem);
+    });
+  });
+}
+
+}  // namespace brazen::cpu
