@@ -44,12 +44,22 @@ Py_ssize_t length(PyObject* self) {
   return guarded(body, Py_ssize_t{-1});
 }
 
+// Other libraries, pandas among them, take what is a number and no sequence for a scalar.
+PyObject* get_row(PyObject* self, Py_ssize_t position) {
+  return guarded([&] {
+    if (position < 0) fail<IndexError>("the index is out of range for axis 0");  // It has wrapped.
+    return get_item(self, own(PyLong_FromSsize_t(position)).get());
+  });
+}
+
 }  // namespace
 
 void add_subscript_slots(std::vector<PyType_Slot>& slots) {
   slots.push_back(slot(Py_mp_subscript, get_item));
   slots.push_back(slot(Py_mp_ass_subscript, set_item));
   slots.push_back(slot(Py_mp_length, length));
+  slots.push_back(slot(Py_sq_length, length));
+  slots.push_back(slot(Py_sq_item, get_row));
 }
 
 }  // namespace brazen::python

@@ -163,13 +163,12 @@ def _from_cuda_array_interface(source: Any, copies: bool) -> Array:
     return _core._from_address(source, address, dtype, shape, steps, device, is_read_only, copies)
 
 
-def is_beyond_numpy(values: Any) -> bool:
-    """Whether this is an array that take_in can read and NumPy cannot."""
+def is_beyond_numpy(values: Any, shares: bool) -> bool:
+    """Whether this is an array that take_in can read, or share, and NumPy cannot."""
     if not hasattr(values, "__dlpack__"):
         return hasattr(values, "__cuda_array_interface__")
-    if isinstance(values, np.ndarray):
-        return False
-    if not hasattr(values, "__array__") or str(getattr(values, "dtype", "")).endswith("bfloat16"):
+    is_bfloat16 = str(getattr(values, "dtype", "")).endswith("bfloat16")
+    if shares or is_bfloat16 or not hasattr(values, "__array__"):
         return True
     return _as_numbers(values.__dlpack_device__())[0] != _HOST[0]
 

@@ -52,6 +52,7 @@ def install() -> None:
     members = {
         "data": property(snapshot),
         "numpy": numpy,
+        "to_numpy": numpy,  # Without this, Matplotlib takes rows for the columns of a matrix.
         "tolist": tolist,
         "nonzero": nonzero,
         "stop_grad": stop_grad,

@@ -103,7 +103,7 @@ def _borrow(source: NDArray[Any]) -> Array:
 def _from_foreign(values: Any, wanted: DType | None, copy: bool | None, obeys_amp: bool) -> Array:
     """From another library's array, or anything else that has a buffer."""
     refuse_masked(type(values))
-    if type(values) is not np.ndarray and _exchange.is_beyond_numpy(values):
+    if not isinstance(values, np.ndarray) and _exchange.is_beyond_numpy(values, copy is False):
         own = _exchange.take_in(values, copies=copy is not False)
         return _from_own(own, wanted, False if copy is False else None)
     if isinstance(values, bytes) and not isinstance(values, np.generic):

@@ -1,5 +1,6 @@
 """Values into and out of brazen."""
 
+import ctypes
 import gc
 import operator
 from typing import Any
@@ -140,7 +141,7 @@ def test_snapshots_are_read_only_and_never_change() -> None:
 
 def test_copies_are_writable_and_separate() -> None:
     x = bz.asarray([1, 2])
-    for copied in (x.numpy(), np.array(x), np.asarray(x, np.float32)):
+    for copied in (x.numpy(), x.to_numpy(), np.array(x), np.asarray(x, np.float32)):
         copied[0] = 5
     assert x.tolist() == [1, 2]
 
@@ -193,6 +194,16 @@ def test_numpy_writes_land() -> None:
     assert alias.tolist() == [2, 5]
     np.add.at(x, [0, 0], 1)
     assert x.tolist() == [3, 4]
+
+
+def test_an_array_is_a_sequence_to_other_libraries() -> None:
+    signature = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object, ctypes.c_ssize_t)
+    row_of = signature(("PySequence_GetItem", ctypes.pythonapi))
+    x = bz.asarray([[1], [2]])
+    assert [row_of(x, at).item() for at in (0, 1, -1, -2)] == [1, 2, 2, 1]
+    for outside in (2, -3):
+        with pytest.raises(IndexError):
+            row_of(x, outside)
 
 
 def test_python_scalars() -> None:
