@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 #include <random>
+#include <utility>
 
 #include "core/interruption.h"
 #include "ops/host.h"
@@ -22,6 +23,7 @@ namespace {
 constexpr WideInteger kWordValues = WideInteger{1} << 32;
 
 constinit std::atomic<bool> is_seeded{false};
+constinit thread_local Generator* scoped_generator = nullptr;
 
 std::uint64_t entropy() {
   std::random_device device;
@@ -40,8 +42,9 @@ std::atomic<std::uint64_t>& next_stream() {
 }
 
 RandomWords draw(const Shape& shape) {
-  const std::int64_t count = checked_byte_count(shape, 1);
-  return philox_words(shape, next_stream().fetch_add(1 + (count >> 32)));
+  const std::int64_t streams = 1 + (checked_byte_count(shape, 1) >> 32);
+  if (scoped_generator == nullptr) return philox_words(shape, next_stream().fetch_add(streams));
+  return philox_words(shape, std::atomic_ref(scoped_generator->next_stream).fetch_add(streams));
 }
 
 DType checked_float(const Recording& recording, std::optional<DType> dtype) {
@@ -100,9 +103,17 @@ Scalar as_scalar(WideInteger value) {
 
 }  // namespace
 
+// Neighbouring seeds must not give the same streams a few calls apart.
+Generator::Generator(std::optional<std::uint64_t> seed)
+    : next_stream(seed ? std::mt19937_64(*seed)() : entropy()) {}
+
+GeneratorScope::GeneratorScope(Generator& generator)
+    : outer_(std::exchange(scoped_generator, &generator)) {}
+
+GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
+
 void seed(std::uint64_t value) {
-  // Neighbouring seeds must not give the same streams a few calls apart.
-  next_stream() = std::mt19937_64(value)();
+  next_stream() = Generator(value).next_stream;
   is_seeded = true;
 }
 

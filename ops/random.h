@@ -13,6 +13,25 @@ namespace brazen {
 // does that of a forked child.
 void seed(std::uint64_t value);
 
+// A sequence of its own: the one that seed() would start, or else from the system's entropy.
+struct Generator {
+  explicit Generator(std::optional<std::uint64_t> seed = {});
+
+  std::uint64_t next_stream;
+};
+
+// Until it ends, this thread draws from the generator and not from the process's sequence.
+class GeneratorScope {
+ public:
+  explicit GeneratorScope(Generator& generator);
+  ~GeneratorScope();
+  GeneratorScope(const GeneratorScope&) = delete;
+  GeneratorScope& operator=(const GeneratorScope&) = delete;
+
+ private:
+  Generator* outer_;
+};
+
 // From 0 up to but not including 1. Without a dtype, default_float.
 Array rand(const Shape& shape, std::optional<DType> dtype = {}, Site site = Site::here());
 // With mean 0 and variance 1.

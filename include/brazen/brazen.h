@@ -15,6 +15,7 @@
 #include "ops/cumulative.h"
 #include "ops/custom.h"
 #include "ops/devices.h"
+#include "ops/distributions.h"
 #include "ops/dlpack.h"
 #include "ops/elementwise.h"
 #include "ops/evaluation.h"

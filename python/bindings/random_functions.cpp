@@ -1,5 +1,11 @@
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include "ops/distributions.h"
 #include "ops/random.h"
 #include "python/bindings/functions.h"
+
+namespace py = pybind11;
 
 namespace brazen::python {
 namespace {
@@ -18,6 +24,35 @@ Array record_randperm(const Arguments& given) {
   return randperm(given[0].integer(), given[1].optional_dtype().value_or(DType::int64));
 }
 
+std::optional<Shape> optional_shape(const Argument& size) {
+  return size.is_none() ? std::nullopt : std::optional(size.shape());
+}
+
+template <auto kDraw>
+Array from_parameters(const Arguments& given) {
+  return kDraw(given[0].operand(), given[1].operand(), optional_shape(given[2]));
+}
+
+Array record_exponential(const Arguments& given) {
+  return exponential(given[0].operand(), optional_shape(given[1]));
+}
+
+Array record_choice(const Arguments& given) {
+  return choice(given[0].integer(), given[1].shape(), given[2].flag(),
+                given[3].optional_operand().get());
+}
+
+void define_generator(py::module_ module) {
+  py::class_<Generator>(module, "_Generator")
+      .def(py::init<std::optional<std::uint64_t>>())
+      .def("call",
+           [](Generator& generator, const py::function& function, const py::args& arguments) {
+             const GeneratorScope scope(generator);
+             return function(*arguments);
+           })
+      .def_readwrite("next_stream", &Generator::next_stream);
+}
+
 }  // namespace
 
 void define_random_functions(PyObject* module) {
@@ -25,9 +60,14 @@ void define_random_functions(PyObject* module) {
       {"_rand", "shape, dtype", "See rand.", from_shape<rand>},
       {"_randn", "shape, dtype", "See randn.", from_shape<randn>},
       {"_randint", "lowest, highest, shape, dtype", "See randint.", record_randint},
-      {"randperm", "n, dtype=None", "0 to n - 1 in a random order.", record_randperm},
+      {"randperm", "n, dtype=None", "0 to n - 1 in a random order.", record_randperm, true},
+      {"_uniform", "low, high, size", "See random.uniform.", from_parameters<uniform>},
+      {"_normal", "loc, scale, size", "See random.normal.", from_parameters<normal>},
+      {"_exponential", "scale, size", "See random.exponential.", record_exponential},
+      {"_choice", "count, shape, replace, p", "See random.choice.", record_choice},
   };
   for (const Definition& definition : definitions) define(module, Placement::function, definition);
+  define_generator(py::reinterpret_borrow<py::module_>(module));
 }
 
 }  // namespace brazen::python

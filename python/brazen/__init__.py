@@ -48,6 +48,7 @@ from brazen._expression import elementwise as elementwise
 from brazen._flags import flag_scope as flag_scope
 from brazen._flags import flags as flags
 from brazen._function import Function as Function
+from brazen._generators import random as random
 from brazen._gradients import grad as grad
 from brazen._gradients import no_grad as no_grad
 from brazen._grids import *  # noqa: F403
@@ -78,7 +79,6 @@ from brazen._profile import profile_scope as profile_scope
 from brazen._random import rand as rand
 from brazen._random import randint as randint
 from brazen._random import randn as randn
-from brazen._random import random as random
 from brazen._random import seed as seed
 from brazen._runtime import Explanation as Explanation
 from brazen._runtime import empty_cache as empty_cache

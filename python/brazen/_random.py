@@ -7,32 +7,29 @@ from brazen import _core
 from brazen._core import Array
 
 
-def seed(n: int) -> None:
-    """Restart the process's sequence of random arrays."""
+def checked_seed(n: int) -> int:
     if not 0 <= operator.index(n) < 2**64:
         raise ValueError(f"seed: needs an integer from 0 to 2**64 - 1, got {n}")
-    _core._seed(operator.index(n))
+    return operator.index(n)
 
 
-def _shape_of(extents: tuple[Any, ...]) -> Any:
+def seed(n: int) -> None:
+    """Restart the process's sequence of random arrays."""
+    _core._seed(checked_seed(n))
+
+
+def shape_of(extents: tuple[Any, ...]) -> Any:
     return extents[0] if len(extents) == 1 else extents
 
 
 def rand(*shape: Any, dtype: Any = None) -> Array:
     """Uniform values from 0 up to but not including 1: rand(2, 3) or rand((2, 3))."""
-    return _core._rand(_shape_of(shape), dtype)
+    return _core._rand(shape_of(shape), dtype)
 
 
 def randn(*shape: Any, dtype: Any = None) -> Array:
     """Normal values with mean 0 and variance 1: randn(2, 3) or randn((2, 3))."""
-    return _core._randn(_shape_of(shape), dtype)
-
-
-def random(shape: Any = (), dtype: Any = None, type: str = "uniform") -> Array:
-    """As rand, or with type="normal" as randn."""
-    if type not in ("uniform", "normal"):
-        raise ValueError(f"random: type cannot be {type!r}; use 'uniform' or 'normal'")
-    return (rand if type == "uniform" else randn)(shape, dtype=dtype)
+    return _core._randn(shape_of(shape), dtype)
 
 
 def randint(low: int, high: int | None = None, shape: Any = (), dtype: Any = None) -> Array:

@@ -26,8 +26,8 @@ CASES = [
     (lambda x: bz.stack([]), ValueError, "stack: needs at least one array"),
     (lambda x: bz.pad(x, -1), ValueError, "cannot be negative"),
     (lambda x: bz.pad(x, (1, 2, 3)), ValueError, "pad: .* 2 pairs"),
-    (lambda x: bz.pad(x, 1, constant_values=(1, 2)), ValueError, "scalar or 0-d"),
-    (lambda x: bz.pad(x, 1, "edge"), NotImplementedError, "the only mode"),
+    (lambda x: bz.pad(x, 1, constant_values=(1, 2, 3)), ValueError, "give one value"),
+    (lambda x: bz.pad(x, 1, "median"), NotImplementedError, "the modes are"),
     # Axes
     (lambda x: x.sum(2), np.exceptions.AxisError, "sum: axis 2 is out of range .* use -2 to 1"),
     (lambda x: x.var(axis=-3), IndexError, "var: axis -3"),

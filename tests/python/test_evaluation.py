@@ -138,7 +138,7 @@ def test_threads_record_and_sync_a_shared_graph() -> None:
 
 
 def test_functions_have_help() -> None:
-    assert str(inspect.signature(bz.max)) == "(x, axis=None, *, keepdims=False)"
-    assert str(inspect.signature(bz.ones(1).max)) == "(axis=None, *, keepdims=False)"
+    assert str(inspect.signature(bz.argmax)) == "(x, axis=None, *, keepdims=False, out=None)"
+    assert str(inspect.signature(bz.ones(1).argmax)) == "(axis=None, *, keepdims=False, out=None)"
     for name, function in inspect.getmembers(bz, inspect.isbuiltin):
         assert function.__doc__, name
