@@ -21,6 +21,7 @@ struct Function {
   // That of the Python function that wraps it, for one whose own starts with an underscore.
   std::string_view public_name = definition.name.substr(definition.name.starts_with('_') ? 1 : 0);
   std::optional<std::size_t> out = signature.find("out");
+  bool names_out = Signature(definition.name, definition.signature).find("out").has_value();
   std::optional<std::size_t> device = signature.find("device");
 };
 
@@ -58,8 +59,11 @@ bool is_first_argument(const Array& result, const Arguments& arguments) {
 
 PyObject* record_one(const Function& function, Arguments& arguments) {
   const Definition& definition = function.definition;
-  if (function.out && !arguments[*function.out].is_none()) [[unlikely]] {
-    return record_into(to_destination(arguments[*function.out].object()), function, arguments);
+  if (function.out && !arguments[*function.out].is_absent()) [[unlikely]] {
+    // A definition may read past the parameters that it names, and must find nothing there.
+    const Argument out =
+        function.names_out ? arguments[*function.out] : arguments.take(*function.out);
+    if (!out.is_none()) return record_into(to_destination(out.object()), function, arguments);
   }
   if (!function.device) return wrap(definition.record(arguments), definition.makes_container);
   const Argument device = arguments.take(*function.device);

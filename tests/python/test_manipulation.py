@@ -141,7 +141,7 @@ def test_functions_with_several_results() -> None:
 
 def test_ranges_and_grids() -> None:
     programs = [
-        lambda xp: xp.linspace(1 + 2j, -3j, 7),
+        lambda xp: xp.linspace(1 + 2j, -3j, 5),
         lambda xp: xp.linspace(0, 1, 4, False),
         lambda xp: xp.linspace([0, 1], 3.3, 4),
         lambda xp: xp.linspace(xp.asarray(0.1), 2, 1),
@@ -254,7 +254,7 @@ def test_gradients(function) -> None:
         (lambda x: x.split([1, 1], 1), ValueError, "add up to 3"),
         (lambda x: bz.unstack(x, axis=2), bz.AxisError, "unstack: axis 2"),
         (lambda x: bz.diff(x, -1), ValueError, "cannot be negative"),
-        (lambda x: bz.diff(x, prepend=x[0]), ValueError, "diff: shapes"),
+        (lambda x: bz.diff(x, append=x[0]), ValueError, "diff: shapes"),
         (lambda x: bz.pad(x[:0], 1, "edge"), ValueError, "axis 0 is empty"),
         (lambda x: bz.pad(x, -1, "wrap"), ValueError, "cannot be negative"),
         (lambda x: bz.reshape(x.T, 6, copy=False), ValueError, "copy is False"),
