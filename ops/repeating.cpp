@@ -4,10 +4,12 @@
 #include <limits>
 #include <span>
 #include <utility>
+#include <vector>
 
 #include "ops/axes.h"
 #include "ops/elementwise.h"
 #include "ops/host.h"
+#include "ops/joining.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
@@ -41,6 +43,15 @@ NodeRef repeated(NodeRef node, const Shape& counts, Unit unit) {
   }
   return nodes::reshape(nodes::broadcast(nodes::reshape(std::move(node), spread), stretched),
                         merged);
+}
+
+// A broadcast along so short a last axis would leave most lanes of each vector idle.
+constexpr std::int64_t kMaxInterleaved = 7;
+
+NodeRef interleaved(const NodeRef& node, std::int64_t count) {
+  Shape longer = node->shape;
+  longer[longer.rank() - 1] = checked_byte_count({longer[longer.rank() - 1], count}, 1);
+  return nodes::reshape(stack(std::vector(count, Array(node)), -1).share_node(), longer);
 }
 
 // Each position, as many times as its count says.
@@ -105,6 +116,9 @@ Array repeat(const Operand& x, const Operand& counts, std::optional<std::int64_t
   }
   Shape all = with_leading_ones({}, node->shape.rank());
   all[along] = (counts.is_scalar() ? counts.scalar() : item(counts.array())).as<std::int64_t>();
+  if (along == all.rank() - 1 && all.rank() < kMaxRank && all[along] > 1 &&
+      all[along] <= kMaxInterleaved)
+    return recording.finish(interleaved(node, all[along]));
   return recording.finish(repeated(std::move(node), all, Unit::element));
 }
 

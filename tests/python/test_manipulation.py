@@ -40,6 +40,7 @@ def test_edge_cases_of_repeats_and_triangles() -> None:
         lambda xp, x: xp.triu(x > 5, 2),
         lambda xp, x: xp.tril(x[:, :0]),
         lambda xp, x: xp.repeat(x, 3),
+        lambda xp, x: xp.repeat(x, 8, -1),
         lambda xp, x: xp.repeat(x, 0, -1),
         lambda xp, x: xp.repeat(x, [2], 0),
         lambda xp, x: xp.repeat(x, x.ravel() % 10),

@@ -79,7 +79,7 @@ def run_writes(xp, x):
     xp.max(x, axis=1, out=x[:, 0])
     x.cumsum(0, out=x)
     xp.clip(x, a_min=0, a_max=50, out=x)
-    xp.concatenate([x[1, 2:], x[1, :2]], out=x[1])
+    xp.concatenate([x[0, 2:], x[2, :2]], out=x[1])
     xp.copyto(x, [0.1, 0.2, 0.3, 0.4], where=x > 40)
     return x
 
