@@ -75,11 +75,12 @@ PyObject* respond_to_to_device(const Arguments& given) {
 }  // namespace
 
 void define_creation_functions(PyObject* module) {
+  // NumPy's `order` changes no value, and arrays here are always row-major.
+  constexpr std::string_view kFromShape = "shape, dtype=None, order='C', *, device=None";
   const std::initializer_list<Definition> definitions = {
-      {"zeros", "shape, dtype=None, *, device=None", "An array of zeros.", from_shape<zeros>},
-      {"ones", "shape, dtype=None, *, device=None", "An array of ones.", from_shape<ones>},
-      {"empty", "shape, dtype=None, *, device=None", "An array whose values do not matter.",
-       from_shape<empty>},
+      {"zeros", kFromShape, "An array of zeros.", from_shape<zeros>},
+      {"ones", kFromShape, "An array of ones.", from_shape<ones>},
+      {"empty", kFromShape, "An array whose values do not matter.", from_shape<empty>},
       {"full", "shape, fill_value, dtype=None, *, device=None", "An array filled with a value.",
        record_full},
       {"zeros_like", "x, dtype=None, *, shape=None, device=None", "Zeros in the shape of x.",

@@ -10,8 +10,10 @@ from brazen import _core
 from brazen._core import Array
 from brazen._dtypes import as_dtype
 from brazen._numpy import as_indices, asarray
+from brazen._spellings import weakly_promoted
 
 __all__ = [
+    "c_",
     "diag_indices",
     "fromfunction",
     "indices",
@@ -20,6 +22,7 @@ __all__ = [
     "meshgrid",
     "mgrid",
     "ogrid",
+    "r_",
     "ravel_multi_index",
     "tri",
     "tril_indices",
@@ -122,6 +125,24 @@ class Grid:
 
 mgrid = Grid(sparse=False)
 ogrid = Grid(sparse=True)
+
+
+class Joiner:
+    """Joins numbers, arrays and the ranges of slices, as in r_[0, x, 1:4]."""
+
+    def __init__(self, join: Callable[[list[Any]], Array]) -> None:
+        self._join = join
+
+    def __getitem__(self, key: Any) -> Array:
+        given = key if isinstance(key, tuple) else (key,)
+        parts = [_line(each) if isinstance(each, slice) else each for each in given]
+        return self._join(weakly_promoted(parts))
+
+
+r_ = Joiner(lambda parts: _core.concat([_core.atleast_1d(part) for part in parts]))
+c_ = Joiner(
+    lambda parts: _core.concat([x.reshape(x.size, 1) if x.ndim < 2 else x for x in parts], -1)
+)
 
 
 def ix_(*sequences: Any) -> tuple[Array, ...]:

@@ -9,7 +9,7 @@ from brazen import _aliases, _core
 from brazen._core import Array
 from brazen._inspection import array_namespace
 from brazen._numpy import asarray
-from brazen._spellings import compress, ndim
+from brazen._spellings import compress, fabs, ndim, rint
 
 
 def _readings(x: Array, counts: tuple[Any, ...]) -> tuple[bool, bool]:
@@ -124,6 +124,8 @@ def install() -> None:
     functions: list[Callable[..., Any]] = [
         repeat,
         fill,
+        fabs,
+        rint,
         numel,
         dim,
         t,

@@ -20,12 +20,14 @@ __all__ = [
     "argwhere",
     "asanyarray",
     "ascontiguousarray",
+    "block",
     "compress",
     "copy",
     "copyto",
     "delete",
     "divmod",
     "dsplit",
+    "fabs",
     "flatnonzero",
     "fliplr",
     "flipud",
@@ -35,6 +37,7 @@ __all__ = [
     "isrealobj",
     "isscalar",
     "ndim",
+    "rint",
     "rot90",
     "select",
     "shape",
@@ -42,6 +45,8 @@ __all__ = [
     "split",
     "vsplit",
 ]
+
+_SCALARS = (int, float, complex, np.generic)
 
 
 def shape(x: Any) -> tuple[int, ...]:
@@ -96,7 +101,7 @@ def copyto(dst: Array, src: Any, casting: str = "same_kind", where: Any = True) 
     """Assign src to dst, where the mask is set."""
     if not isinstance(dst, Array):
         raise TypeError(f"copyto: dst must be a brazen array, got {type(dst).__name__}")
-    is_weak = isinstance(src, int | float | complex | np.generic)
+    is_weak = isinstance(src, _SCALARS)
     own = result_type(dst, src) if is_weak else asarray(src).dtype
     if not can_cast(own, dst.dtype, casting):
         raise TypeError(f"copyto: {own} cannot be cast to {dst.dtype} under {casting} casting")
@@ -108,15 +113,34 @@ def divmod(x1: Any, x2: Any, /) -> tuple[Array, Array]:
     return _core.floor_divide(x1, x2), _core.remainder(x1, x2)
 
 
+def _inexact(x: Any) -> Array:
+    source = asarray(x)
+    return source if source.dtype.kind in "fc" else source.astype(float)
+
+
+def fabs(x: Any, /, out: Array | None = None) -> Array:
+    """abs, but integers give floats."""
+    return _core.abs(_inexact(x), out)
+
+
+def rint(x: Any, /, out: Array | None = None) -> Array:
+    """round, but integers give floats."""
+    return _core.round(_inexact(x), 0, out)
+
+
+def weakly_promoted(values: Sequence[Any]) -> list[Array]:
+    """The values as arrays of one dtype, to which numbers and lists are rounded only once."""
+    dtype = result_type(bool, *(x if isinstance(x, _SCALARS) else asarray(x) for x in values))
+    return [asarray(each, dtype) for each in values]
+
+
 def select(condlist: Sequence[Any], choicelist: Sequence[Any], default: Any = 0) -> Array:
     """For each element, the choice of the first condition that holds, or the default."""
     if len(condlist) != len(choicelist) or len(condlist) == 0:
         raise ValueError("select: needs at least one condition, and a choice for each")
-    choices = [each if np.isscalar(each) else asarray(each) for each in (*choicelist, default)]
-    dtype = result_type(bool, *choices)
-    chosen = asarray(default, dtype)
-    for condition, choice in zip(condlist[::-1], choices[-2::-1], strict=True):
-        chosen = _core.where(condition, asarray(choice, dtype), chosen)
+    *choices, chosen = weakly_promoted([*choicelist, default])
+    for condition, choice in reversed(list(zip(condlist, choices, strict=True))):
+        chosen = _core.where(condition, choice, chosen)
     return chosen
 
 
@@ -189,6 +213,33 @@ def dsplit(x: Any, indices_or_sections: Any) -> list[Array]:
 def append(x: Any, values: Any, axis: int | None = None) -> Array:
     """A copy of x with the values after it along the axis, or with both flattened."""
     return _core.concat((x, values), axis)
+
+
+def _depth(nested: Any) -> int:
+    if not isinstance(nested, list):
+        return 0
+    depths = set(map(_depth, nested))
+    if len(depths) != 1:
+        raise ValueError("block: the lists must not be empty, and must be nested evenly")
+    return 1 + depths.pop()
+
+
+def block(arrays: Any) -> Array:
+    """One array from nested lists of them. The innermost lists join along the last axis."""
+
+    levels = _depth(arrays)
+    leaves = [arrays]
+    for _ in range(levels):
+        leaves = [inner for outer in leaves for inner in outer]
+    rank = max(levels, *map(ndim, leaves))
+    parts = (x.reshape((1,) * (rank - x.ndim) + x.shape) for x in weakly_promoted(leaves))
+
+    def joined(nested: Any, depth: int) -> Array:
+        if depth == 0:
+            return next(parts)
+        return _core.concat([joined(each, depth - 1) for each in nested], -depth)
+
+    return joined(arrays, levels).copy()
 
 
 def _with_axis(x: Any, axis: int | None) -> tuple[Array, int]:
