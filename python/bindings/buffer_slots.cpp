@@ -75,6 +75,13 @@ int get_buffer(PyObject* self, Py_buffer* view, int request) {
   return guarded(body, -1);
 }
 
+std::optional<DType> dtype_of_format(std::string_view format) {
+  for (std::size_t code = 0; code < kFormats.size(); ++code) {
+    if (kFormats[code] != nullptr && format == kFormats[code]) return static_cast<DType>(code);
+  }
+  return std::nullopt;
+}
+
 void release_buffer(PyObject* /*self*/, Py_buffer* view) {
   delete static_cast<Snapshot*>(view->internal);
 }

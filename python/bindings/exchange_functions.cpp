@@ -11,6 +11,7 @@
 #include "ops/sharing.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/owners.h"
+#include "python/bindings/plain_values.h"
 
 namespace py = pybind11;
 
@@ -127,6 +128,7 @@ py::object copy_shared(py::handle object) {
 }  // namespace
 
 void define_exchange_functions(PyObject* handle) {
+  define_plain_values(handle);
   auto module = py::reinterpret_borrow<py::module_>(handle);
   py::register_local_exception<ExchangeError>(
       module, "ExchangeError",

@@ -16,7 +16,8 @@ Keywords = dict[str, Any]
 
 # What brazen raises for arguments that only NumPy takes. If they are wrong, NumPy says so.
 _REFUSALS = (TypeError, ValueError, NotImplementedError)
-_PLAIN = (Array, bool, int, float, complex, list, tuple)
+_ARRAY_TYPES = {Array, np.ndarray}
+_PLAIN = {Array, bool, int, float, complex, list, tuple}
 
 # `ndarray + x` is a call of one of these, and raises what `x + ndarray` would.
 _OPERATORS = {
@@ -24,6 +25,7 @@ _OPERATORS = {
     *(np.matmul, np.bitwise_and, np.bitwise_or, np.bitwise_xor, np.left_shift, np.right_shift),
 }
 _COMPARISONS = {np.equal, np.not_equal, np.less, np.less_equal, np.greater, np.greater_equal}
+_OTHERWISE_FOR_INTEGERS = {np.fabs, np.reciprocal, np.rint}
 _FOLDS: dict[tuple[np.ufunc, str], Callable[..., Array]] = {
     (np.add, "reduce"): _core.sum,
     (np.multiply, "reduce"): _core.prod,
@@ -94,9 +96,10 @@ def _delivered(result: Any, out: Any) -> Any:
 
 def _is_plain(operand: Any) -> bool:
     """Whether it means the same to brazen. A mask, a label or a unit would be lost."""
-    if type(operand) is np.ndarray or isinstance(operand, np.generic):
-        return operand.dtype.kind in "biufc" and operand.dtype.char not in "gG"
-    return type(operand) in _PLAIN
+    if type(operand) in _PLAIN:
+        return True
+    is_numpys = type(operand) is np.ndarray or isinstance(operand, np.generic)
+    return is_numpys and operand.dtype.char in "?bhilqBHILQefdFD"
 
 
 def _record_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: Keywords) -> Any:
@@ -107,8 +110,8 @@ def _record_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords:
     function = ufunc_namesake(ufunc)
     if function is None or keywords:
         return NotImplemented
-    if ufunc is np.reciprocal and inputs[0].dtype.kind not in "fc":
-        return NotImplemented  # NumPy's keeps an integer dtype.
+    if ufunc in _OTHERWISE_FOR_INTEGERS and inputs[0].dtype.kind not in "fc":
+        return NotImplemented
     if method == "outer":
         left, right = inputs
         if isinstance(left, Array | np.ndarray):
@@ -130,12 +133,12 @@ def array_ufunc(x: Array, ufunc: np.ufunc, method: str, *inputs: Any, **keywords
             return _record_ufunc(ufunc, method, inputs, keywords)
         if method == "at" and ufunc is np.add and isinstance(inputs[0], Array):
             return _core.add_at(*inputs)
-        others = {name: value for name, value in keywords.items() if name != "out"}
+        others = {name: keywords[name] for name in keywords.keys() - {"out"}} if outs else keywords
         try:
             result = _record_ufunc(ufunc, method, inputs, others)
         except _REFUSALS:
             result = NotImplemented
-        result = _delivered(result, outs[0] if outs else None)
+        result = _delivered(result, outs[0]) if outs else result
         if result is not NotImplemented:
             return result
     written = inputs[:1] if method == "at" else outs
@@ -150,7 +153,8 @@ def array_function(
     x: Array, function: Any, types: Any, arguments: Sequence[Any], keywords: Keywords
 ) -> Any:
     """NumPy's hook for its other functions."""
-    if not all(issubclass(kind, Array | np.ndarray) for kind in types):
+    are_plain = _ARRAY_TYPES.issuperset(types)
+    if not are_plain and not all(issubclass(kind, Array | np.ndarray) for kind in types):
         return NotImplemented  # Another library's array may know what to do.
     # The undispatched form, so that an array in a container not converted here cannot loop back.
     implementation = getattr(function, "_implementation", function)
@@ -160,7 +164,7 @@ def array_function(
     namesake = namesake_of(function)
     given = namesake.name(arguments, keywords)
     out = given.get("out")
-    if (out is None or type(out) is Array) and set(types) <= {Array, np.ndarray}:
+    if (out is None or type(out) is Array) and are_plain:
         try:
             result = namesake.call(arguments, given)
         except _REFUSALS:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from inspect import Parameter, signature
 from typing import Any
 
@@ -21,8 +21,11 @@ _MODULES = {
 # brazen's function of this name means something else.
 _DIFFERENT = {
     "apply_along_axis",  # The caller's function expects NumPy's arrays.
+    "eig",  # NumPy's results are real where they can be.
+    "eigvals",
     "save",
 }
+_RENAMED = {"fabs": "abs", "rint": "round"}
 _OTHER_PARAMETER_NAMES = {
     "a_max": "max",
     "a_min": "min",
@@ -37,18 +40,14 @@ def _look_up(module: str, name: str) -> Callable[..., Any] | None:
         return None
     package = sys.modules["brazen"]
     own = getattr(package, _MODULES[module], None) if _MODULES[module] else package
-    return getattr(own, name, None)
+    return getattr(own, _RENAMED.get(name, name), None)
 
 
-@cache
-def _numpy_ufunc_namesake(name: str) -> Callable[..., Any] | None:
-    return _look_up("numpy", name)
-
-
+@lru_cache(maxsize=256)
 def ufunc_namesake(ufunc: np.ufunc) -> Callable[..., Any] | None:
     """None for another library's ufunc, whatever its name."""
     name = ufunc.__name__
-    return _numpy_ufunc_namesake(name) if vars(np).get(name) is ufunc else None
+    return _look_up("numpy", name) if vars(np).get(name) is ufunc else None
 
 
 def _parameters(function: Any) -> dict[str, Parameter]:
@@ -75,12 +74,8 @@ class Namesake:
         self._own = _look_up(function.__module__, function.__name__)
         self.exists = self._own is not None
         own = _parameters(self._own)
-        theirs = (
-            _parameters(function)
-            or {  # Older versions of NumPy lack some signatures.
-                name: each for name, each in list(own.items())[:2] if each.kind < each.KEYWORD_ONLY
-            }
-        )
+        # Before version 2.4, NumPy has no signatures for its functions in C.
+        theirs = _parameters(function) or {name: own[name] for name in _positional(own)}
         self._defaults = {name: each.default for name, each in theirs.items()}
         self._is_variadic = any(each.kind is each.VAR_POSITIONAL for each in theirs.values())
         self._positional = [] if self._is_variadic else _positional(theirs)
@@ -91,7 +86,8 @@ class Namesake:
         # What either function requires is known by its place, as `a` is `x`.
         for name, own_name in zip(self._positional, self._own_positional, strict=False):
             is_required = Parameter.empty in (theirs[name].default, own[own_name].default)
-            if is_required and name not in self._own_names and own_name not in theirs:
+            is_by_place = is_required or theirs[name].kind is Parameter.POSITIONAL_ONLY
+            if is_by_place and name not in self._own_names and own_name not in theirs:
                 self._own_names[name] = own_name
         # An argument that is left out has NumPy's default.
         self._implied = {
@@ -101,11 +97,12 @@ class Namesake:
             and (default is None or type(default) in (bool, int, float, str, tuple))
             and default != own[name].default
             and name != "out"
+            and function is not np.cross  # whose axis=None is the last
         }
 
     def name(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> dict[str, Any]:
         """The arguments by NumPy's names, but for those of a function that takes any number."""
-        return dict(zip(self._positional, arguments, strict=False)) | keywords
+        return dict(zip(self._positional, arguments, strict=False), **keywords)
 
     def call(self, arguments: Sequence[Any], given: dict[str, Any]) -> Any:
         """NotImplemented if there is no function, or it lacks a parameter that matters."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -26,6 +27,7 @@ _ARRAY_PROTOCOLS = (
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
 
 
+@lru_cache(maxsize=256)
 def _is_array_type(kind: type) -> bool:
     return not issubclass(kind, np.generic) and any(hasattr(kind, p) for p in _ARRAY_PROTOCOLS)
 
@@ -82,7 +84,12 @@ def _copy_in(source: NDArray[Any], dtype: DType | None, obeys_amp: bool) -> Arra
         source = source.view(np.uint8)  # a cast makes each byte 0 or 1, and a plain copy does not
     elif own.name == "bfloat16":
         source = source.view(np.uint16)
-    elif dtype is not None and dtype.kind == own.kind and dtype.name != "bfloat16":
+    elif (
+        dtype is not None
+        and dtype is not own
+        and dtype.kind == own.kind
+        and dtype.name != "bfloat16"
+    ):
         with np.errstate(over="ignore", invalid="ignore"):  # NumPy casts as a kernel would
             return _core._copy_from_numpy(source, dtype)
     copied = _core._copy_from_numpy(source, own)
@@ -137,15 +144,23 @@ def asarray(
     Foreign memory is copied unless copy is False, which shares it. A brazen array is returned as
     it is, unless the dtype or device differs or copy is true.
     """
+    if dtype is None and device is None and copy is None:
+        if type(values) is Array:
+            return values
+        return _convert(values, None, None, True)
     wanted = None if dtype is None else as_dtype(dtype)
     copy = None if copy is None else bool(copy)
     converted = _convert(values, wanted, copy, obeys_amp=wanted is None)
     return converted if device is None else _exchange.on_device(converted, device, copy, "asarray")
 
 
-def _convert(values: Any, wanted: DType | None, copy: bool | None, *, obeys_amp: bool) -> Array:
-    if type(values) is np.ndarray and copy is not False:
-        return _copy_in(values, wanted, obeys_amp)
+def _convert(values: Any, wanted: DType | None, copy: bool | None, obeys_amp: bool) -> Array:
+    if copy is not False:
+        is_ndarray = type(values) is np.ndarray
+        if (plain := _core._read_plain(values, wanted, is_ndarray)) is not None:
+            return plain
+        if is_ndarray:
+            return _copy_in(values, wanted, obeys_amp)
     if isinstance(values, Array):
         return _from_own(values, wanted, copy)
     if not isinstance(values, _NESTING) and type(values) not in (bool, int, float, complex):
@@ -168,6 +183,8 @@ def array(
 
 def as_operand(value: Any) -> Any:
     """An array, a Python number, or NotImplemented for what is nothing like either."""
+    if type(value) is np.ndarray:
+        return _convert(value, None, None, False)
     if isinstance(value, np.generic) and value.dtype.kind in "biufc":
         return {"b": bool, "f": float, "c": complex}.get(value.dtype.kind, int)(value.item())
     if isinstance(value, (*_NESTING, np.number)) or _is_array_type(type(value)):
@@ -177,7 +194,9 @@ def as_operand(value: Any) -> Any:
 
 def needs_float64(argument: Any) -> bool:
     """Whether this is a dtype or float64 data, beside which Python floats must not be rounded."""
-    if isinstance(argument, DType | np.dtype | type | str):
+    if type(argument) is np.ndarray:
+        return argument.dtype.char in "dD"
+    if isinstance(argument, (DType, np.dtype, type, str)):
         return True
     is_array = _is_array_type(type(argument))
     return is_array and getattr(argument, "dtype", None) in (

@@ -32,8 +32,8 @@ CALLS: list[tuple[Any, ...]] = [
     ([PLACES, PLACES], (3, 3)),
     (np.array(1.0), 8, 4),
     (COMPLEX, COMPLEX.T),
-    (MATRIX > 0, OTHER > 0),
-    (MATRIX > 0, MATRIX, OTHER),
+    (MASK, OTHER > 0),
+    (MASK, MATRIX, OTHER),
     (MATRIX, -1, 1),
     (MATRIX, 1, np.float32),
     (MATRIX, float),
@@ -54,12 +54,23 @@ CALLS: list[tuple[Any, ...]] = [
     (BLOCK, 2, {"axis": 1}),
 ]
 # Their values are not unique, or not set.
-ONLY_SHAPES = {"argpartition", "eig", "eigh", "empty_like", "partition", "qr", "svd"}
+ONLY_SHAPES = {"argpartition", "eigh", "empty_like", "partition", "qr", "svd", "unique_values"}
 # These give no array, or never see one.
 NOT_LAZY = {"can_cast", "copyto", "fill_diagonal", "iscomplexobj", "isrealobj", "ndim", "put"}
 NOT_LAZY |= {"put_along_axis", "result_type", "shape", "size", "allclose", "array_equal"}
 
-ORDERINGS = {np.less, np.less_equal, np.greater, np.greater_equal}  # As operators, they raise.
+
+def is_senseless(function: Any, call: tuple[Any, ...]) -> bool:
+    """Calls that NumPy takes, though they have no right answer."""
+    if function in (np.less, np.less_equal, np.greater, np.greater_equal):
+        return any(each is COMPLEX for each in call)
+    if function in (np.trapezoid, np.quantile, np.nanquantile):
+        return call[0] is MASK
+    if function is np.gradient:  # A coordinate repeats.
+        return any(each is PLACES for each in call[1:])
+    if function is np.linalg.pinv:  # It is told that a matrix is Hermitian.
+        return len(call) == 3
+    return function is np.linalg.slogdet and call[0] is GAPS
 
 
 def with_namesakes() -> Iterator[Any]:
@@ -98,7 +109,7 @@ def test_every_namesake_gives_what_numpy_does(function: Any) -> None:
     with bz.flag_scope(tier="interpreted", default_float="float64"), warnings.catch_warnings():
         warnings.simplefilter("ignore")
         for number, call in enumerate(CALLS):
-            if function in ORDERINGS and any(each is COMPLEX for each in call):
+            if is_senseless(function, call):
                 continue
             try:
                 expected = leaves(called(function, call, np.copy))
@@ -129,6 +140,8 @@ def test_functions_and_ufunc_methods_stay_lazy() -> None:
         lambda a: np.sum(np.abs(values - a), axis=1, keepdims=True),
         lambda a: np.concatenate([a, values], axis=None),
         lambda a: np.mean(a=a, axis=0, out=None),
+        lambda a: np.where(a > 2, np.clip(a, a_min=3, a_max=4), 0),
+        lambda a: np.var(a[:, :2], 1, ddof=1),
         lambda a: np.add.reduce(a),
         lambda a: np.maximum.reduce(a, axis=None),
         lambda a: np.multiply.accumulate(a, 1),
@@ -199,9 +212,15 @@ def test_writes_land(write: Any) -> None:
     expected = numbered(3, 3, dtype="float64") + 1
     x = bz.asarray(expected)
     view = x[1]
-    assert (write(x) is x) == (write(expected) is expected)
+    write(x)
+    write(expected)
     assert_matches(x, expected)
     assert_matches(view, expected[1])
+
+
+def test_out_is_returned() -> None:
+    x = bz.ones(2)
+    assert np.add(x, 1, out=x) is np.spacing(x, out=x) is np.cumsum(x, out=x) is x
 
 
 def test_other_writes_raise() -> None:

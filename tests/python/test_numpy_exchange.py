@@ -68,6 +68,8 @@ def test_asarray_keeps_an_array_and_array_copies_it() -> None:
         (True, None, np.True_),
         ([1, 2j], None, np.array([1, 2j], np.complex64)),
         ([[True, 2], (3, 4)], None, np.array([[1, 2], [3, 4]])),
+        ([[2**62 + 1], (-3,)], None, np.array([[2**62 + 1], [-3]])),
+        ([2**70, 1], "float64", np.array([2.0**70, 1])),
         (range(3), None, np.arange(3)),
         ([[], []], None, np.zeros((2, 0), np.float32)),
         ([1, 0.1, 1e300], None, np.array([1, 0.1, np.inf], np.float32)),
