@@ -67,18 +67,22 @@ def check_hermitian(x):
     assert_close(linalg.cholesky(lower + unread), np.linalg.cholesky(x))
     assert_close(linalg.cholesky(upper, upper=True), np.linalg.cholesky(x, upper=True))
     assert_close(linalg.eigvalsh(upper, UPLO="U"), np.linalg.eigvalsh(x))
-    values, vectors = map(np.asarray, linalg.eigh(lower + unread))
+    check_eigh(x)
+
+
+def check_eigh(x):
+    values, vectors = map(np.asarray, linalg.eigh(x + np.triu(np.full_like(x, np.nan), 1)))
     assert_close(values, np.linalg.eigvalsh(x))
     assert_orthonormal(vectors)
     assert_close(vectors * values[..., None, :] @ adjoint(vectors), x)
 
 
-def check_bases(x):
+def check_bases(x, is_unique=True):
     shorter = min(x.shape[-2:])
     for mode in "reduced", "complete":
         expected = np.linalg.qr(x, mode=mode)
         q, r = map(np.asarray, linalg.qr(x, mode=mode))
-        assert_close(r, expected.R)
+        assert_close(r, expected.R if is_unique else np.triu(r))
         assert q.shape == expected.Q.shape
         assert_orthonormal(q)
         assert_close(q @ r, x)
@@ -89,7 +93,7 @@ def check_bases(x):
         assert_orthonormal(u)
         assert_orthonormal(adjoint(vh))
         assert_close(u[..., :shorter] * s[..., None, :] @ vh[..., :shorter, :], x)
-    assert_close(linalg.qr(x, mode="r"), np.linalg.qr(x, mode="r"))
+    assert_close(linalg.qr(x, mode="r"), r[..., :shorter, :])
     assert_close(linalg.svdvals(x), np.linalg.svdvals(x))
 
 
@@ -121,6 +125,28 @@ def test_many_matrices_on_every_thread():
     check_inverses(regular((3000, 3, 3)))
     check_hermitian(positive((700, 4, 4)))
     check_bases(normal((500, 4, 3)))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("order", [2, 3, 4])
+def test_large_batches_of_awkward_matrices(order, dtype):
+    x = np.random.default_rng(0).integers(-1, 2, (600, order, order)).astype(dtype)
+    x[:200] = normal((200, order, order)) * np.logspace(0, -12, order)
+    x[200:300] = normal((100, order, 1)) * normal((100, 1, order), seed=1)
+    root = np.sqrt(np.finfo(dtype).max)
+    for scale in 1, 1e-20, 4 * root, 1 / root / 4:
+        check_bases(x * np.array(scale, dtype), is_unique=False)
+        check_eigh((x + x.mT) * np.array(scale, dtype))
+    x[500, -1, 0] = np.nan
+    for function in linalg.eigh, linalg.svd:
+        with pytest.raises(linalg.LinAlgError, match="matrix 500 of the batch is not finite"):
+            function(x)
+
+
+def test_a_tall_matrix_whose_columns_overflow():
+    x = normal((600, 8)) * 1e307
+    right = normal((600,)) * 1e307
+    assert_close(linalg.lstsq(x, right)[0], np.linalg.lstsq(x / 1e307, right / 1e307)[0])
 
 
 @pytest.mark.any_device
@@ -208,7 +234,7 @@ def test_determinants_at_the_edges():
 @pytest.mark.parametrize("dtype", ["float32", "complex128"])
 @pytest.mark.parametrize(
     ("shape", "right"),
-    [((9, 4), (9,)), ((9, 4), (9, 2)), ((4, 9), (4, 2)), ((60, 50), (60,)), ((3, 2), (3, 0))],
+    [((9, 4), (9,)), ((9, 4), (9, 2)), ((4, 9), (4, 2)), ((200, 30), (200, 2)), ((3, 2), (3, 0))],
 )
 def test_lstsq(shape, right, dtype):
     x, b = normal(shape, dtype), normal(right, dtype, seed=1)

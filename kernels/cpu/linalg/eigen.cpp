@@ -1,4 +1,5 @@
 #include "kernels/cpu/linalg/batches.h"
+#include "kernels/cpu/linalg/jacobi.h"
 #include "kernels/cpu/linalg/lapack.h"
 #include "kernels/cpu/linalg/linalg.h"
 
@@ -31,6 +32,7 @@ void hermitian_run(const Matrices& a, Indices indices, const void* x, void* valu
   const Scratch<Real<T>> reals(asked_length(real_count));
   const Scratch<int> integers(integer_count);
   for (const int64_t index : indices) {
+    if (suits_rotations(a) && eigen_by_rotations(a, index, x, values, vectors)) continue;
     to_column_major(matrix.data(), finite_triangle<T>(a, x, index), order, order);
     if (!call(matrix_at<Real<T>>(values, index, order), work.data(), work.size(), reals.data(),
               reals.size(), integers.data(), integers.size())) {

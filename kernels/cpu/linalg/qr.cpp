@@ -1,89 +1,118 @@
-#include "kernels/cpu/linalg/batches.h"
-#include "kernels/cpu/linalg/lapack.h"
+#include <array>
+#include <cmath>
+#include <limits>
+#include <optional>
+
 #include "kernels/cpu/linalg/linalg.h"
-#include "kernels/cpu/products/product.h"
+#include "kernels/cpu/linalg/reflections.h"
 
 namespace brazen::cpu {
 namespace {
 
-// Householder's reflections. Blocks of them are found by halving, which unlike geqrf's column by
-// column is all matrix products.
+constexpr int64_t kLongestSmallSide = 24;
+
+// The same reflections, one at a time and row-major.
 template <class T>
-class Reflections {
+class SmallReflections {
  public:
-  Reflections(const Matrices& a, int64_t q_columns)
-      : a_(a),
-        q_columns_(q_columns),
-        block_(a.size() < kBlocksFrom
-                   ? 1
-                   : std::min(a.shorter(), a.shorter() < kWideFrom ? kNarrow : kWide)),
-        values_(a.size()),
-        scales_(block_ * a.shorter()),
-        work_(block_ * std::max(a.columns, q_columns)),
-        q_(a.rows * q_columns) {}
+  explicit SmallReflections(const Matrices& a) : a_(a) {}
 
-  void factor(const T* matrix) {
-    to_column_major(values_.data(), matrix, a_.rows, a_.columns);
-    if (block_ == 1) {
-      lapack<T, "geqr2">(a_.rows, a_.columns, values_, a_.rows, scales_, work_);
-    } else {
-      lapack<T, "geqrt">(a_.rows, a_.columns, block_, values_, a_.rows, scales_, block_, work_);
+  // False if a sum of squares is too large, too small or NaN, which takes LAPACK's care.
+  bool factor(const T* matrix) {
+    std::copy_n(matrix, a_.size(), values_.begin());
+    for (int64_t step = 0; step < a_.shorter(); ++step) {
+      const T corner = at(step, step);
+      Real<T> others = squared(std::imag(corner));
+      bool is_reflected = std::imag(corner) != 0;
+      for (int64_t row = step + 1; row < a_.rows; ++row) {
+        others += squared(std::real(at(row, step))) + squared(std::imag(at(row, step)));
+        is_reflected |= at(row, step) != T(0);
+      }
+      scales_[step] = 0;
+      if (!is_reflected) continue;
+      const Real<T> total = others + squared(std::real(corner));
+      if (!(total > Limits::min() / Limits::epsilon() && total < Limits::max())) return false;
+      const Real<T> length = -std::copysign(std::sqrt(total), std::real(corner));
+      const T shrink = Real<T>(1) / (corner - length);
+      for (int64_t row = step + 1; row < a_.rows; ++row) at(row, step) *= shrink;
+      scales_[step] = (length - corner) / length;
+      at(step, step) = length;
+      reflect(step, conjugate(scales_[step]), values_.data(), a_.columns, step + 1);
     }
+    return true;
   }
 
-  void write_r(T* r, int64_t rows) const {
-    copy_transposed(r, a_.columns, values_.data(), a_.rows, a_.columns, rows);
-    for (int64_t row = 1; row < rows; ++row) {
-      std::fill_n(r + row * a_.columns, std::min(row, a_.columns), T(0));
-    }
-  }
-
-  void write_q(T* q) const {
-    if (block_ == 1) {
-      std::copy_n(values_.data(), a_.rows * a_.shorter(), q_.data());
-      lapack<T, "org2r", "ung2r">(a_.rows, q_columns_, a_.shorter(), q_, a_.rows, scales_, work_);
-    } else {
-      set_identity(q_.data(), q_columns_, a_.rows);
-      // From the last block back, each changes only what is below and to the right of its corner.
-      for (int64_t number = pieces_in(a_.shorter(), block_); number-- > 0;) {
-        const Range block = Range{0, a_.shorter()}.piece(number, block_);
-        const int64_t corner = block.begin * a_.rows + block.begin;
-        blas<T, "larfb">('L', 'N', 'F', 'C', a_.rows - block.begin, q_columns_ - block.begin,
-                         block.size(), &values_[corner], a_.rows, &scales_[block.begin * block_],
-                         block_, &q_[corner], a_.rows, work_, q_columns_);
+  void write_r(T* r, int64_t rows) {
+    for (int64_t row = 0; row < rows; ++row) {
+      for (int64_t column = 0; column < a_.columns; ++column) {
+        r[row * a_.columns + column] = column < row ? T(0) : at(row, column);
       }
     }
-    to_row_major(q, q_.data(), a_.rows, q_columns_);
+  }
+
+  void write_q(T* q, int64_t columns) {
+    set_identity(q, a_.rows, columns);
+    for (int64_t step = a_.shorter(); step-- > 0;) reflect(step, scales_[step], q, columns, step);
   }
 
  private:
-  static constexpr int64_t kBlocksFrom = 4096;
-  static constexpr int64_t kWideFrom = 512;
-  static constexpr int64_t kNarrow = 32;
-  static constexpr int64_t kWide = 96;
+  using Limits = std::numeric_limits<Real<T>>;
+
+  static Real<T> squared(Real<T> value) { return value * value; }
+  T& at(int64_t row, int64_t column) { return values_[row * a_.columns + column]; }
+
+  // The vector is 1 at its step, and lies below the diagonal from there on.
+  void reflect(int64_t step, T scale, T* matrix, int64_t columns, int64_t first) {
+    if (scale == T(0)) return;
+    for (T* column = matrix + first; column != matrix + columns; ++column) {
+      T along = column[step * columns];
+      for (int64_t row = step + 1; row < a_.rows; ++row) {
+        along += conjugate(at(row, step)) * column[row * columns];
+      }
+      along *= scale;
+      column[step * columns] -= along;
+      for (int64_t row = step + 1; row < a_.rows; ++row) {
+        column[row * columns] -= along * at(row, step);
+      }
+    }
+  }
 
   Matrices a_;
-  int64_t q_columns_;
-  int64_t block_;
-  Scratch<T> values_;
-  Scratch<T> scales_;
-  Scratch<T> work_;
-  Scratch<T> q_;
+  std::array<T, kLongestSmallSide * kLongestSmallSide> values_{};
+  std::array<T, kLongestSmallSide> scales_{};
 };
+
+template <class T>
+void qr_run(const Matrices& a, Indices indices, const void* x, int64_t inner, void* q, void* r) {
+  const bool is_small = std::max(a.rows, a.columns) <= kLongestSmallSide;
+  SmallReflections<T> small(a);
+  std::optional<Reflections<T>> large;
+  for (const int64_t index : indices) {
+    const T* matrix = matrix_at<T>(x, index, a.size());
+    T* to_q = matrix_at<T>(q, index, a.rows * inner);
+    T* to_r = matrix_at<T>(r, index, inner * a.columns);
+    if (is_small && small.factor(matrix)) {
+      if (to_r != nullptr) small.write_r(to_r, inner);
+      if (to_q != nullptr) small.write_q(to_q, inner);
+      continue;
+    }
+    if (!large) large.emplace(a, inner);
+    large->factor(matrix);
+    if (to_r != nullptr) large->write_r(to_r, inner);
+    if (to_q == nullptr) continue;
+    const Scratch<T> columns(a.rows * inner);
+    large->write_q(columns.data(), inner);
+    to_row_major(to_q, columns.data(), a.rows, inner);
+  }
+}
 
 }  // namespace
 
 void qr(const Matrices& a, const void* x, Vectors vectors, void* q, void* r) {
-  const int64_t inner = a.vector_count(vectors, a.rows);
   with_element_type(a.dtype, [&]<class T> {
     share_out(a, 4, [&](Indices indices, bool is_alone) {
       const OpenBlasThreads threads(is_alone);
-      Reflections<T> reflections(a, q != nullptr ? inner : 0);
-      for (const int64_t index : indices) {
-        reflections.factor(matrix_at<T>(x, index, a.size()));
-        if (r != nullptr) reflections.write_r(matrix_at<T>(r, index, inner * a.columns), inner);
-        if (q != nullptr) reflections.write_q(matrix_at<T>(q, index, a.rows * inner));
-      }
+      qr_run<T>(a, indices, x, a.vector_count(vectors, a.rows), q, r);
     });
   });
 }

@@ -1,7 +1,11 @@
 // Singular values and vectors, and least squares by way of them.
+#include <optional>
+
 #include "kernels/cpu/linalg/batches.h"
+#include "kernels/cpu/linalg/jacobi.h"
 #include "kernels/cpu/linalg/lapack.h"
 #include "kernels/cpu/linalg/linalg.h"
+#include "kernels/cpu/linalg/reflections.h"
 
 namespace brazen::cpu {
 namespace {
@@ -72,6 +76,51 @@ class SingularVectors {
   Scratch<T> work_;
 };
 
+// LAPACK starts on such a matrix with its QR factors too, but finds them more slowly.
+bool is_tall(const Matrices& a) {
+  constexpr int64_t kFewestElements = 4096;
+  return a.rows >= 2 * a.columns && a.size() >= kFewestElements;
+}
+
+// The square R of a tall matrix.
+template <class T>
+struct Triangle {
+  Triangle(const Matrices& a, const T* matrix, int64_t most_columns)
+      : layout{a.dtype, 1, a.columns, a.columns},
+        reflections(a, most_columns),
+        values(layout.size()) {
+    reflections.factor(matrix);
+    reflections.write_r(values.data(), a.columns);
+  }
+
+  // LAPACK scales a matrix whose columns are too long for the dtype.
+  bool has_overflowed() const { return !are_finite(values.data(), layout.size()); }
+
+  Matrices layout;
+  Reflections<T> reflections;
+  Scratch<T> values;
+};
+
+// Says whether it has written the results, as does tall_fit.
+template <class T>
+bool tall_svd(const Matrices& a, const void* x, int64_t index, Vectors vectors, void* u,
+              void* values, void* vh) {
+  if (!is_tall(a) || vectors == Vectors::complete) return false;
+  const Triangle<T> r(a, finite_matrix<T>(a, x, index), a.columns);
+  if (r.has_overflowed()) return false;
+  const Scratch<T> top(r.layout.size());
+  SingularVectors<T>(r.layout, vectors)
+      .compute(r.values.data(), 0, top.data(), matrix_at<Real<T>>(values, index, a.columns),
+               matrix_at<T>(vh, index, r.layout.size()));
+  if (vectors == Vectors::none) return true;
+  const Scratch<T> left(a.size());
+  std::fill_n(left.data(), a.size(), T(0));
+  copy_transposed(left.data(), a.rows, top.data(), a.columns, a.columns, a.columns);
+  r.reflections.apply_q(left.data(), a.columns);
+  to_row_major(matrix_at<T>(u, index, a.size()), left.data(), a.rows, a.columns);
+  return true;
+}
+
 template <class T>
 void fit(const Matrices& a, const void* x, const LeastSquares& problem) {
   const Scratch<T> matrix(a.size());
@@ -111,14 +160,34 @@ void fit(const Matrices& a, const void* x, const LeastSquares& problem) {
                   problem.columns, a.columns);
 }
 
+template <class T>
+bool tall_fit(const Matrices& a, const void* x, LeastSquares problem) {
+  if (!is_tall(a) || problem.columns == 0) return false;
+  const Triangle<T> r(a, finite_matrix<T>(a, x, 0), problem.columns);
+  const Scratch<T> sides(a.rows * problem.columns);
+  to_column_major(sides.data(), static_cast<const T*>(problem.right), a.rows, problem.columns);
+  r.reflections.undo_q(sides.data(), problem.columns);
+  if (r.has_overflowed() || !are_finite(sides.data(), sides.size())) return false;
+  const Scratch<T> top(a.columns * problem.columns);
+  copy_transposed(top.data(), problem.columns, sides.data(), a.rows, problem.columns, a.columns);
+  problem.right = top.data();
+  fit<T>(r.layout, r.values.data(), problem);
+  return true;
+}
+
 }  // namespace
 
 void svd(const Matrices& a, const void* x, Vectors vectors, void* u, void* values, void* vh) {
   with_element_type(a.dtype, [&]<class T> {
     share_out(a, 16, [&](Indices indices, bool is_alone) {
       const OpenBlasThreads threads(is_alone);
-      const SingularVectors<T> solver(a, vectors);
-      for (const int64_t index : indices) solver.compute(x, index, u, values, vh);
+      std::optional<SingularVectors<T>> solver;
+      for (const int64_t index : indices) {
+        if (suits_rotations(a) && svd_by_rotations(a, index, x, u, values, vh)) continue;
+        if (tall_svd<T>(a, x, index, vectors, u, values, vh)) continue;
+        if (!solver) solver.emplace(a, vectors);
+        solver->compute(x, index, u, values, vh);
+      }
     });
   });
 }
@@ -127,7 +196,7 @@ void least_squares(const Matrices& a, const void* x, const LeastSquares& problem
   with_element_type(a.dtype, [&]<class T> {
     share_out(a, 8, [&](Indices /*indices*/, bool is_alone) {
       const OpenBlasThreads threads(is_alone);
-      fit<T>(a, x, problem);
+      if (!tall_fit<T>(a, x, problem)) fit<T>(a, x, problem);
     });
   });
 }
