@@ -11,6 +11,7 @@
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/products/openblas.h"
 #include "kernels/cpu/products/routines.h"
+#include "kernels/cuda/cusolver.h"
 #include "kernels/cuda/libraries.h"
 #include "kernels/environment.h"
 #include "ops/devices.h"
@@ -32,7 +33,7 @@ std::string instruction_set() {
 std::string threads() { return std::to_string(cpu::thread_count()); }
 
 std::string presence(bool is_there) {
-  return is_there ? "loaded" : "not loaded, so brazen's own kernels take its place";
+  return is_there ? "loaded" : "not loaded, so brazen does without it";
 }
 
 std::string gpus() {
@@ -78,6 +79,7 @@ std::vector<SystemFact> describe_system() {
     add("NVRTC", nvrtc);
     add("cuBLASLt", [] { return presence(cuda::cublas_library() != nullptr); });
     add("cuDNN", [] { return presence(cuda::cudnn_library() != nullptr); });
+    add("cuSOLVER", [] { return presence(cuda::cusolver_library() != nullptr); });
   }
   add("cache", cache);
   return facts;

@@ -11,6 +11,7 @@
 
 #include "core/error.h"
 #include "core/log.h"
+#include "kernels/cuda/cusolver.h"
 #include "kernels/environment.h"
 
 namespace brazen::cuda {
@@ -68,7 +69,7 @@ Driver open_driver() {
 struct LibraryName {
   const char* variable;
   const char* wheel;  // its folder, unless it shares that of a major version of CUDA
-  const char* file;   // "{}" is that version
+  const char* file;   // "{}" is that version, and "{1}" one less
 };
 
 std::vector<fs::path> candidates_for(const LibraryName& library, int driver_version) {
@@ -79,7 +80,7 @@ std::vector<fs::path> candidates_for(const LibraryName& library, int driver_vers
   const std::lock_guard lock(folders_mutex);
   std::vector<fs::path> candidates;
   for (int major = driver_version / 1000; major >= kOldestVersion / 1000; --major) {
-    const std::string name = fmt::format(fmt::runtime(library.file), major);
+    const std::string name = fmt::format(fmt::runtime(library.file), major, major - 1);
     candidates.emplace_back(name);
     for (const fs::path& folder : package_folders) {
       candidates.push_back(folder / fmt::format("nvidia/cu{}/lib", major) / name);
@@ -106,8 +107,7 @@ const Api* open_if_present(const LibraryName& name, const Fill& fill) {
     } catch (const DeviceError& error) {
       reason = error.what();
     }
-  const std::string message =
-      fmt::format("generated kernels take the place of {} ({})", name.wheel, reason);
+  const std::string message = fmt::format("doing without {} ({})", name.wheel, reason);
   named.empty() ? logger().info("{}", message) : logger().warn("{}", message);
   return nullptr;
 }
@@ -175,6 +175,13 @@ const cudnn::Api* cudnn_library() {
   static const auto* const api = open_if_present<cudnn::Api>(
       {"BRAZEN_CUDNN", "cudnn", "libcudnn.so.9"},
       [](void* library, cudnn::Api& opened) { BRAZEN_CUDNN(BRAZEN_LOOK_UP) });
+  return api;
+}
+
+const cusolver::Api* cusolver_library() {
+  static const auto* const api = open_if_present<cusolver::Api>(
+      {"BRAZEN_CUSOLVER", "cusolver", "libcusolver.so.{1}"},
+      [](void* library, cusolver::Api& opened) { BRAZEN_CUSOLVER(BRAZEN_LOOK_UP) });
   return api;
 }
 

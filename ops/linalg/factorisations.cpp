@@ -40,11 +40,14 @@ std::vector<Array> hermitian_eigen(std::string_view name, const Operand& x, Tria
   const MatrixOp op(name, x, Form::square);
   const Array input = with_lower(op.input(), triangle);
   const Matrices a = layout_of(input);
-  const std::vector<Array> results =
-      op.record(Timing::at_call, {&input, 1}, eigen_types(op, part_type(a.dtype), a.dtype, vectors),
-                [=](const RoutineCall& call) {
-                  cpu::hermitian_eigen(a, call.inputs[0], call.outputs[0], eigenvectors_of(call));
-                });
+  const std::vector<Array> results = op.record(
+      Timing::at_call, {&input, 1}, eigen_types(op, part_type(a.dtype), a.dtype, vectors),
+      [=](const RoutineCall& call) {
+        cpu::hermitian_eigen(a, call.inputs[0], call.outputs[0], eigenvectors_of(call));
+      },
+      [](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.hermitian_eigen(call.outputs[0], eigenvectors_of(call));
+      });
   return finish_all(op, input, results, rules::eigh);
 }
 
@@ -60,6 +63,8 @@ std::vector<Array> general_eigen(std::string_view name, const Operand& x, Vector
   return finish_all(op, op.input(), results, rules::eig);
 }
 
+void* q_of(const RoutineCall& call) { return call.outputs.size() > 1 ? call.outputs[0] : nullptr; }
+
 // Any Q, and then R.
 std::vector<Array> reflected(const Operand& x, Vectors vectors) {
   const MatrixOp op("qr", x, Form::any);
@@ -68,10 +73,13 @@ std::vector<Array> reflected(const Operand& x, Vectors vectors) {
   std::vector<ArrayType> types;
   if (vectors != Vectors::none) types.push_back(op.each(a.dtype, {a.rows, inner}));
   types.push_back(op.each(a.dtype, {inner, a.columns}));
-  const std::vector<Array> results =
-      op.record(Timing::lazy, {&op.input(), 1}, std::move(types), [=](const RoutineCall& call) {
-        cpu::qr(a, call.inputs[0], vectors, vectors != Vectors::none ? call.outputs[0] : nullptr,
-                call.outputs.back());
+  const std::vector<Array> results = op.record(
+      Timing::lazy, {&op.input(), 1}, std::move(types),
+      [=](const RoutineCall& call) {
+        cpu::qr(a, call.inputs[0], vectors, q_of(call), call.outputs.back());
+      },
+      [=](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.qr(vectors, q_of(call), call.outputs.back());
       });
   return finish_all(op, op.input(), results, rules::qr);
 }
@@ -84,7 +92,8 @@ Array cholesky(const Operand& x, Triangle triangle) {
   const Matrices a = layout_of(input);
   const std::vector<Array> results = op.record(
       Timing::at_call, {&input, 1}, {{a.dtype, x.shape()}},
-      [=](const RoutineCall& call) { cpu::cholesky(a, call.inputs[0], call.outputs[0]); });
+      [=](const RoutineCall& call) { cpu::cholesky(a, call.inputs[0], call.outputs[0]); },
+      [](const GpuMatrices& gpu, const RoutineCall& call) { gpu.cholesky(call.outputs[0]); });
   const Array lower = differentiable(results, {&input, 1}, rules::cholesky)[0];
   return op.finish(Array(with_lower(lower, triangle).share_node()));
 }
@@ -123,6 +132,9 @@ Svd svd(const Operand& x, Basis basis) {
        op.each(a.dtype, {a.vector_count(vectors, a.columns), a.columns})},
       [=](const RoutineCall& call) {
         cpu::svd(a, call.inputs[0], vectors, call.outputs[0], call.outputs[1], call.outputs[2]);
+      },
+      [=](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.svd(vectors, call.outputs[0], call.outputs[1], call.outputs[2]);
       });
   const std::vector<Array> results = finish_all(op, op.input(), computed, rules::svd);
   return {results[0], results[1], results[2]};
@@ -131,11 +143,14 @@ Svd svd(const Operand& x, Basis basis) {
 Array svdvals(const Operand& x) {
   const MatrixOp op("svdvals", x, Form::any);
   const Matrices a = layout_of(op.input());
-  const std::vector<Array> results =
-      op.record(Timing::at_call, {&op.input(), 1}, {op.each(part_type(a.dtype), {a.shorter()})},
-                [=](const RoutineCall& call) {
-                  cpu::svd(a, call.inputs[0], Vectors::none, nullptr, call.outputs[0], nullptr);
-                });
+  const std::vector<Array> results = op.record(
+      Timing::at_call, {&op.input(), 1}, {op.each(part_type(a.dtype), {a.shorter()})},
+      [=](const RoutineCall& call) {
+        cpu::svd(a, call.inputs[0], Vectors::none, nullptr, call.outputs[0], nullptr);
+      },
+      [](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.svd(Vectors::none, nullptr, call.outputs[0], nullptr);
+      });
   return finish_all(op, op.input(), results, rules::svd)[0];
 }
 

@@ -19,9 +19,13 @@ Array solve_each(const MatrixOp& op, const Array& x, const Array& right) {
   const std::array inputs = {x, right};
   const Matrices a = layout_of(x);
   const std::int64_t columns = layout_of(right).columns;
-  const std::vector<Array> results =
-      op.record(Timing::at_call, inputs, {{a.dtype, right.shape()}}, [=](const RoutineCall& call) {
+  const std::vector<Array> results = op.record(
+      Timing::at_call, inputs, {{a.dtype, right.shape()}},
+      [=](const RoutineCall& call) {
         cpu::solve(a, call.inputs[0], call.inputs[1], columns, call.outputs[0]);
+      },
+      [=](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.solve(call.inputs[1], columns, call.outputs[0]);
       });
   return differentiable(results, inputs, rules::solve)[0];
 }
@@ -64,8 +68,12 @@ Array inv(const Operand& x) {
   const MatrixOp op("inv", x, Form::square);
   const Matrices a = layout_of(op.input());
   const std::vector<Array> results = op.record(
-      Timing::at_call, {&op.input(), 1}, {{a.dtype, x.shape()}}, [=](const RoutineCall& call) {
+      Timing::at_call, {&op.input(), 1}, {{a.dtype, x.shape()}},
+      [=](const RoutineCall& call) {
         cpu::solve(a, call.inputs[0], nullptr, a.rows, call.outputs[0]);
+      },
+      [=](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.solve(nullptr, a.rows, call.outputs[0]);
       });
   return op.finish(differentiable(results, {&op.input(), 1}, rules::inv)[0]);
 }
@@ -75,7 +83,10 @@ Array det(const Operand& x) {
   const Matrices a = layout_of(op.input());
   const std::vector<Array> results = op.record(
       Timing::lazy, {&op.input(), 1}, {op.each(a.dtype, {})},
-      [=](const RoutineCall& call) { cpu::determinants(a, call.inputs[0], call.outputs[0]); });
+      [=](const RoutineCall& call) { cpu::determinants(a, call.inputs[0], call.outputs[0]); },
+      [](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.determinants(call.outputs[0], nullptr);
+      });
   return op.finish(differentiable(results, {&op.input(), 1}, rules::det)[0]);
 }
 
@@ -86,6 +97,9 @@ Slogdet slogdet(const Operand& x) {
       Timing::lazy, {&op.input(), 1}, {op.each(a.dtype, {}), op.each(part_type(a.dtype), {})},
       [=](const RoutineCall& call) {
         cpu::log_determinants(a, call.inputs[0], call.outputs[0], call.outputs[1]);
+      },
+      [](const GpuMatrices& gpu, const RoutineCall& call) {
+        gpu.determinants(call.outputs[0], call.outputs[1]);
       });
   const std::vector<Array> results = differentiable(computed, {&op.input(), 1}, rules::slogdet);
   return {op.finish(results[0]), op.finish(results[1])};

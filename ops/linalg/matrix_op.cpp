@@ -1,5 +1,6 @@
 #include "ops/linalg/matrix_op.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/history.h"
@@ -52,9 +53,19 @@ ArrayType MatrixOp::each(DType dtype, std::initializer_list<std::int64_t> extent
 
 std::vector<Array> MatrixOp::record(Timing timing, std::span<const Array> inputs,
                                     std::vector<ArrayType> outputs, RoutineBody on_cpu,
-                                    RoutineBody on_gpu) const {
+                                    GpuBody on_gpu) const {
+  const Matrices a = layout_of(inputs[0]);
+  const bool may_use_gpu = flags().use_cuda || std::ranges::any_of(inputs, [](const Array& input) {
+                             return input.device().is_cuda();
+                           });
+  RoutineBody by_library;
+  if (on_gpu && may_use_gpu && GpuMatrices::suits(a)) {
+    by_library = [a, body = std::move(on_gpu)](const RoutineCall& call) {
+      body(GpuMatrices(call, a), call);
+    };
+  }
   std::vector<Array> results =
-      record_routine(name_, inputs, std::move(outputs), std::move(on_cpu), std::move(on_gpu));
+      record_routine(name_, inputs, std::move(outputs), std::move(on_cpu), std::move(by_library));
   if (timing == Timing::at_call) sync(results, Wait::no);
   return results;
 }

@@ -8,12 +8,17 @@
 #include <string_view>
 #include <vector>
 
+#include "jit/linalg/gpu_matrices.h"
 #include "kernels/matrices.h"
 #include "ops/custom.h"
 #include "ops/recording.h"
 #include "ops/routine.h"
 
 namespace brazen::linalg {
+
+using jit::GpuMatrices;
+// The matrices are those of the first input.
+using GpuBody = std::function<void(const GpuMatrices&, const RoutineCall&)>;
 
 enum class Form : bool { any, square };
 
@@ -47,7 +52,7 @@ class MatrixOp {
 
   std::vector<Array> record(Timing timing, std::span<const Array> inputs,
                             std::vector<ArrayType> outputs, RoutineBody on_cpu,
-                            RoutineBody on_gpu = {}) const;
+                            GpuBody on_gpu = {}) const;
 
   Array finish(Array result) const;
 

@@ -8,6 +8,9 @@
 #ifdef HAS_LIBRARY_HEADERS
 #include <cublasLt.h>
 #include <cudnn_graph.h>
+#if __has_include(<cusolverDn.h>)
+#include <cusolverDn.h>
+#endif
 #endif
 
 #include <cstddef>
@@ -16,6 +19,7 @@
 
 #include "kernels/cuda/cublas_api.h"
 #include "kernels/cuda/cudnn_api.h"
+#include "kernels/cuda/cusolver_api.h"
 
 // brazen asks for the first version, since drivers before CUDA 12.8 have no other.
 #ifdef cuEventElapsedTime
@@ -80,6 +84,15 @@ TEST(CudaApi, CublasMatchesItsHeader) {
   EXPECT_EQ(offsetof(Suggestion, workspace_bytes), offsetof(Original, workspaceSize));
   EXPECT_EQ(offsetof(Suggestion, status), offsetof(Original, state));
 }
+
+#ifdef CUSOLVER_VERSION
+TEST(CudaApi, CusolverMatchesItsHeader) {
+  using namespace cusolver;
+  BRAZEN_CUSOLVER(EXPECT_DECLARED)
+  BRAZEN_CUSOLVER_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(CUSOLVER_STATUS_SUCCESS));
+}
+#endif
 
 TEST(CudaApi, CudnnMatchesItsHeader) {
   using namespace cudnn;

@@ -150,12 +150,24 @@ def test_a_tall_matrix_whose_columns_overflow():
 
 
 @pytest.mark.any_device
-@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+@pytest.mark.parametrize("dtype", DTYPES)
 def test_on_any_device(dtype):
-    check_inverses(regular((2, 5, 5), dtype))
-    check_hermitian(positive((2, 5, 5), dtype))
-    check_bases(normal((2, 5, 3), dtype))
-    check_bases(normal((3, 5), dtype))
+    """On a GPU, these are large enough for cuSOLVER."""
+    check_inverses(regular((2, 33, 33), dtype))
+    check_hermitian(positive((2, 33, 33), dtype))
+    check_bases(normal((2, 40, 27), dtype))
+    check_bases(normal((2, 27, 40), dtype))
+
+
+@pytest.mark.emulated
+def test_only_small_matrices_leave_the_gpu(monkeypatch):
+    if dict(bz._core._describe_system())["cuSOLVER"] != b"loaded":
+        pytest.skip("there is no stand-in for cuSOLVER")
+    monkeypatch.setenv("EMULATED_LIBRARY_STATUS", "7")
+    assert_close(linalg.inv(2 * np.eye(5)), np.eye(5) / 2)
+    for function in linalg.inv, linalg.det, linalg.cholesky, linalg.eigh, linalg.qr, linalg.svd:
+        with pytest.raises(bz.DeviceError, match=r"cusolverDnX\w+ failed on cuda:0 with status 7"):
+            bz.sync(function(np.eye(33)))
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -218,6 +230,7 @@ def test_empty_matrices(shape):
         assert linalg.eig(x).eigenvectors.shape == shape
 
 
+@pytest.mark.any_device
 def test_determinants_at_the_edges():
     for order in 4, 40:
         x = np.diag(np.repeat([1e200, 1e-200], order // 2))
@@ -314,7 +327,7 @@ CHECKED = [
 @pytest.mark.parametrize("function", CHECKED)
 @pytest.mark.parametrize(("dtype", "value"), [("float32", np.nan), ("complex128", -np.inf)])
 def test_what_is_not_finite_raises_at_the_call(function, dtype, value):
-    x = np.eye(3, dtype=dtype)
+    x = np.eye(33, dtype=dtype)
     x[2, 1] = value
     with pytest.raises(linalg.LinAlgError, match=r"test_linalg\.py:\d+: the matrix is not finite"):
         function(bz.asarray(x))

@@ -166,6 +166,7 @@ void use_stand_in(const char* variable) {
 CUresult cuInit(unsigned /*flags*/) {
   use_stand_in("BRAZEN_CUBLASLT");
   use_stand_in("BRAZEN_CUDNN");
+  use_stand_in("BRAZEN_CUSOLVER");
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible != nullptr && *visible == '\0' ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }
