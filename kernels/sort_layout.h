@@ -61,6 +61,17 @@ struct SearchLayout {
   std::int64_t queries;
 };
 
+// The straight lines through `length` points, at least one. `passed` counts those that are not
+// after each of `x`.
+struct Interpolation {
+  const double* points;
+  const double* heights;
+  std::int64_t length;
+  const double* x;
+  const std::int64_t* passed;
+  std::int64_t queries;
+};
+
 // `length` numbers of bins, in range: int64 if there are weights, and else int32 or int64.
 struct TallyLayout {
   DType dtype;

@@ -1,7 +1,10 @@
 // Piecewise linear functions.
+#include <array>
 #include <cmath>
+#include <vector>
 
 #include "ops/complex.h"
+#include "ops/custom.h"
 #include "ops/joining.h"
 #include "ops/operators.h"
 #include "ops/placing.h"
@@ -13,27 +16,43 @@
 namespace brazen {
 namespace {
 
-// At a point, the derivative is that of the segment after it.
-Array lines(const Array& x, const Array& points, const Array& values) {
-  // Outside the points, both ends of a segment are the nearest one.
-  const Array passed = searchsorted(points, x, Side::right);
-  const Array start = maximum(passed - 1, 0);
-  const Array end = minimum(passed, points.size() - 1);
-  const Array is_outside = start == end;
-  const Array is_number = !isnan(x);
-  const Array from = rows::read_at(points, start);
-  const Array width = where(is_outside, 1, rows::read_at(points, end) - from);
-  const Array offset = where(is_outside & is_number, 0, x - from);
-  const auto line_through = [&](const Array& heights) {
-    const Array first = rows::read_at(heights, start);
-    const Array second = rows::read_at(heights, end);
-    const Array line = (second - first) / width * offset + first;
-    // An infinite height or point makes NaN of that, where the line has a limit.
-    const Array limit = where(offset == 0, first, where(isinf(offset), second, first + second));
-    return where(isnan(line) & is_number, limit, line);
+// For x, the points and the heights. At a point, the slope is that of the segment after it.
+std::vector<std::optional<Array>> gradients_of_lines(std::span<const Array> gradients,
+                                                     std::span<const Array> saved) {
+  const Array& x = saved[0];
+  const Array& points = saved[1];
+  const Array& heights = saved[2];
+  const Array left = maximum(saved[3] - 1, 0);
+  const Array right = minimum(saved[3], points.size() - 1);
+  const auto across = [&](const Array& all) {
+    return rows::read_at(all, right) - rows::read_at(all, left);
   };
-  if (!is_complex(values.dtype())) return line_through(values);
-  return complex(line_through(real(values)), line_through(imag(values)));
+  const Array is_outside = left == right;
+  const Array width = where(is_outside, 1, across(points));
+  const Array fraction = where(is_outside, 0, x - rows::read_at(points, left)) / width;
+  const auto shared_by_ends = [&](const Array& gradient) {
+    return rows::add_at(points.shape(), gradient * (1 - fraction), left) +
+           rows::add_at(points.shape(), gradient * fraction, right);
+  };
+  const Array of_x = gradients[0] * where(is_outside, 0, across(heights)) / width;
+  return {of_x, -shared_by_ends(of_x), shared_by_ends(gradients[0])};
+}
+
+Array lines(const Array& x, const Array& points, const Array& heights) {
+  const Array passed = searchsorted(points, x, Side::right);
+  const auto through = [&](const Array& real_heights) {
+    const std::array inputs = {x, points, real_heights, passed};
+    const Array result = record_sorting(
+        "interp", inputs, {DType::float64, x.shape()},
+        [length = points.size(), queries = x.size()](const auto& kernels, const RoutineCall& call) {
+          kernels.interpolate(call.output<double>(0),
+                              {call.input<double>(1), call.input<double>(2), length,
+                               call.input<double>(0), call.input<std::int64_t>(3), queries});
+        });
+    return with_gradient({&result, 1}, {inputs.data(), 3}, inputs, gradients_of_lines).front();
+  };
+  if (!is_complex(heights.dtype())) return through(heights);
+  return complex(through(real(heights)), through(imag(heights)));
 }
 
 Array periodic_lines(const Array& x, const Array& points, const Array& values, double period) {

@@ -115,8 +115,7 @@ Array pick(const Array& x, const Array& ranks) {
                      });
   return differentiable(result, inputs, [](const Array& gradient, std::span<const Array> saved) {
     const Array positions = read_at(argsort(saved[0], Direction::ascending), saved[1]);
-    return spread(saved[0].shape(), astype(gradient, widen_half(gradient.dtype())), positions,
-                  Put::add);
+    return add_at(saved[0].shape(), astype(gradient, widen_half(gradient.dtype())), positions);
   });
 }
 
@@ -127,6 +126,10 @@ Array read_at(const Array& x, const Array& positions) {
 
 Array write_at(const Array& values, const Array& positions) {
   return spread(values.shape(), values, positions, Put::window);
+}
+
+Array add_at(const Shape& shape, const Array& values, const Array& positions) {
+  return spread(shape, values, positions, Put::add);
 }
 
 }  // namespace rows

@@ -39,6 +39,8 @@ Array pick(const Array& x, const Array& ranks);
 Array read_at(const Array& x, const Array& positions);
 // The inverse, for a permutation of each row.
 Array write_at(const Array& values, const Array& positions);
+// Zeros of `shape`, plus values of float32 or float64 at their positions.
+Array add_at(const Shape& shape, const Array& values, const Array& positions);
 
 }  // namespace rows
 }  // namespace brazen

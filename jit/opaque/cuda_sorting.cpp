@@ -98,6 +98,11 @@ void GpuSorting::find(std::uint8_t* result, const void* members, const void* que
          {{"", {result, sorted->data(), queries, layout.length}}, argument(layout.coding)});
 }
 
+void GpuSorting::interpolate(double* result, const Interpolation& lines) const {
+  launch("interpolate", lines.queries,
+         {{"", {result, lines.points, lines.heights, lines.length, lines.x, lines.passed}}});
+}
+
 void GpuSorting::count(std::int64_t* result, const void* bins, const TallyLayout& layout) const {
   launch("clear_bins", layout.bins, {{"", {result}}});
   if (layout.length == 0) return;

@@ -29,6 +29,7 @@ class GpuSorting {
               const SearchLayout& layout, bool counts_equal) const;
   void find(std::uint8_t* result, const void* members, const void* queries,
             const SearchLayout& layout) const;
+  void interpolate(double* result, const Interpolation& lines) const;
 
   void count(std::int64_t* result, const void* bins, const TallyLayout& layout) const;
   void weigh(double* result, const std::int64_t* bins, const double* weights,

@@ -174,6 +174,7 @@ def test_interp():
     assert_matches(bz.interp(bz.asarray(at), points, heights), np.interp(at, points, heights), 4)
 
 
+@pytest.mark.any_device
 def test_interp_at_the_edges():
     at = np.array([-1, 0, 0.25, 1, 1.5, 2, 3, 7])
     for points, heights, keywords in [

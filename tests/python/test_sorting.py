@@ -87,6 +87,12 @@ def test_every_short_length():
             check_partitions(each[:length], [length // 3])
 
 
+def test_many_rows_of_every_short_length():
+    for length in range(1, 34):
+        check_sorts(mixed("float32", (500, length)))
+        check_sorts(mixed("int64", (500, length)))
+
+
 LONG = 200_003
 PATTERNS = {
     "ascending": lambda: np.arange(LONG),

@@ -18,11 +18,14 @@ struct KeySummary {
 template <class Key>
 struct KeyRoutines {
   static constexpr int64_t kShortestPartition = 256;
+  static constexpr int64_t kLongestNetwork = 32;
 
   KeySummary<Key> (*encode)(Key* keys, const void* values, int64_t count, const KeyCoding& coding);
   // In place. Each element's bits are the low ones of its Key.
   void (*decode)(Key* keys, int64_t count, const KeyCoding& coding);
   void (*sort)(Key* keys, int64_t count);
+  // Each of several rows, which are no longer than kLongestNetwork.
+  void (*sort_short_rows)(Key* keys, int64_t rows, int64_t length);
   // Moves the keys that are at most `pivot` to the front, and counts them.
   int64_t (*partition)(Key* keys, int64_t count, Key pivot);
   // As Sorting::search. There is at least one sorted key.

@@ -29,6 +29,7 @@ struct Sorting {
   // Whether each query equals one of the members, which are in any order.
   static void find(std::uint8_t* result, const void* members, const void* queries,
                    const SearchLayout& layout);
+  static void interpolate(double* result, const Interpolation& lines);
 
   static void count(std::int64_t* result, const void* bins, const TallyLayout& layout);
   // Each bin's weights are added in their order.

@@ -34,8 +34,12 @@ void arrange_as(Bits* result, const Bits* values, const SortLayout& batch, int t
   const Scratch<Key> wide(kIsNarrow ? count : 0);
   Key* const keys = kIsNarrow ? wide.data() : reinterpret_cast<Key*>(result);
   const bool is_lossy = encode_keys(keys, values, count, batch.coding, threads).is_lossy;
-  for (int64_t row = 0; row < batch.rows; ++row) {
-    arrange_keys(keys + row * batch.length, batch.length, wanted_in(row), threads);
+  if (batch.length <= KeyRoutines<Key>::kLongestNetwork) {
+    routines_of<Key>().sort_short_rows(keys, batch.rows, batch.length);
+  } else {
+    for (int64_t row = 0; row < batch.rows; ++row) {
+      arrange_keys(keys + row * batch.length, batch.length, wanted_in(row), threads);
+    }
   }
   parallel_for(count, threads, [&](int64_t begin, int64_t end, int /*thread*/) {
     routines_of<Key>().decode(keys + begin, end - begin, batch.coding);

@@ -161,6 +161,22 @@ BRAZEN_INLINE void find_sorted(i64 item, u8* result, const Bits* sorted, const B
   result[item] = !is_nan && at < length && key_of(sorted[at], coding) == query;
 }
 
+// As in kernels/cpu/sorting/interpolate.cpp.
+BRAZEN_INLINE void interpolate(i64 item, f64* result, const f64* points, const f64* heights,
+                               i64 length, const f64* x, const i64* passed) {
+  const i64 left = passed[item] > 0 ? passed[item] - 1 : 0;
+  const i64 right = passed[item] < length ? passed[item] : length - 1;
+  const f64 offset = x[item] - points[left];
+  const f64 slope = (heights[right] - heights[left]) / (points[right] - points[left]);
+  f64 line = slope * offset + heights[left];
+  if (line != line && x[item] == x[item]) {  // NOLINT(misc-redundant-expression)
+    line = left == right || offset == 0 ? heights[left]
+           : offset == highest<f64>()   ? heights[right]
+                                        : heights[left] + heights[right];
+  }
+  result[item] = line;
+}
+
 BRAZEN_INLINE void clear_bins(i64 item, u64* bins) { bins[item] = 0; }
 
 // A block takes kChunk elements. It counts the first bins in shared memory, since elements crowd

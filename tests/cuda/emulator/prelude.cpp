@@ -2,3 +2,4 @@
 #include "tests/cuda/emulator/shim.h"
 // The shim comes first.
 #include "kernels/cuda/prelude/products.h"
+#include "kernels/cuda/prelude/sorting.h"

@@ -7,6 +7,7 @@
 
 #include "kernels/cpu/sorting/key_routines.h"
 #include "kernels/cpu/sorting/vector/highway.h"
+#include "kernels/cpu/sorting/vector/network.h"
 
 namespace brazen::cpu {
 namespace {  // Each build has its own copies.
@@ -138,7 +139,8 @@ void search(int64_t* result, const Key* sorted, int64_t length, const Key* queri
 
 template <class Key>
 KeyRoutines<Key> key_routines() {
-  return {encode<Key>, decode<Key>, sort_keys<Key>, partition_keys<Key>, search<Key>};
+  return {encode<Key>,          decode<Key>,         sort_keys<Key>,
+          sort_short_rows<Key>, partition_keys<Key>, search<Key>};
 }
 
 }  // namespace
