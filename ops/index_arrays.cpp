@@ -27,11 +27,18 @@ int axes_named_by(const Index& index) {
                                                                                              : 0;
 }
 
-void check_mask(const Array& mask, const Shape& shape, int axis) {
-  if (!std::equal(mask.shape().begin(), mask.shape().end(), shape.begin() + axis)) {
+// An extent of 0 matches any other, and selects nothing.
+Array checked_mask(const Array& mask, const Shape& shape, int axis) {
+  const Shape covered(std::span(shape.begin() + axis, mask.ndim()));
+  if (mask.shape() == covered) return mask;
+  const auto matches = [](std::int64_t own, std::int64_t other) {
+    return own == other || own == 0;
+  };
+  if (!std::ranges::equal(mask.shape(), covered, matches)) {
     fail<IndexError>("a mask of shape {} does not match shape {} from axis {} on",
                      to_string(mask.shape()), to_string(shape), axis);
   }
+  return Array(nodes::filled(covered, false, DType::boolean));
 }
 
 Array offsets_of_mask(const Array& mask, int first, const Shape& strides) {
@@ -91,7 +98,7 @@ SplitIndex::SplitIndex(const Shape& shape, std::span<const Index> indices) {
     const int count = std::holds_alternative<Ellipsis>(index) ? unnamed : axes_named_by(index);
     if (array != nullptr) {
       arrays.push_back({*array, axis, view_axis, count});
-      if (arrays.back().is_mask()) check_mask(*array, shape, axis);
+      if (arrays.back().is_mask()) arrays.back().values = checked_mask(*array, shape, axis);
       keeping.insert(keeping.end(), count, Slice{});
     } else {
       keeping.push_back(index);

@@ -107,6 +107,8 @@ def test_joins_and_rearrangements() -> None:
         lambda xp, x: x.ravel("F"),
         lambda xp, x: x.flatten("F"),
         lambda xp, x: x.reshape(2, -1, order="F"),
+        lambda xp, x: x[xp.zeros(0, bool)],
+        lambda xp, x: x[xp.zeros((3, 0), bool)],
         lambda xp, x: xp.argwhere(x > 5),
         lambda xp, x: xp.argwhere(x[0, 0]),
         lambda xp, x: xp.flatnonzero(x % 2),
