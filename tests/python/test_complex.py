@@ -10,7 +10,10 @@ from differences import check_differences
 import brazen as bz
 
 DTYPES = ["complex64", "complex128"]
-MATHS = ["sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sin", "cos", "tan", "sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh", "acosh", "atanh"]
+MATHS = [
+    *("sqrt", "exp", "expm1", "log", "log1p", "log2", "log10", "sin", "cos", "tan"),
+    *("sinh", "cosh", "tanh", "asin", "acos", "atan", "asinh", "acosh", "atanh"),
+]
 
 
 def sample(*shape, dtype="complex128", seed=0):
@@ -198,5 +201,5 @@ def test_printing():
     ],
 )
 def test_an_imaginary_part_is_never_dropped(call):
-    with pytest.raises(TypeError, match="complex|imaginary"):
+    with pytest.raises(TypeError, match=r"complex|imaginary"):
         call(bz.asarray([1 + 2j, 3j]))
