@@ -84,7 +84,7 @@ Parts exponential_less_one(const Parts& z) {
   const Parts far = exponential(z);
   const Array is_near = abs(x) < 1;
   const Array near = expm1(where(is_near, x, 0)) * cos(y) - 2 * square(sin(y * 0.5));
-  return {where(is_near, near, far.real - 1), far.imag};
+  return {where(is_near, near + 0, far.real - 1), far.imag};  // The standard has no -0 here.
 }
 
 // cosh, or with `is_odd` sinh.
@@ -112,7 +112,7 @@ Parts hyperbolic_tangent(const Parts& z) {
   const Array divisor = 1 + secant_squared * square(sine);
   const Array real = secant_squared * sine * sqrt(1 + square(sine)) / divisor;
   const Array tail = 4 * slope / secant_squared * exp(-2 * abs(x));
-  const Array imag = where(is_far, mended(isinf(x), copysign(0, y), tail), slope / divisor);
+  const Array imag = where(is_far, where(isinf(x), copysign(0, y), tail), slope / divisor);
   return {mended(x == 0, x, where(is_far & (isinf(x) | isfinite(y)), sign(x), real)),
           mended(y == 0, y, imag)};
 }
