@@ -20,6 +20,7 @@ import cudnn_softmax
 import custom_ops
 import dropout
 import expressions
+import functions
 import gradients
 import overheads
 import products
@@ -35,6 +36,7 @@ SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
     "tiers": ["tiers"],
+    "functions": [name for name, _ in functions.public_functions()],
     "gradients": ["gradients"],
     "products": ["products"],
     "dropout": ["dropout"],
@@ -49,6 +51,7 @@ SUITES = {
 ONLY_ON = {
     "overheads": "cpu",
     "tiers": "cpu",
+    "functions": "cpu",
     "dropout": "cpu",
     "simulations": "cpu",
     "expressions": "cpu",
@@ -73,9 +76,9 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument(
         "--only",
         nargs="+",
-        choices=[*SUITES["overheads"], *SUITES["programs"]],
+        choices=[*SUITES["overheads"], *SUITES["programs"], *SUITES["functions"]],
         metavar="NAME",
-        help="some of the overheads or programs: %(choices)s",
+        help="some of the overheads, programs or functions",
     )
     parser.add_argument(
         "--engines",
@@ -149,6 +152,8 @@ def main() -> int:
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
     bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.
+    if names := options.chosen.get("functions"):
+        functions.report(names)
     if options.chosen.get("amp"):
         succeeded &= amp.report(placement)
     if options.chosen.get("simulations"):
