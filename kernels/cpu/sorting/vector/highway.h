@@ -41,10 +41,18 @@ struct Vqsort {  // NOLINT(*-member-init)
   alignas(64) Key scratch[4096 / sizeof(Key)];
 };
 
+// Later versions have other entry points, and keep within their keys.
+#define BRAZEN_EARLY_HIGHWAY (HWY_MAJOR == 1 && HWY_MINOR == 0 && HWY_PATCH <= 4)
+
+// Arm has no masked store, so an early version loads and stores again up to a vector past its keys,
+// where another thread may be at work. That many of ours are kept from it, and placed afterwards.
 template <class Key>
-void sort_keys(Key* keys, int64_t count) {
+constexpr int64_t kKeptBack = BRAZEN_EARLY_HIGHWAY && HWY_ARCH_ARM ? 16 / sizeof(Key) : 0;
+
+template <class Key>
+HWY_ATTR void run_vqsort(Key* keys, int64_t count) {
   Vqsort<Key> state;
-#if HWY_MAJOR == 1 && HWY_MINOR == 0 && HWY_PATCH <= 4
+#if BRAZEN_EARLY_HIGHWAY
   // Its own entry point would ask the shared library for a seed.
   constexpr int kLevelsBeforeHeapsort = 50;
   vqsort::Generator random(static_cast<uint64_t>(count));
@@ -56,10 +64,28 @@ void sort_keys(Key* keys, int64_t count) {
 }
 
 template <class Key>
-int64_t partition_keys(Key* keys, int64_t count, Key pivot) {
+void sort_keys(Key* keys, int64_t count) {
+  const int64_t given = count - kKeptBack<Key>;
+  if (given > 0) run_vqsort(keys, given);
+  if constexpr (kKeptBack<Key> > 0) {
+    for (Key* next = keys + std::max<int64_t>(given, 0); next < keys + count; ++next) {
+      std::rotate(std::upper_bound(keys, next, *next), next, next + 1);
+    }
+  }
+}
+
+template <class Key>
+HWY_ATTR int64_t partition_keys(Key* keys, int64_t count, Key pivot) {
   Vqsort<Key> state;
-  return vqsort::Partition(state.lanes, state.order, keys, count, highway::Set(state.lanes, pivot),
-                           state.scratch);
+  const int64_t given = count - kKeptBack<Key>;
+  int64_t below = vqsort::Partition(state.lanes, state.order, keys, given,
+                                    highway::Set(state.lanes, pivot), state.scratch);
+  if constexpr (kKeptBack<Key> > 0) {
+    for (int64_t next = given; next < count; ++next) {
+      if (keys[next] <= pivot) std::swap(keys[below++], keys[next]);
+    }
+  }
+  return below;
 }
 
 #endif
