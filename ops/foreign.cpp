@@ -1,18 +1,13 @@
 #include "ops/foreign.h"
 
-#include <algorithm>
-#include <cstdlib>
-#include <cstring>
-#include <numeric>
 #include <utility>
-#include <vector>
 
 #include "core/view.h"
 #include "kernels/cpu/strided_copy.h"
 #include "kernels/cuda/foreign_streams.h"
 #include "kernels/cuda/gpu.h"
 #include "kernels/devices.h"
-#include "ops/creation.h"
+#include "ops/foreign_layout.h"
 #include "ops/host.h"
 #include "ops/index_arrays.h"
 #include "ops/operators.h"
@@ -27,35 +22,6 @@ namespace {
 
 // A GPU's kernels move aligned packs of this size. The CPU's take any address of an element.
 constexpr int kGpuAlignment = 16;
-
-// The memory from the lowest element of a foreign array to its highest.
-struct Extent {
-  explicit Extent(const ForeignArray& source)
-      : strides(source.strides.value_or(dense_strides(source.shape))) {
-    if (strides.rank() != source.shape.rank()) {
-      fail<ExchangeError>("shape {} cannot have strides {}", to_string(source.shape),
-                          to_string(strides));
-    }
-    if (source.data == nullptr) fail<ExchangeError>("the array has elements, but no address");
-    const Shape dense = dense_strides(source.shape);
-    for (int axis = 0; axis < strides.rank(); ++axis) {
-      if (source.shape[axis] == 1) strides[axis] = dense[axis];
-      const std::int64_t reach = strides[axis] * (source.shape[axis] - 1);
-      count += std::abs(reach);
-      origin -= std::min<std::int64_t>(reach, 0);
-    }
-    is_dense = strides == dense;
-    start = static_cast<std::byte*>(source.data) - origin * item_size(source.dtype);
-    bytes = count * item_size(source.dtype);
-  }
-
-  Shape strides;
-  std::byte* start = nullptr;
-  std::int64_t origin = 0;  // the position of the first element
-  std::int64_t count = 1;
-  std::int64_t bytes = 0;
-  bool is_dense = false;
-};
 
 // Ops follow the flags, as for any new array, unless those would move it.
 Array located(NodeRef node, DeviceId device) {
@@ -124,34 +90,6 @@ BufferRef shared_buffer(const ForeignArray& source, const Extent& extent) {
   return memory;
 }
 
-// A foreign array as every `step`th element of its extent, with the axes in another order.
-struct Spacing {
-  Spacing(const Shape& shape, const Shape& strides) : position(shape), extents(shape) {
-    std::vector<int> order(shape.rank());
-    std::ranges::iota(order, 0);
-    std::ranges::stable_sort(order, std::greater(), [&](int at) { return std::abs(strides[at]); });
-    for (int at = shape.rank(); at-- > 0;) {
-      const int axis = order[at];
-      position[axis] = at;
-      extents[at] = strides[axis] == 0 ? 1 : shape[axis];
-      if (extents[at] == 1) continue;
-      if (count == 1) step = std::abs(strides[axis]);
-      if (std::abs(strides[axis]) != step * count) {
-        fail<ExchangeError>(
-            "shape {} with strides {} leaves uneven gaps, so it must be copied; or share the whole "
-            "array and slice that",
-            to_string(shape), to_string(strides));
-      }
-      count *= extents[at];
-    }
-  }
-
-  Shape position;  // of each axis, from the widest stride to the narrowest
-  Shape extents;   // in that order
-  std::int64_t step = 1;
-  std::int64_t count = 1;
-};
-
 void check_bools(const Extent& extent, std::int64_t step) {
   std::byte seen{};
   for (std::int64_t at = 0; at < extent.count; at += step) seen |= extent.start[at];
@@ -193,22 +131,13 @@ Array borrow(const ForeignArray& source, Site site) {
   if (is_empty(source)) return without_values(source.dtype, source.shape, source.device);
   device(source.device);  // throws if it cannot be used
   const Extent extent(source);
-  const Spacing spacing(source.shape, extent.strides);
+  const Spacing spacing(source.shape, extent);
   BufferRef memory = shared_buffer(source, extent);
-  if (source.dtype == DType::boolean && !source.device.is_cuda()) check_bools(extent, spacing.step);
-  const Shape stored = spacing.step == 1 ? spacing.extents : Shape{extent.count};
-  const Array base =
-      without_values(source.dtype, extent.is_dense ? source.shape : stored, source.device);
+  if (source.dtype == DType::boolean && !source.device.is_cuda())
+    check_bools(extent, spacing.step());
+  const Array base = without_values(source.dtype, spacing.base_shape(), source.device);
   start_sharing(base, std::move(memory));
-  if (extent.is_dense) return base;
-  NodeRef node = base.share_node();
-  if (spacing.step != 1) node = nodes::slice(std::move(node), 0, 0, spacing.step, spacing.count);
-  node = nodes::permute(nodes::reshape(std::move(node), spacing.extents), spacing.position);
-  for (int axis = 0; axis < source.shape.rank(); ++axis) {
-    const std::int64_t count = source.shape[axis];
-    if (extent.strides[axis] < 0) node = nodes::slice(std::move(node), axis, count - 1, -1, count);
-  }
-  return Array::view_of(base, nodes::broadcast(std::move(node), source.shape));
+  return extent.is_dense ? base : Array::view_of(base, spacing.view_of(base.share_node()));
 }
 
 ForeignArray copy_out(const Array& x, DeviceId device) {

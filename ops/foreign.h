@@ -35,7 +35,7 @@ struct ForeignArray {
 Array copy_in(const ForeignArray& source, Site site = Site::here());
 
 // An array over the memory itself, which is kept until nothing needs its values. Throws
-// ExchangeError unless the elements are aligned, and evenly spaced in some order of the axes.
+// ExchangeError if the elements are not aligned, or if its rows overlap as sliding windows do.
 Array borrow(const ForeignArray& source, Site site = Site::here());
 
 // New, dense and row-major. It and the next always have strides, and on a GPU they may still be in

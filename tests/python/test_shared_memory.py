@@ -114,6 +114,8 @@ def test_memory_that_is_borrowed_twice() -> None:
         lambda a: a[1:, None, :, 3],
         lambda a: a[1, 2, 3, ...],
         lambda a: a.imag,
+        lambda a: a[:, 1:, 1:3],
+        lambda a: a[::-1, ::2, :0:-2].T,
     ],
 )
 def test_strided_memory_is_shared_both_ways(pick: Any) -> None:
@@ -127,6 +129,16 @@ def test_strided_memory_is_shared_both_ways(pick: Any) -> None:
     assert host.tolist() == own.tolist() == expected.tolist()
 
 
+def test_writes_leave_the_gaps_alone() -> None:
+    expected = numbered(7, 9, dtype="float32")
+    host = expected.copy()
+    x = bz.asarray(host[1::2, 2:6], copy=False)
+    for number, write in enumerate(WRITES):
+        write(x)
+        write(expected[1::2, 2:6])
+        assert host.tolist() == expected.tolist(), number
+
+
 @pytest.mark.parametrize(
     ("values", "dtype", "message"),
     [
@@ -134,7 +146,7 @@ def test_strided_memory_is_shared_both_ways(pick: Any) -> None:
         (np.float32(1), None, "a float32 needs a copy"),
         (np.zeros(2), "float32", "a cast from float64 to float32"),
         (np.zeros(2, ">f4"), None, "other order"),
-        (np.zeros((4, 4))[:, :3], None, "uneven gaps"),
+        (np.lib.stride_tricks.sliding_window_view(np.zeros(4), 2), None, "overlap"),
         (np.zeros(2, "i4,i2")["f0"], None, "not whole elements"),
         (np.ndarray((2,), "f4", bytearray(9), offset=1), None, "not aligned"),
         (np.array([2], np.uint8).view(bool), None, "other than 0 and 1"),
@@ -317,7 +329,10 @@ def between_guards(values: NDArray[Any], at_end: bool) -> NDArray[Any]:
 @pytest.mark.parametrize("at_end", [False, True])
 def test_kernels_need_no_alignment_and_read_nothing_outside(dtype: str, at_end: bool) -> None:
     values = (numbered(131, 131) % 3).astype(dtype)
-    x = bz.asarray(between_guards(values, at_end), copy=False)
+    guarded = between_guards(values, at_end)
+    x = bz.asarray(guarded, copy=False)
+    corner = np.s_[2::2, 2:] if at_end else np.s_[:-2:2, :-2]
+    assert_matches(bz.asarray(guarded[corner], copy=False) * 2, values[corner] * 2)
     programs: list[Callable[[Any], Any]] = [
         lambda a: a + a.T,
         lambda a: a[::-1, ::-1] * 2,
