@@ -51,8 +51,10 @@ void unlist_view(Array::Handle& view) {
   view.previous_view->next_view = view.next_view;
 }
 
+// A view of shared memory has none: once stored, it would miss what the other library writes.
 const NodeRef& pending_node(const Array::Handle& handle) {
   static const NodeRef kNoNode;
+  if ((handle.base != nullptr ? handle.base : &handle)->is_shared) return kNoNode;
   const NodeRef& node = !handle.node && handle.selection ? handle.selection->whole : handle.node;
   return node && !node->is_stored() ? node : kNoNode;
 }

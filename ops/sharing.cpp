@@ -93,10 +93,7 @@ MemoryChange::MemoryChange(BufferRef memory) : memory_(std::move(memory)) {
   }
   if (versions_.empty()) return;
   for (Array& array : Array::shared_arrays()) {
-    NodeRef version = unstopped_node(array);
-    if (!versions_.contains(version->birth)) continue;
-    rebind_base(array, std::move(version));  // Its views are no readers: they follow it.
-    arrays_.push_back(std::move(array));
+    if (versions_.contains(unstopped_node(array)->birth)) arrays_.push_back(std::move(array));
   }
   find_readers(shared_bytes);
 }
@@ -115,9 +112,7 @@ bool MemoryChange::affects(const Buffer& memory) const {
 void MemoryChange::find_readers(std::int64_t shared_bytes) {
   const std::uint64_t oldest = std::ranges::min(versions_);
   std::vector<NodeRef> live = Array::pending_nodes(std::numeric_limits<std::size_t>::max());
-  std::erase_if(live, [&](const NodeRef& node) {
-    return node->birth < oldest || std::ranges::contains(arrays_, node.get(), &Array::node);
-  });
+  std::erase_if(live, [&](const NodeRef& node) { return node->birth < oldest; });
   // Operands come first, since they are older.
   std::map<std::pair<std::uint64_t, Node*>, std::vector<NodeRef>> operands_of;
   for (std::vector<NodeRef> waiting = live; !waiting.empty();) {

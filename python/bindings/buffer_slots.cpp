@@ -26,14 +26,18 @@ struct Snapshot {
   throw PythonError();
 }
 
-// NumPy drops any error of this slot and tries __array__, which would begin the work again. So an
-// interrupt is left pending, for when Python code next runs.
-BufferRef fetch_for_buffer(const Array& array) try {
-  return fetch_released(array);
-} catch (const PythonError&) {
-  if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) == 0) throw;
-  PyErr_SetInterrupt();
-  refuse("the evaluation was interrupted");
+// The birth of the node whose evaluation for a buffer has just been interrupted.
+constinit std::optional<std::uint64_t> interrupted;
+
+BufferRef fetch_for_buffer(const Array& array) {
+  interrupted.reset();
+  const std::uint64_t birth = array.node()->birth;
+  try {
+    return fetch_released(array);
+  } catch (const PythonError&) {
+    if (PyErr_ExceptionMatches(PyExc_KeyboardInterrupt) != 0) interrupted = birth;
+    throw;
+  }
 }
 
 }  // namespace
@@ -73,6 +77,10 @@ int get_buffer(PyObject* self, Py_buffer* view, int request) {
     return 0;
   };
   return guarded(body, -1);
+}
+
+bool was_buffer_interrupted(PyObject* self) {
+  return interrupted && std::exchange(interrupted, std::nullopt) == array_of(self).node()->birth;
 }
 
 std::optional<DType> dtype_of_format(std::string_view format) {

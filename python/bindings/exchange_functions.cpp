@@ -9,6 +9,7 @@
 #include "ops/dlpack.h"
 #include "ops/recording.h"
 #include "ops/sharing.h"
+#include "python/bindings/buffer_slots.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/owners.h"
 #include "python/bindings/plain_values.h"
@@ -139,6 +140,8 @@ void define_exchange_functions(PyObject* handle) {
       .def("_to_capsule", export_capsule)
       .def("_lend_address", lend_address)
       .def("_is_shared", [](py::handle x) { return own_array("copy", x.ptr()).is_shared(); })
+      .def("_was_buffer_interrupted",
+           [](py::handle x) { return is_array(x.ptr()) && was_buffer_interrupted(x.ptr()); })
       .def("_copy_shared", copy_shared)
       .def("_is_stopped",
            [](py::handle x) { return bool(own_array("copy", x.ptr()).node_before_stop()); })

@@ -26,6 +26,8 @@ def tolist(x: Array) -> Any:
 
 
 def _to_array(x: Array, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+    if _core._was_buffer_interrupted(x):
+        raise KeyboardInterrupt
     if copy is False and x.dtype == "bfloat16":
         raise ValueError("bfloat16 reaches NumPy as a float32 copy, but copy is False")
     return np.array(snapshot(x), dtype, copy=copy)

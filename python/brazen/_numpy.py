@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -27,7 +26,6 @@ _ARRAY_PROTOCOLS = (
 _MAX_DEPTH = 64  # NumPy's limit, which is past brazen's; it stops a list that holds itself
 
 
-@lru_cache(maxsize=256)
 def _is_array_type(kind: type) -> bool:
     return not issubclass(kind, np.generic) and any(hasattr(kind, p) for p in _ARRAY_PROTOCOLS)
 

@@ -26,7 +26,7 @@ def restore(dtype: str, shape: tuple[int, ...], data: Any) -> Array:
 def reduce(x: Array, protocol: int) -> tuple[Any, ...]:
     """What pickle keeps: the values, without their history or device."""
     on_host = x if x.device == "cpu" else x.to_device("cpu")  # or x would keep the download
-    data = _core._snapshot(on_host).reshape(-1).view(np.uint8)
+    data = _core._snapshot(on_host).reshape(-1).view(np.uint8).data
     return restore, (x.dtype.name, x.shape, PickleBuffer(data) if protocol >= 5 else data.tobytes())
 
 

@@ -37,6 +37,9 @@ def flushed():
         x[0] = endless[-1] + endless.sum()
 for bz.flags.tier in ("auto", "interpreted", "compiled"):
     interrupt(endless.sync)
+import numpy
+interrupt(lambda: numpy.asarray(endless))
+interrupt(lambda: memoryview(endless))
 printed = (endless + endless.max()).__repr__
 for action in (endless.numpy, endless.sum().item, bz.sync_all, eager, masked, printed):
     interrupt(action)

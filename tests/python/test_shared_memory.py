@@ -79,6 +79,14 @@ def test_after_sync_all_only_the_array_and_its_views_see_a_change(share: Any, dt
     assert all(each.tolist() == values.tolist() for each in copies)
 
 
+def test_a_stopped_array_sees_a_change() -> None:
+    x, host = borrowed(np.zeros(2))
+    x.stop_grad()
+    bz.sync_all()
+    host[0] = 1
+    assert (x + 1).tolist() == [2, 1]
+
+
 def test_readers_that_outlive_the_array_keep_the_old_values() -> None:
     host = np.arange(600)
     same = bz.asarray(host, copy=False).copy()
