@@ -35,9 +35,9 @@ void with_key_type(const KeyCoding& coding, const Body& body) {
 
 // Unset memory from the pool, whose pages are already mapped.
 template <class T>
-class Scratch {
+class SortScratch {
  public:
-  explicit Scratch(int64_t count) : buffer_(device(), count * sizeof(T)) {}
+  explicit SortScratch(int64_t count) : buffer_(device(), count * sizeof(T)) {}
   T* data() const { return static_cast<T*>(buffer_.data()); }
   T& operator[](int64_t at) const { return data()[at]; }
 
