@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "kernels/cpu/masks.h"
 #include "ops/complex.h"
 #include "ops/elementwise.h"
 #include "ops/joining.h"
@@ -12,6 +13,7 @@
 #include "ops/placing.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
+#include "ops/routine.h"
 
 namespace brazen {
 namespace {
@@ -103,6 +105,33 @@ Array complex_product(const NodeRef& factors, const Axes& axes, bool keepdims) {
   return Array(nodes::reshape(level.share_node(), shape));
 }
 
+// Whether a reduction takes all of a long mask that is stored on the host, so that nothing can
+// fuse.
+bool takes_whole_stored_mask(const Operand& x, const Axes& axes) {
+  constexpr std::int64_t kLongMask = 1 << 16;
+  if (x.dtype() != DType::boolean || x.shape().element_count() < kLongMask || flags().use_cuda)
+    return false;
+  const NodeRef mask = nodes::below_reshapes(x.node());
+  return mask->is_stored() && !x.node()->device.is_cuda() &&
+         term_count(x.shape(), axes.as_set(x.ndim())) == x.shape().element_count();
+}
+
+// Unlike a generated kernel, this can stop early and count in bytes.
+NodeRef reduce_mask(Op op, const Operand& x, DType result, const Shape& shape) {
+  const bool counts = op == Op::sum && result != DType::boolean;
+  const auto body = [=, length = x.shape().element_count()](const RoutineCall& call) {
+    const cpu::Mask mask(call.input<std::uint8_t>(0), length);
+    if (counts) {
+      *call.output<std::int64_t>(0) = cpu::count_set(mask);
+    } else {
+      *call.output<bool>(0) =
+          op == Op::sum ? cpu::contains(mask, true) : !cpu::contains(mask, false);
+    }
+  };
+  const ArrayType output{counts ? DType::int64 : DType::boolean, shape};
+  return nodes::convert(record_routine(name(op), {&x.array(), 1}, {output}, body)[0], result);
+}
+
 Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
                  std::optional<DType> dtype) {
   const Recording recording(name(op), x.site(),
@@ -115,6 +144,10 @@ Array accumulate(Op op, const Operand& x, const Axes& axes, bool keepdims,
       return reduce(op, nodes::part(terms, part), axes, keepdims, 0);
     };
     return recording.finish(nodes::complex(total(Op::real), total(Op::imag)));
+  }
+  if (!is_float(result) && takes_whole_stored_mask(x, axes)) {
+    const Shape shape = reduced_shape(x.shape(), axes.as_set(x.ndim()), keepdims);
+    return recording.finish(reduce_mask(op, x, result, shape));
   }
   const int identity = op == Op::sum ? 0 : 1;
   if (result == DType::boolean) op = op == Op::sum ? Op::max : Op::min;

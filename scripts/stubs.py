@@ -26,8 +26,8 @@ TYPES = {
     "Any": "stream",
 }
 RESULTS = {
-    "tuple[Array, ...]": "chunk divmod unstack _eig _eigh _histogram _meshgrid _nonzero _qr _slogdet"
-    " _svd _topk _unique",
+    "tuple[Array, ...]": "chunk divmod unstack _eig _eigh _histogram _meshgrid _nonzero _qr"
+    " _slogdet _svd _topk _unique",
     "list[Array]": "split array_split _split",
     "tuple[Array, Array, Array, Array]": "_lstsq",
     "Any": "average",
@@ -78,7 +78,8 @@ def region(owner: object, written: str, indent: str) -> Iterator[str]:
         if name in known or name in vars(object):
             continue
         if inspect.isfunction(member):
-            yield f"{indent}{name} = {member.__module__.removeprefix('brazen.')}.{member.__name__}\n"
+            module = member.__module__.removeprefix("brazen.")
+            yield f"{indent}{name} = {module}.{member.__name__}\n"
         elif getattr(member, "__text_signature__", None) and not name.startswith("__"):
             groups[declaration(member, is_method=bool(indent))].append(name)
     for text, names in groups.items():

@@ -10,6 +10,7 @@
 #include "jit/opaque/cuda.h"
 #include "jit/opaque/routine.h"
 #include "jit/profile/run_profiled.h"
+#include "kernels/cpu/masks.h"
 #include "kernels/cpu/opaque.h"
 #include "kernels/devices.h"
 
@@ -107,7 +108,7 @@ BufferRef nonzero(const Node& node) {
   const std::int64_t length = node.operands()[0]->shape.element_count();
   launch(node, [&] {
     node.device.is_cuda() ? on_gpu(node).nonzero(positions, mask, length)
-                          : cpu::nonzero(positions, node.shape[0], mask, length);
+                          : cpu::nonzero(positions, node.shape[0], {mask, mask + length});
   });
   return result;
 }

@@ -1,7 +1,6 @@
 #include "kernels/cpu/opaque.h"
 
 #include <algorithm>
-#include <cstring>
 #include <functional>
 #include <type_traits>
 
@@ -123,27 +122,6 @@ void scan(void* result, const void* values, const ScanLayout& layout) {
     layout.multiplies ? scan_with(to, from, layout, std::multiplies())
                       : scan_with(to, from, layout, std::plus());
   });
-}
-
-// Every position is written, and only those that are set are kept: a branch would mispredict.
-void nonzero(std::int64_t* positions, std::int64_t count, const std::uint8_t* mask,
-             std::int64_t mask_length) {
-  constexpr std::int64_t kWord = sizeof(std::uint64_t);
-  std::int64_t found = 0;
-  std::int64_t at = 0;
-  for (; found + kWord <= count && at + kWord <= mask_length; at += kWord) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, mask + at, kWord);
-    if (word == 0) continue;
-    for (std::int64_t byte = 0; byte < kWord; ++byte, word >>= 8) {
-      positions[found] = at + byte;
-      found += static_cast<std::int64_t>(word & 1);
-    }
-  }
-  for (; found < count; ++found, ++at) {
-    at = static_cast<const std::uint8_t*>(std::memchr(mask + at, 1, mask_length - at)) - mask;
-    positions[found] = at;
-  }
 }
 
 }  // namespace brazen::cpu

@@ -157,3 +157,20 @@ def test_softmax(dtype: str) -> None:
 def test_softmax_of_large_integers_and_relu() -> None:
     assert bz.softmax([2**40, 2**40 - 200]).tolist() == [1, 0]
     assert_matches(bz.nn.relu([-2.0, 3.0, math.nan]), np.array([0, 3, np.nan], np.float32))
+
+
+@pytest.mark.parametrize("odd_one", [None, 0, 131_071, 131_072, 300_006])
+@pytest.mark.parametrize("usual", [False, True])
+def test_a_long_stored_mask(usual, odd_one):
+    mask = np.full(300_007, usual)
+    if odd_one is not None:
+        mask[odd_one] = not usual
+    programs = [
+        lambda xp, x: x.any(),
+        lambda xp, x: x[None].all(axis=1, keepdims=True),
+        lambda xp, x: x.sum(),
+        lambda xp, x: x.sum(dtype="int8"),
+        lambda xp, x: x.prod(),
+        lambda xp, x: xp.nonzero(x)[0],
+    ]
+    assert_same_programs(programs, mask)
