@@ -37,4 +37,8 @@ bool hold_across_fork(LockRank rank) noexcept {
   return true;
 }
 
+// For a library that has just been loaded, and whose own fork handlers take locks that an
+// evaluation may need. The newest handlers run first, so this puts brazen's before them again.
+void precede_fork_handlers();
+
 }  // namespace brazen

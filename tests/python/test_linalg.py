@@ -1,10 +1,10 @@
 """brazen.linalg against NumPy, and by the identities that define each result."""
 
-import os
 import threading
 
 import numpy as np
 import pytest
+from faulty_runs import run
 
 import brazen as bz
 from brazen import linalg
@@ -12,7 +12,7 @@ from brazen import linalg
 DTYPES = ("float32", "float64", "complex64", "complex128")
 # On either side of each change of algorithm.
 ORDERS = (1, 2, 3, 4, 5, 10, 11, 17, 70)
-SHAPES = ((1, 1), (3, 3), (2, 5, 3), (2, 3, 5), (1, 4), (4, 1), (150, 40), (40, 150))
+SHAPES = ((1, 1), (3, 3), (2, 5, 3), (2, 3, 5), (1, 4), (4, 1), (30, 26), (150, 40), (40, 150))
 
 
 def normal(shape, dtype="float64", seed=0):
@@ -217,7 +217,9 @@ def test_integers_are_worked_on_in_float64():
         assert linalg.det(x).dtype == bz.float64
 
 
-@pytest.mark.parametrize("shape", [(0, 0), (0, 3, 3), (2, 0, 0), (0, 3), (3, 0), (2, 3, 0)])
+@pytest.mark.parametrize(
+    "shape", [(0, 0), (0, 3, 3), (2, 0, 0), (0, 3), (3, 0), (2, 3, 0), (30, 0)]
+)
 def test_empty_matrices(shape):
     x = np.zeros(shape)
     check_bases(x)
@@ -347,6 +349,14 @@ def test_unfit_matrices_raise_at_the_call(order):
     assert_close(linalg.inv(x[0]), np.eye(order))
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_the_textbook_singular_matrix(dtype):
+    with pytest.raises(linalg.LinAlgError, match="singular"):
+        linalg.inv(np.arange(1, 10, dtype=dtype).reshape(3, 3))
+    scales = np.array([1e20, 1, 1e-20], dtype)
+    assert_close(linalg.solve(np.diag(scales), scales), np.ones(3, dtype))
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [
@@ -398,14 +408,27 @@ def test_threads_of_the_program_get_the_same_bits():
 
 
 @pytest.mark.own_tiers
-@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
-def test_a_forked_child_has_threads_too():
-    x = positive((200, 200))
-    expected = np.asarray(linalg.eigvalsh(x))
+@pytest.mark.parametrize("threads", [1, 3])
+def test_forks_during_a_factorisation(threads):
+    script = """
+import threading
+matrix = bz.asarray(np.random.default_rng(0).standard_normal((200, 200)))
+expected = np.asarray(bz.linalg.eigvalsh(matrix))
+def is_right():
+    return np.array_equal(bz.linalg.eigvalsh(matrix), expected)
+def keep_factoring():
+    while not finished.is_set():
+        if not is_right():
+            os._exit(1)
+finished = threading.Event()
+threading.Thread(target=keep_factoring).start()
+statuses = []
+for _ in range(4):
+    time.sleep(0.02)
     if (child := os.fork()) == 0:
-        try:
-            os._exit(int(not np.array_equal(linalg.eigvalsh(x), expected)))
-        finally:
-            os._exit(2)
-    assert os.waitpid(child, 0)[1] == 0
-    assert np.array_equal(linalg.eigvalsh(x), expected)
+        os._exit(int(not is_right()))
+    statuses.append(os.waitpid(child, 0)[1])
+finished.set()
+assert statuses == [0] * 4
+"""
+    run(script, {"PYTHONWARNINGS": "ignore"}, num_threads=threads)

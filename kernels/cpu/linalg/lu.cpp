@@ -1,7 +1,9 @@
 // What comes from LU factors: solutions, inverses and determinants.
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <numbers>
+#include <vector>
 
 #include "kernels/cpu/linalg/batches.h"
 #include "kernels/cpu/linalg/blocked_lu.h"
@@ -12,6 +14,9 @@ namespace brazen::cpu {
 namespace {
 
 constexpr int64_t kMostSmallColumns = 32;
+
+template <class T>
+using Wide = std::conditional_t<kIsComplex<T>, std::complex<double>, double>;
 
 // Calls body.operator()<T>(lu, index) for each matrix, with factors that are still to be computed.
 template <class Body>
@@ -34,13 +39,37 @@ void for_each_lu(const Matrices& a, int64_t columns, const Body& body) {
   });
 }
 
+template <class T>
+[[gnu::noinline]] bool is_singular_in_float64(const T* matrix, int64_t order) {
+  const std::vector<Wide<T>> widened(matrix, matrix + order * order);
+  BlockedLu<Wide<T>> lu(order, false);
+  lu.factor(widened.data());
+  return std::ranges::any_of(Indices(0, order),
+                             [&](int64_t step) { return lu.pivot(step) == 0.0; });
+}
+
+// Whether a pivot cancels to exactly zero depends on the rounding. So a small matrix that comes
+// close is tried as NumPy would, which refuses the likes of 1 to 9 in three rows.
+template <class T>
+bool is_singular(auto& lu, const T* matrix) {
+  constexpr Real<T> kClose = 256 * std::numeric_limits<Real<T>>::epsilon();
+  Real<T> least = std::numeric_limits<Real<T>>::infinity();
+  Real<T> most = 0;
+  for (int step = 0; step < lu.order(); ++step) {
+    least = std::min(least, rough_magnitude(lu.pivot(step)));
+    most = std::max(most, rough_magnitude(lu.pivot(step)));
+  }
+  return least == 0 || (least < kClose * most && lu.order() <= kLargestSmallOrder &&
+                        is_singular_in_float64(matrix, lu.order()));
+}
+
 // A product of pivots, with its exponent apart so that no partial product overflows.
 template <class T>
 class Determinant {
  public:
   explicit Determinant(auto& lu) {
     for (int step = 0; step < lu.order(); ++step) {
-      fraction_ = in_range(fraction_ * in_range(Wide(lu.pivot(step))));
+      fraction_ = in_range(fraction_ * in_range(Wide<T>(lu.pivot(step))));
       fraction_ *= lu.was_exchanged(step) ? -1.0 : 1.0;
     }
   }
@@ -59,14 +88,12 @@ class Determinant {
   }
 
  private:
-  using Wide = std::conditional_t<kIsComplex<T>, std::complex<double>, double>;
-
   static double scaled(double value, int exponent) { return std::ldexp(value, exponent); }
   static std::complex<double> scaled(std::complex<double> value, int exponent) {
     return {scaled(value.real(), exponent), scaled(value.imag(), exponent)};
   }
 
-  Wide in_range(Wide value) {
+  Wide<T> in_range(Wide<T> value) {
     const double magnitude = std::max(std::abs(std::real(value)), std::abs(std::imag(value)));
     if ((magnitude > 0x1p-400 && magnitude < 0x1p400) || magnitude == 0 ||
         !std::isfinite(magnitude))
@@ -76,7 +103,7 @@ class Determinant {
     return scaled(value, -exponent);
   }
 
-  Wide fraction_ = 1;
+  Wide<T> fraction_ = 1;
   int exponent_ = 0;
 };
 
@@ -98,10 +125,9 @@ bool make_regular(auto& lu, const T* matrix) {
 
 void solve(const Matrices& a, const void* x, const void* right, int64_t columns, void* solutions) {
   for_each_lu(a, columns, [&]<class T>(auto& lu, int64_t index) {
-    lu.factor(finite_matrix<T>(a, x, index));
-    for (int step = 0; step < lu.order(); ++step) {
-      if (lu.pivot(step) == T(0)) refuse(a, index, Unfit::singular);
-    }
+    const T* matrix = finite_matrix<T>(a, x, index);
+    lu.factor(matrix);
+    if (is_singular(lu, matrix)) refuse(a, index, Unfit::singular);
     const int64_t size = lu.order() * columns;
     T* solution = matrix_at<T>(solutions, index, size);
     if (right == nullptr) return lu.invert(solution);

@@ -13,6 +13,9 @@ namespace brazen::cpu {
 template <class T>
 class Reflections {
  public:
+  // Below this, they are found and applied one at a time, and only write_q can use them.
+  static constexpr int64_t kFewestForBlocks = 4096;
+
   // `most_columns` is that of any matrix that Q is applied to.
   Reflections(const Matrices& a, int64_t most_columns)
       : a_(a),
@@ -24,7 +27,11 @@ class Reflections {
   void factor(const T* matrix) const {
     if (a_.size() == 0) return;
     to_column_major(values_.data(), matrix, a_.rows, a_.columns);
-    lapack<T, "geqrt">(a_.rows, a_.columns, block_, values_, a_.rows, scales_, block_, work_);
+    if (a_.size() < kFewestForBlocks) {
+      lapack<T, "geqr2">(a_.rows, a_.columns, values_, a_.rows, scales_, work_);
+    } else {
+      lapack<T, "geqrt">(a_.rows, a_.columns, block_, values_, a_.rows, scales_, block_, work_);
+    }
   }
 
   // Row-major.
@@ -37,6 +44,11 @@ class Reflections {
 
   // The rest are on column-major matrices with the rows of the factored one.
   void write_q(T* q, int64_t columns) const {
+    if (a_.size() < kFewestForBlocks) {
+      std::copy_n(values_.data(), a_.rows * a_.shorter(), q);
+      lapack<T, "org2r", "ung2r">(a_.rows, columns, a_.shorter(), q, a_.rows, scales_, work_);
+      return;
+    }
     set_identity(q, columns, a_.rows);
     // From the last block back, each changes only what is below and to the right of its corner.
     for (int64_t number = pieces_in(a_.shorter(), block_); number-- > 0;) {

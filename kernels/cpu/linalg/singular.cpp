@@ -78,8 +78,7 @@ class SingularVectors {
 
 // LAPACK starts on such a matrix with its QR factors too, but finds them more slowly.
 bool is_tall(const Matrices& a) {
-  constexpr int64_t kFewestElements = 4096;
-  return a.rows >= 2 * a.columns && a.size() >= kFewestElements;
+  return a.rows >= 2 * a.columns && a.size() >= Reflections<double>::kFewestForBlocks;
 }
 
 // The square R of a tall matrix.

@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "core/error.h"
+#include "core/fork.h"
 #include "core/log.h"
 #include "kernels/cpu/parallel.h"
 #include "kernels/cpu/thread_pool.h"
@@ -45,6 +46,7 @@ void* open_on_one_core(const std::filesystem::path& path) {
   // would abort at it.
   void* library =
       dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL | (has_sanitizer() ? 0 : RTLD_DEEPBIND));
+  if (library != nullptr) precede_fork_handlers();
   sched_setaffinity(0, sizeof(allowed), &allowed);
   return library;
 }
