@@ -6,7 +6,9 @@
 #include <sched.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "core/error.h"
 #include "core/fork.h"
@@ -68,12 +70,20 @@ void* library() {
   return opened;
 }
 
+// At exit OpenBLAS waits for its idle threads, and a part that began then would erase their order
+// to stop. So the thread that exits takes this for good. Never destroyed.
+std::recursive_mutex& parts_mutex() {
+  static auto* const mutex = new std::recursive_mutex;
+  return *mutex;
+}
+
 using RunPart = void(int number, void* part, int extra);
 
 // The parts of a product wait for each other, so each needs a thread. OpenBLAS makes no more parts
 // than it was told there are threads, and a thread takes another only when its own is done.
 void run_parts(int /*waits*/, RunPart* run, int count, std::size_t part_bytes, void* parts,
                int extra) {
+  const std::lock_guard lock(parts_mutex());
   std::atomic<int> next = 0;
   auto take_parts = [&] {
     for (int number = next++; number < count; number = next++) {
@@ -95,6 +105,7 @@ SetCount* prepare_threads() {
   if (ThreadPool::instance().size() != thread_count()) return nullptr;
   reinterpret_cast<void (*)(decltype(&run_parts))>(
       openblas_function("openblas_set_threads_callback_function"))(run_parts);
+  std::atexit([] { parts_mutex().lock(); });
   return set_count;
 }
 
