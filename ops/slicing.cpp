@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include <vector>
 
 #include "ops/gathering.h"
 #include "ops/host.h"
@@ -40,13 +41,27 @@ std::int64_t resolve(std::int64_t index, int axis, std::int64_t extent) {
   return index < 0 ? index + extent : index;
 }
 
+bool is_on_host(const Node& node) { return node.is_stored() && !node.value->device().is_cuda(); }
+
+// One element of a range or of a vector on the host, as a loop over either gives, needs no kernel.
+std::optional<std::int64_t> picked_element(const Array& index) {
+  const NodeRef pick = nodes::below_reshapes(index.share_node());
+  if (pick->op != Op::slice || pick->shape.rank() != 1) return std::nullopt;
+  const std::vector<NodeRef> below = pending_operands(*pick);
+  if (below.empty()) return std::nullopt;
+  const std::int64_t start = pick->attributes.start;
+  const NodeRef source = nodes::below_reshapes(below[0]);
+  if (source->op == Op::iota) return start;
+  if (!is_on_host(*source)) return std::nullopt;
+  return Scalar::from_element(source->value->data(), start, index.dtype()).as<std::int64_t>();
+}
+
 // Nothing for a 0-d array that is still to be computed, or would have to be fetched.
 std::optional<std::int64_t> known_position(const Index& index) {
   if (const auto* position = std::get_if<std::int64_t>(&index)) return *position;
   const Array& array = std::get<Array>(index);
-  const bool is_known = array.node()->is_stored() && !array.node()->value->device().is_cuda() &&
-                        array.dtype() != DType::uint64;
-  return is_known ? std::optional(item<std::int64_t>(array)) : std::nullopt;
+  if (array.dtype() == DType::uint64) return std::nullopt;
+  return is_on_host(*array.node()) ? item<std::int64_t>(array) : picked_element(array);
 }
 
 bool is_position(const Index& index) {

@@ -138,7 +138,7 @@ void define_elementwise_functions(PyObject* module) {
           .documentation = "A view of the imaginary part.",
           .record = [](const Arguments& given) { return imag(given[0].operand()); },
           .makes_view = true});
-  define(module, Placement::function,
+  define(module, Placement::both,
          {"angle", "x", "The phase of each element, from -pi to pi.",
           [](const Arguments& given) { return angle(given[0].operand()); }});
   define_unary(module, "positive", positive);

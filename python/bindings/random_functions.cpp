@@ -42,7 +42,7 @@ Array record_choice(const Arguments& given) {
                 given[3].optional_operand().get());
 }
 
-void define_generator(py::module_ module) {
+void define_generator(py::handle module) {
   py::class_<Generator>(module, "_Generator")
       .def(py::init<std::optional<std::uint64_t>>())
       .def("call",
@@ -67,7 +67,7 @@ void define_random_functions(PyObject* module) {
       {"_choice", "count, shape, replace, p", "See random.choice.", record_choice},
   };
   for (const Definition& definition : definitions) define(module, Placement::function, definition);
-  define_generator(py::reinterpret_borrow<py::module_>(module));
+  define_generator(module);
 }
 
 }  // namespace brazen::python

@@ -154,6 +154,17 @@ def test_numpy_aliases_mean_what_they_do_there() -> None:
         assert getattr(bz, name) == np.dtype(getattr(np, name))
 
 
+def test_loop_variables_index_as_integers_do() -> None:
+    values = numbered(4, 2)
+    x = bz.asarray(values)
+    for positions in (bz.arange(4), bz.asarray([3, -4, 1], "int8"), bz.arange(4)[::-2]):
+        rows = [x[position] for position in positions]
+        assert_matches(bz.stack(rows), values[positions.tolist()])
+    for positions in (bz.arange(5), bz.asarray([0, 4]).sync()):
+        with pytest.raises(IndexError, match="index 4"):
+            x[positions[-1]]  # at the call, so with no kernel
+
+
 def test_sizes() -> None:
     x = bz.zeros((2, 3), bz.bfloat16)
     assert (x.itemsize, x.nbytes, x.numel(), x.dim()) == (2, 12, 6, 2)
