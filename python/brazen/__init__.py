@@ -9,6 +9,7 @@ from math import nan as nan
 from math import pi as pi
 
 from brazen import (
+    _aliases,
     _code,
     _core,
     _devices,
@@ -23,8 +24,8 @@ from brazen import (
 from brazen import compiler as compiler
 from brazen import fft as fft
 from brazen import lib as lib
-from brazen import ma as ma
 from brazen import linalg as linalg
+from brazen import ma as ma
 from brazen import nn as nn
 from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403
@@ -122,7 +123,7 @@ _core._install(
     device_error=DeviceError,
 )
 _methods.install()
-_spelled_methods.install()
+_spelled_methods.install(_aliases)
 _code.install()
 _ordering.install()
 _exiting.install()

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from types import ModuleType
 from typing import Any
 
-from brazen import _aliases, _core
+from brazen import _core
 from brazen._core import Array
 from brazen._inspection import array_namespace
 from brazen._numpy import asarray
@@ -119,7 +120,7 @@ _SAME_AS = {
 }
 
 
-def install() -> None:
+def install(aliases: ModuleType) -> None:
     """Add these to Array, and a method for each alias of a function that is one."""
     functions: list[Callable[..., Any]] = [
         repeat,
@@ -144,7 +145,7 @@ def install() -> None:
     }
     originals = {
         name: function.__name__
-        for name, function in vars(_aliases).items()
+        for name, function in vars(aliases).items()
         if type(function) is type(_core.abs) and name not in members
     }
     for name, original in (originals | _SAME_AS).items():
