@@ -1,8 +1,12 @@
 #include "ops/fourier.h"
 
+#include <utility>
 #include <vector>
 
+#include "core/flags.h"
 #include "kernels/cpu/fourier/fourier.h"
+#include "kernels/cuda/cufft.h"
+#include "ops/complex.h"
 #include "ops/creation.h"
 #include "ops/custom.h"
 #include "ops/operators.h"
@@ -39,22 +43,66 @@ Array adjoint(const Array& g, FourierLayout layout) {
   }
 }
 
-ArrayType output_type(const FourierLayout& layout) {
-  if (layout.kind == Fourier::to_real) return {layout.part, layout.shape};
-  return {complex_type(layout.part), layout.spectrum_shape()};
+Array routine(const Array& x, const FourierLayout& layout, RoutineBody on_gpu = {}) {
+  const ArrayType output = layout.kind == Fourier::to_real
+                               ? ArrayType{layout.part, layout.shape}
+                               : ArrayType{complex_type(layout.part), layout.spectrum_shape()};
+  const auto on_cpu = [layout](const RoutineCall& call) {
+    cpu::fourier_transform(layout, call.inputs[0], call.outputs[0]);
+  };
+  return record_routine("fft", {&x, 1}, {output}, on_cpu, std::move(on_gpu)).front();
+}
+
+// Where an op that reads `x` runs.
+DeviceId device_for(const Array& x) { return x.node()->is_placed ? x.device() : flags().device(); }
+
+// One call of cuFFT, with these of the layout's axes moved to the end. What cuFFT refuses is
+// computed on the host.
+Array gpu_pass(const Array& x, Fourier kind, const Shape& axes, const FourierLayout& whole) {
+  Shape last;
+  for (int axis = x.ndim() - axes.rank(); axis < x.ndim(); ++axis) last.push_back(axis);
+  const Array moved = moveaxis(x, Axes(axes), Axes(last));
+  FourierLayout layout{kind, whole.part, moved.shape(), last, 1};
+  if (layout.is_real()) layout.shape[x.ndim() - 1] = whole.shape[whole.last_axis()];
+  RoutineBody on_gpu;
+  if (const auto found = cuda::find_library_call(cuda::gpu(device_for(x)), layout)) {
+    on_gpu = [found](const RoutineCall& call) {
+      found->run({call.outputs[0], call.inputs[0], nullptr}, {call.name, call.site});
+    };
+  }
+  return moveaxis(routine(moved, layout, std::move(on_gpu)), Axes(last), Axes(axes));
+}
+
+// Over the first `count` of the layout's axes, from the last. Only the first pass can be real.
+Array gpu_passes(Array x, Fourier kind, int count, const FourierLayout& layout) {
+  for (; count > 0; count -= cuda::kMostFourierAxes) {
+    const std::span rest(layout.axes.begin(), count);
+    x = gpu_pass(x, kind, Shape(rest.last(std::min(count, cuda::kMostFourierAxes))), layout);
+    if (kind == Fourier::from_real) kind = Fourier::forward;
+  }
+  return x;
+}
+
+// cuFFT has no scale, and its results are undefined for a spectrum that no real signal has.
+Array by_cufft(const Array& x, const FourierLayout& layout) {
+  const auto scaled = [&](const Array& y) { return layout.scale == 1 ? y : y * layout.scale; };
+  const int count = layout.axes.rank();
+  if (layout.kind != Fourier::to_real) return scaled(gpu_passes(x, layout.kind, count, layout));
+  const Array half = scaled(gpu_passes(x, Fourier::inverse, count - 1, layout));
+  const Array possible = complex(real(half), where(has_mirror_image(layout), imag(half), 0));
+  return gpu_pass(possible, Fourier::to_real, {layout.last_axis()}, layout);
 }
 
 }  // namespace
 
 Array fourier_transform(const Array& x, const FourierLayout& layout) {
-  const std::vector<Array> result =
-      record_routine("fft", {&x, 1}, {output_type(layout)}, [layout](const RoutineCall& call) {
-        cpu::fourier_transform(layout, call.inputs[0], call.outputs[0]);
-      });
+  const bool suits_cufft =
+      device_for(x).is_cuda() && x.size() != 0 && cuda::cufft_library() != nullptr;
+  const Array result = suits_cufft ? by_cufft(x, layout) : routine(x, layout);
   const auto rule = [layout](std::span<const Array> gradients, std::span<const Array> /*saved*/) {
     return std::vector<std::optional<Array>>{adjoint(gradients[0], layout)};
   };
-  return with_gradient(result, {&x, 1}, {}, rule).front();
+  return with_gradient({&result, 1}, {&x, 1}, {}, rule).front();
 }
 
 }  // namespace brazen

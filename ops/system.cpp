@@ -80,6 +80,7 @@ std::vector<SystemFact> describe_system() {
     add("cuBLASLt", [] { return presence(cuda::cublas_library() != nullptr); });
     add("cuDNN", [] { return presence(cuda::cudnn_library() != nullptr); });
     add("cuSOLVER", [] { return presence(cuda::cusolver_library() != nullptr); });
+    add("cuFFT", [] { return presence(cuda::cufft_library() != nullptr); });
   }
   add("cache", cache);
   return facts;

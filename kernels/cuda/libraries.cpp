@@ -185,6 +185,13 @@ const cusolver::Api* cusolver_library() {
   return api;
 }
 
+const cufft::Api* cufft_library() {
+  static const auto* const api = open_if_present<cufft::Api>(
+      {"BRAZEN_CUFFT", "cufft", "libcufft.so.{1}"},
+      [](void* library, cufft::Api& opened) { BRAZEN_CUFFT(BRAZEN_LOOK_UP) });
+  return api;
+}
+
 fs::path header_folder(int driver_version) {
   // In a toolkit and in the wheels for CUDA 13, and then in those for CUDA 12.
   const fs::path beside = nvrtc(driver_version).file.parent_path().parent_path();

@@ -7,6 +7,7 @@
 #include "kernels/cuda/api.h"
 #include "kernels/cuda/cublas_api.h"
 #include "kernels/cuda/cudnn_api.h"
+#include "kernels/cuda/cufft_api.h"
 
 namespace brazen::cuda {
 
@@ -31,9 +32,10 @@ std::string version_text(int version);
 const Driver& driver();
 const Nvrtc& nvrtc(int driver_version);
 
-// Null if the library is missing or too old, or if BRAZEN_CUBLASLT or BRAZEN_CUDNN is "none".
+// Null if the library is missing or too old, or if its variable, such as BRAZEN_CUDNN, is "none".
 const cublas::Api* cublas_library();
 const cudnn::Api* cudnn_library();
+const cufft::Api* cufft_library();
 
 // The folder of the toolkit's headers that go with NVRTC, or an empty path.
 std::filesystem::path header_folder(int driver_version);

@@ -13,12 +13,17 @@
 #endif
 #endif
 
+#if __has_include(<cufftXt.h>)
+#include <cufftXt.h>
+#endif
+
 #include <cstddef>
 #include <string>
 #include <type_traits>
 
 #include "kernels/cuda/cublas_api.h"
 #include "kernels/cuda/cudnn_api.h"
+#include "kernels/cuda/cufft_api.h"
 #include "kernels/cuda/cusolver_api.h"
 
 // brazen asks for the first version, since drivers before CUDA 12.8 have no other.
@@ -70,6 +75,15 @@ TEST(CudaApi, PoolPropertiesMatchTheToolkit) {
   EXPECT_EQ(offsetof(PoolProperties, location_type), offsetof(CUmemPoolProps, location.type));
   EXPECT_EQ(offsetof(PoolProperties, device), offsetof(CUmemPoolProps, location.id));
 }
+
+#if __has_include(<cufftXt.h>)
+TEST(CudaApi, CufftMatchesItsHeader) {
+  using namespace cufft;
+  BRAZEN_CUFFT(EXPECT_DECLARED)
+  BRAZEN_CUFFT_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(CUFFT_SUCCESS));
+}
+#endif
 
 #ifdef HAS_LIBRARY_HEADERS
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // The handles of graphs and plans.

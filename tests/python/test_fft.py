@@ -180,10 +180,22 @@ def test_the_gradient_of_the_energy_is_twice_the_signal():
     np.testing.assert_allclose(bz.grad(energy, x), 2 * x.numpy(), rtol=1e-13)
 
 
+@pytest.mark.emulated
+def test_cufft_takes_what_it_accepts_and_the_host_the_rest(monkeypatch):
+    if dict(bz._core._describe_system()).get("cuFFT") != b"loaded":
+        pytest.skip("the emulator was built without cuFFT's headers")
+    monkeypatch.setenv("EMULATED_LIBRARY_STATUS", "6")
+    with pytest.raises(bz.DeviceError, match=r"cufftXtExec failed .* status 6, for fft"):
+        bz.fft.rfft(bz.ones(12)).sync()
+    assert_transforms("rfft", (13,), "float32")  # the stand-in refuses this length
+
+
 def test_plans_that_left_the_cache_are_made_again():
     x = bz.asarray(signal("fft", (1024,), "float32"))
     first = bz.fft.fft(x).numpy()
     bz.sync([bz.fft.fft(x[:length]) for length in range(1, 80)])
+    assert np.array_equal(bz.fft.fft(x), first)
+    bz.empty_cache()
     assert np.array_equal(bz.fft.fft(x), first)
 
 
