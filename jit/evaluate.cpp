@@ -19,6 +19,7 @@
 #include "jit/opaque/run.h"
 #include "jit/plan/executor.h"
 #include "jit/plan/tiers.h"
+#include "kernels/cpu/fourier/fourier.h"
 #include "kernels/devices.h"
 
 namespace brazen::jit {
@@ -298,6 +299,7 @@ void clear_plans() {
   with_evaluator([](Evaluator& state) {
     state.plans.clear();
     state.executor.free_scratch();
+    cpu::clear_fourier_plans();
   });
 }
 

@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <utility>
-#include <vector>
 
 #include "ops/complex.h"
-#include "ops/creation.h"
 #include "ops/joining.h"
 #include "ops/operators.h"
 #include "ops/placing.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
 #include "ops/reductions.h"
+#include "ops/sliding_sums.h"
 #include "ops/views.h"
 #include "ops/windows.h"
 
@@ -43,30 +42,13 @@ Array as_signal(const Operand& x, DType dtype) {
   return Array(nodes::flatten(nodes::cast(nodes::convert(x, dtype), widen_half(dtype))));
 }
 
-// Result i is the sum over j of signal[start + i + j] * taps[j], for the j that are in range. The
-// others are masked, since a zero would make NaN of a tap that is not finite.
-Array sliding_sums(const Array& signal, const Array& taps, int64_t start, int64_t count) {
-  const Sliding sliding{.start = start, .count = count, .length = taps.size()};
-  const auto windows = [&](const Array& x) { return skew(expand_dims(x, 0), 0, sliding, 0); };
-  Array terms = windows(signal) * taps;
-  if (is_inexact(terms.dtype()) && (start < 0 || start + count + taps.size() - 1 > signal.size()))
-    terms = where(windows(ones_like(signal, DType::boolean)), terms, 0);
-  return reduce_with(Op::sum, terms, 1);
-}
-
 // The signal is no shorter than the taps. `lead` is how far the first window of Overlap::same
 // starts before it.
 Array slide(const Array& signal, const Array& taps, Overlap overlap, int64_t lead) {
   const int64_t reach = taps.size() - 1;
-  const int64_t whole = signal.size() - reach;
-  if (overlap == Overlap::valid || reach == 0) return sliding_sums(signal, taps, 0, whole);
-  const int64_t before = overlap == Overlap::full ? reach : lead;
-  const int64_t after = overlap == Overlap::full ? reach : reach - lead;
-  std::vector<Array> pieces;
-  if (before != 0) pieces.push_back(sliding_sums(part(signal, 0, 0, reach), taps, -before, before));
-  pieces.push_back(sliding_sums(signal, taps, 0, whole));
-  if (after != 0) pieces.push_back(sliding_sums(part(signal, 0, whole, reach), taps, 0, after));
-  return concat(pieces);
+  if (overlap == Overlap::full) return sliding_sums(signal, taps, -reach, signal.size() + reach);
+  if (overlap == Overlap::same) return sliding_sums(signal, taps, -lead, signal.size());
+  return sliding_sums(signal, taps, 0, signal.size() - reach);
 }
 
 // Integers are subtracted in float64, where they neither wrap nor lose their low bits.

@@ -1,8 +1,10 @@
 #include "ops/elementwise.h"
 #include "ops/masked_reductions.h"
+#include "ops/nan_reductions.h"
 #include "ops/nn.h"
 #include "ops/promotion.h"
 #include "ops/reductions.h"
+#include "ops/statistics.h"
 #include "ops/utilities.h"
 #include "python/bindings/functions.h"
 
@@ -110,6 +112,16 @@ void define_reduction_functions(PyObject* module) {
        normalised<log_softmax>},
       {"logsumexp", kPlain, "log(sum(exp(x))) over the axes, computed without overflow.",
        plain<logsumexp>},
+      {"nanmean", kPlain, "The mean over the axes, leaving NaN out.", plain<nanmean>},
+      {"nanvar", kCorrected, "The variance over the axes, leaving NaN out.", corrected<nanvar>},
+      {"nanstd", kCorrected, "The square root of nanvar.", corrected<nanstd>},
+      {"nanmax", kPlain, "The largest element over the axes, leaving NaN out.", plain<nanmax>},
+      {"nanmin", kPlain, "The smallest element over the axes, leaving NaN out.", plain<nanmin>},
+      {"nanargmax", kPlain, "The first position of nanmax. It raises if a slice has only NaN.",
+       positional<nanargmax>},
+      {"nanargmin", kPlain, "The first position of nanmin. It raises if a slice has only NaN.",
+       positional<nanargmin>},
+      {"ptp", kPlain, "The maximum less the minimum over the axes.", plain<ptp>},
   };
   for (const Definition& definition : definitions) define(module, Placement::both, definition);
 }

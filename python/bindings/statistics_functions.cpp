@@ -81,30 +81,9 @@ void define_elementwise(PyObject* module) {
   for (const Definition& definition : definitions) define(module, Placement::both, definition);
 }
 
-// NumPy and Jittor put different things after the axis, so the rest are keywords only.
-constexpr std::string_view kPlain = "x, axis=None, *, keepdims=False";
-constexpr std::string_view kTyped = "x, axis=None, *, keepdims=False, dtype=None";
-constexpr std::string_view kCorrected = "x, axis=None, *, keepdims=False, correction=0";
-
 template <auto kReduce>
-Array plain(const Arguments& given) {
-  return kReduce(given[0].operand(), given[1].axes(), given[2].flag());
-}
-
-template <auto kReduce>
-Array typed(const Arguments& given) {
+Array accumulation(const Arguments& given) {
   return kReduce(given[0].operand(), given[1].axes(), given[2].flag(), given[3].optional_dtype());
-}
-
-template <auto kReduce>
-Array corrected(const Arguments& given) {
-  const double correction = given[3].is_absent() ? 0 : given[3].scalar().real();
-  return kReduce(given[0].operand(), given[1].axes(), given[2].flag(), correction);
-}
-
-template <auto kReduce>
-Array positional(const Arguments& given) {
-  return kReduce(given[0].operand(), given[1].optional_integer(), given[2].flag());
 }
 
 template <auto kScan>
@@ -130,23 +109,15 @@ PyObject* respond_average(const Arguments& given) {
   return to_tuple(std::array{value, weight}).release();
 }
 
+// Those with the parameters of a plain reduction are in reduction_functions.cpp.
 void define_reductions(PyObject* module) {
+  constexpr std::string_view kTyped = "x, axis=None, *, keepdims=False, dtype=None";
   constexpr std::string_view kScan = "x, axis=None, dtype=None";
   const std::initializer_list<Definition> definitions = {
-      {"nansum", kTyped, "The sum over the axes, with NaN as 0.", typed<nansum>},
-      {"nanprod", kTyped, "The product over the axes, with NaN as 1.", typed<nanprod>},
-      {"nanmean", kPlain, "The mean over the axes, leaving NaN out.", plain<nanmean>},
-      {"nanvar", kCorrected, "The variance over the axes, leaving NaN out.", corrected<nanvar>},
-      {"nanstd", kCorrected, "The square root of nanvar.", corrected<nanstd>},
-      {"nanmax", kPlain, "The largest element over the axes, leaving NaN out.", plain<nanmax>},
-      {"nanmin", kPlain, "The smallest element over the axes, leaving NaN out.", plain<nanmin>},
-      {"nanargmax", kPlain, "The first position of nanmax. It raises if a slice has only NaN.",
-       positional<nanargmax>},
-      {"nanargmin", kPlain, "The first position of nanmin. It raises if a slice has only NaN.",
-       positional<nanargmin>},
+      {"nansum", kTyped, "The sum over the axes, with NaN as 0.", accumulation<nansum>},
+      {"nanprod", kTyped, "The product over the axes, with NaN as 1.", accumulation<nanprod>},
       {"nancumsum", kScan, "The running sum, with NaN as 0.", scan<nancumsum>},
       {"nancumprod", kScan, "The running product, with NaN as 1.", scan<nancumprod>},
-      {"ptp", kPlain, "The maximum less the minimum over the axes.", plain<ptp>},
       {.name = "average",
        .signature = "a, axis=None, weights=None, returned=False, *, keepdims=False",
        .documentation = "The weighted mean over the axes. With returned, also the weights' sum.",

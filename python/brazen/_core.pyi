@@ -354,6 +354,7 @@ def nanstd(
     *,
     keepdims: _Bool = ...,
     correction: float = ...,
+    dtype: _DType = ...,
     out: Array | None = ...,
     dim: _Axes = ...,
     keepdim: _Bool | None = ...,
@@ -412,18 +413,6 @@ def searchsorted(
 ) -> Array: ...
 def sliding_window_view(
     x: ArrayLike, window_shape: _Shape, axis: _Axes = ..., *, dim: _Axes = ...
-) -> Array: ...
-def std(
-    x: ArrayLike,
-    axis: _Axes = ...,
-    *,
-    keepdims: _Bool = ...,
-    correction: float = ...,
-    dtype: _DType = ...,
-    out: Array | None = ...,
-    dim: _Axes = ...,
-    keepdim: _Bool | None = ...,
-    ddof: float | None = ...,
 ) -> Array: ...
 def swapaxes(x: ArrayLike, axis1: SupportsIndex, axis2: SupportsIndex) -> Array: ...
 def take(
@@ -522,11 +511,10 @@ softmax = log_softmax
 min = max
 nanquantile = percentile = quantile = nanpercentile
 nansum = nanprod
-nanvar = nanstd
+nanvar = std = var = nanstd
 transpose = permute
 sum = prod
 scatter_add = scatter
-var = std
 take_along_axis = take
 triu = tril
 # End.
@@ -799,6 +787,7 @@ class Array:
         *,
         keepdims: _Bool = ...,
         correction: float = ...,
+        dtype: _DType = ...,
         out: Array | None = ...,
         dim: _Axes = ...,
         keepdim: _Bool | None = ...,
@@ -852,18 +841,6 @@ class Array:
     def split(
         self, split_size: ArrayLike, axis: _Axes = ..., *, dim: _Axes = ...
     ) -> list[Array]: ...
-    def std(
-        self,
-        axis: _Axes = ...,
-        *,
-        keepdims: _Bool = ...,
-        correction: float = ...,
-        dtype: _DType = ...,
-        out: Array | None = ...,
-        dim: _Axes = ...,
-        keepdim: _Bool | None = ...,
-        ddof: float | None = ...,
-    ) -> Array: ...
     def swapaxes(self, axis1: SupportsIndex, axis2: SupportsIndex) -> Array: ...
     def take(
         self, indices: ArrayLike, axis: _Axes = ..., *, out: Array | None = ..., dim: _Axes = ...
@@ -927,11 +904,10 @@ class Array:
     fmin = fmod = heaviside = fmax
     softmax = log_softmax
     nansum = nanprod
-    nanvar = nanstd
+    nanvar = std = var = nanstd
     transpose = permute
     sum = prod
     scatter_add = scatter
-    var = std
     triu = tril
     unstack = unbind
     # End.

@@ -41,14 +41,24 @@ def test_a_moving_mean_stores_no_windows():
     assert grown["peak_bytes"] < 3 * 4 * x.size
 
 
-@pytest.mark.parametrize("lengths", [(7, 3), (7, 4), (4, 7), (3, 7), (4, 4), (1, 2), (50, 36)])
+@pytest.mark.parametrize(
+    "lengths", [(7, 3), (7, 4), (4, 7), (3, 7), (4, 4), (1, 2), (50, 36), (300, 290)]
+)
 def test_convolve_and_correlate(lengths):
     programs = [
         lambda xp, a, v, name=name, mode=mode: getattr(xp, name)(a, v, mode)
         for name in ("convolve", "correlate")
         for mode in MODES
     ]
-    assert_same_programs(programs, *(numbered(length, dtype="float32") + 1 for length in lengths))
+    assert_same_programs(
+        programs, *(numbered(length, dtype="float32") % 50 + 1 for length in lengths)
+    )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "int32"])
+def test_long_convolutions(dtype):
+    a, v = (np.random.default_rng(n).integers(-9, 9, n).astype(dtype) for n in (6001, 4200))
+    assert_matches(bz.convolve(a, v), np.convolve(a, v) + a.dtype.type(0))
 
 
 def test_convolutions_of_other_dtypes():

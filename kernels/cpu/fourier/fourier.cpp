@@ -11,15 +11,16 @@ namespace {
 using namespace fourier;
 using std::int64_t;
 
-// Beyond this length, a group of lines is so far out of cache that a rectangle for each costs less.
-constexpr int64_t kLongestInLanes = 1 << 14;
+// Beyond this, a group of lines is so far out of cache that a rectangle for each costs less.
+constexpr int64_t kMaxGroupBytes = 1 << 20;
 
 // This depends only on the shape, so the thread count changes no bit.
 template <class T>
 bool suits_lanes(const LineJob<T>& job) {
   const int lanes = LanePlan<T>::lanes();
+  const int64_t longest = kMaxGroupBytes / (lanes * sizeof(Complex<T>));
   return job.length < kShortestLongLine || job.source_inner >= lanes ||
-         (job.length <= kLongestInLanes && job.line_count >= lanes);
+         (job.length <= longest && job.line_count >= lanes);
 }
 
 // One line of an array of shape (any, length, inner), whose elements have 1 or 2 parts.
@@ -107,5 +108,7 @@ void fourier_transform(const FourierLayout& layout, const void* source, void* de
     return run_passes(layout, static_cast<const float*>(source), static_cast<float*>(destination));
   run_passes(layout, static_cast<const double*>(source), static_cast<double*>(destination));
 }
+
+void clear_fourier_plans() { clear_plans(); }
 
 }  // namespace brazen::cpu

@@ -17,7 +17,7 @@ template <class T>
 class Roots {
  public:
   explicit Roots(int64_t order) : table_(order) {}
-  std::complex<T> operator[](int64_t power) const {
+  Complex<T> operator[](int64_t power) const {
     const auto root = table_[power];
     return {root.r, -root.i};
   }
@@ -26,25 +26,14 @@ class Roots {
   pocketfft::detail::sincos_2pibyn<T> table_;
 };
 
-// The operator checks for infinities, which stops it from being vectorised.
 template <class T>
-std::complex<T> times(std::complex<T> x, std::complex<T> y) {
-  return {x.real() * y.real() - x.imag() * y.imag(), x.real() * y.imag() + x.imag() * y.real()};
+const Complex<T>* as_complex(const T* parts) {
+  return reinterpret_cast<const Complex<T>*>(parts);
 }
 
 template <class T>
-std::complex<T> with_sign(std::complex<T> x, T of_imag) {
-  return {x.real(), x.imag() * of_imag};
-}
-
-template <class T>
-const std::complex<T>* as_complex(const T* parts) {
-  return reinterpret_cast<const std::complex<T>*>(parts);
-}
-
-template <class T>
-std::complex<T>* as_complex(T* parts) {
-  return reinterpret_cast<std::complex<T>*>(parts);
+Complex<T>* as_complex(T* parts) {
+  return reinterpret_cast<Complex<T>*>(parts);
 }
 
 void for_each_index(int64_t count, int threads, const auto& visit) {
@@ -79,8 +68,8 @@ class RectanglePlan : public LongPlan<T> {
     lane_twiddles_.reserve(rows_ * 2 * lanes);
     for (int64_t row = 0; row < rows_; ++row) {
       for (int lane = 0; lane < 2 * lanes; ++lane) {
-        const std::complex<T> root = roots[row * (lane % lanes) % length];
-        lane_twiddles_.push_back(lane < lanes ? root.real() : root.imag());
+        const Complex<T> root = roots[row * (lane % lanes) % length];
+        lane_twiddles_.push_back(lane < lanes ? root.real : root.imag);
       }
     }
     group_twiddles_.reserve((columns_ / lanes + 1) * rows_);
@@ -107,7 +96,7 @@ class RectanglePlan : public LongPlan<T> {
   std::shared_ptr<const LanePlan<T>> first_;
   std::shared_ptr<const LanePlan<T>> second_;
   std::vector<T> lane_twiddles_;
-  std::vector<std::complex<T>> group_twiddles_;
+  std::vector<Complex<T>> group_twiddles_;
 };
 
 // Bluestein's, for a length with a large prime factor: a convolution with a chirp, at a length that
@@ -121,10 +110,10 @@ class ChirpPlan : public LongPlan<T> {
         padded_(plan_for<RectanglePlan<T>>(false, std::ssize(filter_))) {
     const Roots<T> roots(2 * length);
     const int64_t padded = std::ssize(filter_);
-    std::vector<std::complex<T>> taps(padded);
+    std::vector<Complex<T>> taps(padded);
     for (int64_t index = 0, square = 0; index < length; ++index) {
       chirp_[index] = roots[square];
-      taps[index] = taps[index == 0 ? 0 : padded - index] = std::conj(chirp_[index]);
+      taps[index] = taps[index == 0 ? 0 : padded - index] = chirp_[index].conjugate();
       square = (square + 2 * index + 1) % (2 * length);
     }
     padded_->run(Fourier::forward, reinterpret_cast<const T*>(taps.data()),
@@ -132,7 +121,7 @@ class ChirpPlan : public LongPlan<T> {
   }
 
   std::size_t bytes() const override {
-    return (chirp_.size() + filter_.size()) * sizeof(std::complex<T>) + padded_->bytes();
+    return (chirp_.size() + filter_.size()) * sizeof(Complex<T>) + padded_->bytes();
   }
 
   // The inverse is the conjugate of the transform of the conjugate.
@@ -141,19 +130,18 @@ class ChirpPlan : public LongPlan<T> {
     const int64_t padded = std::ssize(filter_);
     const T sign = kind == Fourier::inverse ? -1 : 1;
     const Scratch<T> both(2 * padded);
-    std::complex<T>* signal = both.values();
-    std::complex<T>* spectrum = signal + padded;
-    const std::complex<T>* chirp = chirp_.data();
-    const std::complex<T>* filter = filter_.data();
+    Complex<T>* signal = both.values();
+    Complex<T>* spectrum = signal + padded;
+    const Complex<T>* chirp = chirp_.data();
+    const Complex<T>* filter = filter_.data();
     for_each_index(padded, threads, [=](int64_t k) {
-      signal[k] = k < length ? times(with_sign(as_complex(source)[k], sign), chirp[k]) : T(0);
+      signal[k] = k < length ? as_complex(source)[k].conjugate(sign) * chirp[k] : Complex<T>{};
     });
     padded_->run(Fourier::forward, both.parts(), both.parts() + 2 * padded, 1, threads);
-    for_each_index(padded, threads,
-                   [=](int64_t k) { spectrum[k] = times(spectrum[k], filter[k]); });
+    for_each_index(padded, threads, [=](int64_t k) { spectrum[k] = spectrum[k] * filter[k]; });
     padded_->run(Fourier::inverse, both.parts() + 2 * padded, both.parts(), scale, threads);
     for_each_index(length, threads, [=](int64_t k) {
-      as_complex(destination)[k] = with_sign(times(signal[k], chirp[k]), sign);
+      as_complex(destination)[k] = (signal[k] * chirp[k]).conjugate(sign);
     });
   }
 
@@ -163,8 +151,8 @@ class ChirpPlan : public LongPlan<T> {
     return kUnit * pocketfft::detail::util::good_size_real((least - 1) / kUnit + 1);
   }
 
-  std::vector<std::complex<T>> chirp_;
-  std::vector<std::complex<T>> filter_;
+  std::vector<Complex<T>> chirp_;
+  std::vector<Complex<T>> filter_;
   std::shared_ptr<const LongPlan<T>> padded_;
 };
 
@@ -176,46 +164,45 @@ class EvenRealPlan : public LongPlan<T> {
   EvenRealPlan(bool /*is_real*/, int64_t length)
       : half_(length / 2), twiddles_(half_ / 2), complex_(long_plan_for<T>(false, half_)) {
     const Roots<T> roots(length);
-    for (int64_t k = 1; k <= half_ / 2; ++k) twiddles_[k - 1] = {roots[k].imag(), -roots[k].real()};
+    for (int64_t k = 1; k <= half_ / 2; ++k) twiddles_[k - 1] = {roots[k].imag, -roots[k].real};
   }
 
   std::size_t bytes() const override {
-    return twiddles_.size() * sizeof(std::complex<T>) + complex_->bytes();
+    return twiddles_.size() * sizeof(Complex<T>) + complex_->bytes();
   }
 
   void run(Fourier kind, const T* source, T* destination, T scale, int threads) const override {
     if (kind == Fourier::from_real) {
       complex_->run(Fourier::forward, source, destination, 1, threads);
-      std::complex<T>* spectrum = as_complex(destination);
-      const std::complex<T> first = spectrum[0];
-      spectrum[0] = (first.real() + first.imag()) * scale;
-      spectrum[half_] = (first.real() - first.imag()) * scale;
+      Complex<T>* spectrum = as_complex(destination);
+      const Complex<T> first = spectrum[0];
+      spectrum[0] = {(first.real + first.imag) * scale, 0};
+      spectrum[half_] = {(first.real - first.imag) * scale, 0};
       return untangle(spectrum, spectrum, 1, scale / 2, threads);
     }
     const Scratch<T> tangled(half_);
     const T last = source[2 * half_];
-    tangled.values()[0] = std::complex<T>(source[0] + last, source[0] - last) * scale;
+    tangled.values()[0] = Complex<T>{source[0] + last, source[0] - last} * scale;
     untangle(as_complex(source), tangled.values(), -1, scale, threads);
     complex_->run(Fourier::inverse, tangled.parts(), destination, 1, threads);
   }
 
  private:
   // Each frequency from 1 on, with its mirror image. With a sign of -1, this is its own inverse.
-  void untangle(const std::complex<T>* from, std::complex<T>* to, T sign, T scale,
-                int threads) const {
-    const std::complex<T>* twiddles = twiddles_.data();
+  void untangle(const Complex<T>* from, Complex<T>* to, T sign, T scale, int threads) const {
+    const Complex<T>* twiddles = twiddles_.data();
     for_each_index(half_ / 2, threads, [=, last = half_ - 1](int64_t k) {
-      const std::complex<T> own = from[k + 1] * scale;
-      const std::complex<T> mirrored = std::conj(from[last - k]) * scale;
-      const std::complex<T> even = own + mirrored;
-      const std::complex<T> odd = times(own - mirrored, with_sign(twiddles[k], sign));
+      const Complex<T> own = from[k + 1] * scale;
+      const Complex<T> mirrored = from[last - k].conjugate() * scale;
+      const Complex<T> even = own + mirrored;
+      const Complex<T> odd = (own - mirrored) * twiddles[k].conjugate(sign);
       to[k + 1] = even + odd;
-      to[last - k] = std::conj(even - odd);
+      to[last - k] = (even - odd).conjugate();
     });
   }
 
   int64_t half_;
-  std::vector<std::complex<T>> twiddles_;
+  std::vector<Complex<T>> twiddles_;
   std::shared_ptr<const LongPlan<T>> complex_;
 };
 
@@ -231,22 +218,22 @@ class OddRealPlan : public LongPlan<T> {
   void run(Fourier kind, const T* source, T* destination, T scale, int threads) const override {
     const Scratch<T> input(length_);
     const Scratch<T> output(length_);
-    std::complex<T>* whole = input.values();
-    const std::complex<T>* result = output.values();
+    Complex<T>* whole = input.values();
+    const Complex<T>* result = output.values();
     if (kind == Fourier::from_real) {
-      for_each_index(length_, threads, [=](int64_t k) { whole[k] = source[k]; });
+      for_each_index(length_, threads, [=](int64_t k) { whole[k] = {source[k], 0}; });
       complex_->run(Fourier::forward, input.parts(), output.parts(), scale, threads);
       std::copy_n(output.parts(), length_ + 1, destination);
       destination[1] = 0;
       return;
     }
-    whole[0] = source[0];
+    whole[0] = {source[0], 0};
     for_each_index(length_ / 2, threads, [=, last = length_ - 1](int64_t k) {
       whole[k + 1] = as_complex(source)[k + 1];
-      whole[last - k] = std::conj(whole[k + 1]);
+      whole[last - k] = whole[k + 1].conjugate();
     });
     complex_->run(Fourier::inverse, input.parts(), output.parts(), scale, threads);
-    for_each_index(length_, threads, [=](int64_t k) { destination[k] = result[k].real(); });
+    for_each_index(length_, threads, [=](int64_t k) { destination[k] = result[k].real; });
   }
 
  private:

@@ -22,6 +22,12 @@ struct Entry {
   std::shared_ptr<const Plan> plan;
 };
 
+// Newest first. Never destroyed, since another thread may evaluate while the process exits.
+std::list<Entry>& recent_plans() {
+  static auto* const plans = new std::list<Entry>;
+  return *plans;
+}
+
 LaneBuild active_build() {
 #ifdef __x86_64__
   if (active_isa() == Isa::avx512) return avx512_build();
@@ -44,8 +50,7 @@ const LaneRoutines<T>& routines() {
 
 std::shared_ptr<const Plan> find_plan(std::type_index type, bool is_real, std::int64_t length,
                                       const std::function<std::shared_ptr<const Plan>()>& make) {
-  // Newest first. Never destroyed, since another thread may evaluate while the process exits.
-  static auto& recent = *new std::list<Entry>;
+  std::list<Entry>& recent = recent_plans();
   const std::tuple key(type, is_real, length);
   if (const auto found = std::ranges::find(recent, key, &Entry::key); found != recent.end()) {
     recent.splice(recent.begin(), recent, found);
@@ -61,6 +66,8 @@ std::shared_ptr<const Plan> find_plan(std::type_index type, bool is_real, std::i
   }
   return recent.front().plan;
 }
+
+void clear_plans() { recent_plans().clear(); }
 
 int threads_for(std::int64_t elements) {
   return static_cast<int>(
@@ -79,7 +86,7 @@ int LanePlan<T>::lanes() {
 // A length with a large prime factor takes the most: four tables of complex numbers.
 template <class T>
 std::size_t LanePlan<T>::bytes() const {
-  return 4 * length_ * sizeof(std::complex<T>);
+  return 4 * length_ * sizeof(Complex<T>);
 }
 
 template <class T>

@@ -1,7 +1,6 @@
 // What is worked out once for each length, and the cache of it.
 #pragma once
 
-#include <complex>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -14,6 +13,22 @@
 
 namespace brazen::cpu::fourier {
 
+// GCC moves a std::complex through memory, and checks its products for infinities.
+template <class T>
+struct Complex {
+  T real;
+  T imag;
+
+  Complex operator+(Complex y) const { return {real + y.real, imag + y.imag}; }
+  Complex operator-(Complex y) const { return {real - y.real, imag - y.imag}; }
+  Complex operator*(T y) const { return {real * y, imag * y}; }
+  Complex operator*(Complex y) const {
+    return {real * y.real - imag * y.imag, real * y.imag + imag * y.real};
+  }
+  // With a sign of 1, the number itself.
+  Complex conjugate(T sign = -1) const { return {real, imag * sign}; }
+};
+
 class Plan {
  public:
   virtual ~Plan() = default;
@@ -23,6 +38,8 @@ class Plan {
 
 std::shared_ptr<const Plan> find_plan(std::type_index type, bool is_real, std::int64_t length,
                                       const std::function<std::shared_ptr<const Plan>()>& make);
+
+void clear_plans();
 
 // Kind(is_real, length), which is made unless it was used recently.
 template <class Kind>
@@ -38,7 +55,7 @@ class Scratch {
   explicit Scratch(std::int64_t count) {
     if (count != 0) buffer_ = std::make_unique<Buffer>(device(), count * 2 * sizeof(T));
   }
-  std::complex<T>* values() const { return static_cast<std::complex<T>*>(buffer_->data()); }
+  Complex<T>* values() const { return static_cast<Complex<T>*>(buffer_->data()); }
   T* parts() const { return static_cast<T*>(buffer_->data()); }
 
  private:
