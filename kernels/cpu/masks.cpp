@@ -37,7 +37,7 @@ std::int64_t count_in(Mask mask) {
   std::int64_t total = 0;
   for (; mask.size() >= kRun; mask = mask.subspan(kRun)) {
     std::uint8_t run = 0;
-#pragma GCC unroll 12
+#pragma GCC unroll 4
     for (std::size_t at = 0; at < kRun; ++at) run += mask[at];
     total += run;
   }

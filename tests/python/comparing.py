@@ -61,6 +61,14 @@ def assert_same_programs(
     )
 
 
+def floor_divide(x: Any, y: Any) -> Any:
+    """NumPy's, but with an infinite operand the quotient itself, as the standard prefers."""
+    floored = np.floor_divide(x, y)
+    if floored.dtype.kind != "f":
+        return floored
+    return np.where(np.isinf(x) | np.isinf(y), np.divide(x, y), floored)
+
+
 def edge_values(dtype: str) -> NDArray[Any]:
     """Ordinary values of the dtype, and those at its edges."""
     if dtype == "bool":

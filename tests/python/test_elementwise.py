@@ -16,6 +16,7 @@ from comparing import (
     assert_matches,
     assert_same_programs,
     edge_values,
+    floor_divide,
     numbered,
 )
 
@@ -42,7 +43,8 @@ BITWISE = "bitwise_and bitwise_or bitwise_xor bitwise_left_shift bitwise_right_s
 def cases(names: str, *inputs: Any) -> Any:
     arrays = [bz.asarray(each) for each in inputs]
     for name in names.split():
-        yield name, getattr(bz, name)(*arrays), getattr(np, name)(*inputs)
+        reference = floor_divide if name == "floor_divide" else getattr(np, name)
+        yield name, getattr(bz, name)(*arrays), reference(*inputs)
 
 
 def pairs(first: str, second: str = "") -> tuple[Any, Any]:

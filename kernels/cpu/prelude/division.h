@@ -88,7 +88,9 @@ BRAZEN_INLINE V floor_divide(V a, V b) {
     V whole = floor(nearly_whole);
     whole = nearly_whole - whole > Element<V>(0.5) ? whole + 1 : whole;
     const V quotient = divide(a, b);
-    return b == 0 ? quotient : copysign(whole, quotient);
+    const V infinity = filled<V>(__builtin_inf());
+    const auto is_limit = (b == 0) | (magnitude_of(a) == infinity) | (magnitude_of(b) == infinity);
+    return is_limit ? quotient : copysign(whole, quotient);
   } else {
     return integer_floor_divide(a, b);
   }

@@ -139,7 +139,8 @@ BRAZEN_INLINE T floor_divide(T a, T b) {
     const T rest = ::fmod(a, b);
     const T nearly_whole = (a - rest) / b - T(rounded_up(rest, b));
     const T whole = ::floor(nearly_whole);
-    return b == 0 ? a / b : ::copysign(nearly_whole - whole > T(0.5) ? whole + 1 : whole, a / b);
+    if (b == 0 || isinf(a) || isinf(b)) return a / b;
+    return ::copysign(nearly_whole - whole > T(0.5) ? whole + 1 : whole, a / b);
   } else {
     if (b == 0) return 0;
     if (kIsSigned<T> && b == T(-1)) return negative(a);  // the smallest integer would overflow

@@ -14,6 +14,7 @@ from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+from comparing import floor_divide
 
 from .data import FLOATS, HALVES, rounded, same_bits, storage
 from .order import ordered_reduce
@@ -75,7 +76,8 @@ def _exact(name: str, *operands: Any) -> Value:
     dtype = _promoted(operands)
     if name in ("sqrt", "divide", "copysign"):
         dtype = _floating(dtype)
-    result = getattr(np, name)(*(_as(_as(each, dtype), _widened(dtype)) for each in operands))
+    function = floor_divide if name == "floor_divide" else getattr(np, name)
+    result = function(*(_as(_as(each, dtype), _widened(dtype)) for each in operands))
     if result.dtype == bool:
         return Value(np.asarray(result), "bool")
     return Value(rounded(result, dtype), dtype, 0 if name in ("maximum", "minimum") else None)
