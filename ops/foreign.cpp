@@ -51,7 +51,7 @@ Array copy_on_gpu(const ForeignArray& source, const Extent& extent) {
   cuda::gpu(source.device).stream.copy(all->data(), extent.start, extent.bytes);
   wait_for(source.device);
   const Shape shape = extent.is_dense ? source.shape : Shape{extent.count};
-  const Array copied = located(make_stored_node(source.dtype, shape, all), source.device);
+  Array copied = located(make_stored_node(source.dtype, shape, all), source.device);
   if (extent.is_dense) return copied;
   Array positions(nodes::beside(nodes::constant(extent.origin, DType::int64), *copied.node()));
   for (int axis = 0, rank = source.shape.rank(); axis < rank; ++axis) {

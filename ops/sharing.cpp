@@ -49,7 +49,7 @@ void put_in_place(const BufferRef& memory, DType dtype, const Shape& shape,
 
 }  // namespace
 
-void start_sharing(const Array& base, BufferRef memory, NodeRef origin) {
+void start_sharing(const Array& base, BufferRef memory, const NodeRef& origin) {
   const NodeRef old = unstopped_node(base);
   Node* const remembered = origin && origin->passes_gradient() ? origin.get() : nullptr;
   NodeRef version = make_node(Op::buffer, old->dtype, old->shape,
@@ -157,7 +157,7 @@ void MemoryChange::note_write(const Array& base, NodeRef written, bool keeps_old
 void MemoryChange::renew(const Array& base) {
   const NodeRef old = unstopped_node(base);
   if (written_base_ != nullptr && base.is_same(*written_base_))
-    return start_sharing(base, old->value, std::move(written_));
+    return start_sharing(base, old->value, std::exchange(written_, {}));
   if (!old->references.is_remembered()) unwanted_.insert(old->birth);
   start_sharing(base, old->value, has_history(*old) ? old : NodeRef());
 }

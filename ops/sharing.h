@@ -16,7 +16,7 @@ namespace brazen {
 
 // From here on the array's values are `memory`, whose sharing is set. A gradient that would pass
 // from it to `origin`, if there is one, raises.
-void start_sharing(const Array& base, BufferRef memory, NodeRef origin = {});
+void start_sharing(const Array& base, BufferRef memory, const NodeRef& origin = {});
 
 // Whether a gradient could pass from the node to another.
 bool has_history(const Node& node);

@@ -218,6 +218,10 @@ def test_gpu_memory_is_copied_or_shared(relay: Any) -> None:
     values[1] = -1
     assert_matches(x, values)
     assert_matches(bz.asarray(relay(x[::-1, 1:4])), values[::-1, 1:4])
+    corner = bz.asarray(relay(x[1:, :3]), copy=False)
+    corner += 2
+    values[1:, :3] += 2
+    assert_matches(x, values)
     with pytest.raises(ValueError, match="aligned to 16 bytes"):
         bz.asarray(relay(x[0, 1:]), copy=False)
 
