@@ -143,6 +143,23 @@ def test_large_batches_of_awkward_matrices(order, dtype):
             function(x)
 
 
+@pytest.mark.parametrize(
+    ("shape", "dtype"),
+    [((18001, 64), "float64"), ((2, 7000, 20), "complex64"), ((140000, 1), "float32")],
+)
+def test_very_tall_matrices(shape, dtype):
+    x = normal(shape, dtype)
+    for actual, expected in zip(linalg.qr(x), np.linalg.qr(x), strict=True):
+        assert_close(actual, expected)
+    u, s, vh = map(np.asarray, linalg.svd(x, full_matrices=False))
+    assert_close(s, np.linalg.svdvals(x))
+    assert_orthonormal(u)
+    assert_close(u * s[..., None, :] @ vh, x)
+    matrix = x.reshape(-1, shape[-1])
+    right = normal((len(matrix), 2), dtype, seed=1) + matrix[:, :1]
+    assert_close(linalg.lstsq(matrix, right)[0], np.linalg.lstsq(matrix, right)[0])
+
+
 def test_a_tall_matrix_whose_columns_overflow():
     x = normal((600, 8)) * 1e307
     right = normal((600,)) * 1e307

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "kernels/cpu/linalg/linalg.h"
-#include "kernels/cpu/linalg/reflections.h"
+#include "kernels/cpu/linalg/tall_qr.h"
 
 namespace brazen::cpu {
 namespace {
@@ -83,6 +83,16 @@ class SmallReflections {
 };
 
 template <class T>
+void write_tall(const Matrices& a, const T* matrix, T* q, T* r) {
+  const TallQr<T> factors(a, matrix);
+  factors.write_r(r);
+  if (q == nullptr) return;
+  const Scratch<T> identity(a.columns * a.columns);
+  set_identity(identity.data(), a.columns, a.columns);
+  factors.expand(identity.data(), a.columns, q);
+}
+
+template <class T>
 void qr_run(const Matrices& a, Indices indices, const void* x, int64_t inner, void* q, void* r) {
   const bool is_small = std::max(a.rows, a.columns) <= kLongestSmallSide;
   SmallReflections<T> small(a);
@@ -96,13 +106,14 @@ void qr_run(const Matrices& a, Indices indices, const void* x, int64_t inner, vo
       if (to_q != nullptr) small.write_q(to_q, inner);
       continue;
     }
-    if (!large) large.emplace(a, inner);
+    if (inner == a.columns && slab_count(a) != 0) {
+      write_tall(a, matrix, to_q, to_r);
+      continue;
+    }
+    if (!large) large.emplace(a, a.size() >= kFewestElementsForBlocks ? Blocks::yes : Blocks::no);
     large->factor(matrix);
     if (to_r != nullptr) large->write_r(to_r, inner);
-    if (to_q == nullptr) continue;
-    const Scratch<T> columns(a.rows * inner);
-    large->write_q(columns.data(), inner);
-    to_row_major(to_q, columns.data(), a.rows, inner);
+    if (to_q != nullptr) large->write_q(to_q, inner);
   }
 }
 

@@ -5,7 +5,7 @@
 #include "kernels/cpu/linalg/jacobi.h"
 #include "kernels/cpu/linalg/lapack.h"
 #include "kernels/cpu/linalg/linalg.h"
-#include "kernels/cpu/linalg/reflections.h"
+#include "kernels/cpu/linalg/tall_qr.h"
 
 namespace brazen::cpu {
 namespace {
@@ -78,25 +78,22 @@ class SingularVectors {
 
 // LAPACK starts on such a matrix with its QR factors too, but finds them more slowly.
 bool is_tall(const Matrices& a) {
-  return a.rows >= 2 * a.columns && a.size() >= Reflections<double>::kFewestForBlocks;
+  return a.rows >= 2 * a.columns && a.size() >= kFewestElementsForBlocks;
 }
 
 // The square R of a tall matrix.
 template <class T>
 struct Triangle {
-  Triangle(const Matrices& a, const T* matrix, int64_t most_columns)
-      : layout{a.dtype, 1, a.columns, a.columns},
-        reflections(a, most_columns),
-        values(layout.size()) {
-    reflections.factor(matrix);
-    reflections.write_r(values.data(), a.columns);
+  Triangle(const Matrices& a, const T* matrix)
+      : layout{a.dtype, 1, a.columns, a.columns}, factors(a, matrix), values(layout.size()) {
+    factors.write_r(values.data());
   }
 
   // LAPACK scales a matrix whose columns are too long for the dtype.
   bool has_overflowed() const { return !are_finite(values.data(), layout.size()); }
 
   Matrices layout;
-  Reflections<T> reflections;
+  TallQr<T> factors;
   Scratch<T> values;
 };
 
@@ -105,19 +102,19 @@ template <class T>
 bool tall_svd(const Matrices& a, const void* x, int64_t index, Vectors vectors, void* u,
               void* values, void* vh) {
   if (!is_tall(a) || vectors == Vectors::complete) return false;
-  const Triangle<T> r(a, finite_matrix<T>(a, x, index), a.columns);
+  const Triangle<T> r(a, finite_matrix<T>(a, x, index));
   if (r.has_overflowed()) return false;
   const Scratch<T> top(r.layout.size());
   SingularVectors<T>(r.layout, vectors)
       .compute(r.values.data(), 0, top.data(), matrix_at<Real<T>>(values, index, a.columns),
                matrix_at<T>(vh, index, r.layout.size()));
-  if (vectors == Vectors::none) return true;
-  const Scratch<T> left(a.size());
-  std::fill_n(left.data(), a.size(), T(0));
-  copy_transposed(left.data(), a.rows, top.data(), a.columns, a.columns, a.columns);
-  r.reflections.apply_q(left.data(), a.columns);
-  to_row_major(matrix_at<T>(u, index, a.size()), left.data(), a.rows, a.columns);
+  if (u != nullptr) r.factors.expand(top.data(), a.columns, matrix_at<T>(u, index, a.size()));
   return true;
+}
+
+template <class T>
+const T* finite_right_side(const Matrices& a, const LeastSquares& problem) {
+  return finite_matrix<T>({a.dtype, 1, a.rows, problem.columns}, problem.right, 0);
 }
 
 template <class T>
@@ -129,7 +126,7 @@ void fit(const Matrices& a, const void* x, const LeastSquares& problem) {
   const int64_t columns = std::max<int64_t>(problem.columns, 1);
   const Scratch<T> sides(stride * columns);
   std::fill_n(sides.data(), sides.size(), T(0));
-  const T* right = finite_matrix<T>({a.dtype, 1, a.rows, problem.columns}, problem.right, 0);
+  const T* right = finite_right_side<T>(a, problem);
   copy_transposed(sides.data(), stride, right, problem.columns, a.rows, problem.columns);
   int rank = 0;
   const auto call = [&](T* work, int64_t length, Real<T>* reals, int* integers) {
@@ -162,13 +159,10 @@ void fit(const Matrices& a, const void* x, const LeastSquares& problem) {
 template <class T>
 bool tall_fit(const Matrices& a, const void* x, LeastSquares problem) {
   if (!is_tall(a) || problem.columns == 0) return false;
-  const Triangle<T> r(a, finite_matrix<T>(a, x, 0), problem.columns);
-  const Scratch<T> sides(a.rows * problem.columns);
-  to_column_major(sides.data(), static_cast<const T*>(problem.right), a.rows, problem.columns);
-  r.reflections.undo_q(sides.data(), problem.columns);
-  if (r.has_overflowed() || !are_finite(sides.data(), sides.size())) return false;
+  const Triangle<T> r(a, finite_matrix<T>(a, x, 0));
   const Scratch<T> top(a.columns * problem.columns);
-  copy_transposed(top.data(), problem.columns, sides.data(), a.rows, problem.columns, a.columns);
+  r.factors.compress(finite_right_side<T>(a, problem), problem.columns, top.data());
+  if (r.has_overflowed() || !are_finite(top.data(), top.size())) return false;
   problem.right = top.data();
   fit<T>(r.layout, r.values.data(), problem);
   return true;

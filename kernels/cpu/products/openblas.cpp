@@ -109,6 +109,17 @@ SetCount* prepare_threads() {
   return set_count;
 }
 
+constinit bool are_threads_lent = false;  // changed only while one thread uses the library
+
+void lend_threads(bool is_wanted) {
+  if (is_wanted == are_threads_lent || thread_count() == 1) return;
+  static SetCount* const set_count = prepare_threads();
+  if (set_count == nullptr) return;
+  const BlockedSignals blocked;
+  set_count(is_wanted ? ThreadPool::instance().size() : 1);
+  are_threads_lent = is_wanted;
+}
+
 }  // namespace
 
 Dgemm* openblas_dgemm() {
@@ -126,17 +137,10 @@ void* openblas_function(std::string_view name) {
       name, kFile));
 }
 
-OpenBlasThreads::OpenBlasThreads(bool is_wanted) {
-  if (!is_wanted || thread_count() == 1) return;
-  static SetCount* const set_count = prepare_threads();
-  if (set_count == nullptr) return;
-  set_count_ = set_count;
-  const BlockedSignals blocked;
-  set_count_(ThreadPool::instance().size());
+OpenBlasThreads::OpenBlasThreads(bool is_wanted) : were_lent_(are_threads_lent) {
+  lend_threads(is_wanted);
 }
 
-OpenBlasThreads::~OpenBlasThreads() {
-  if (set_count_ != nullptr) set_count_(1);
-}
+OpenBlasThreads::~OpenBlasThreads() { lend_threads(were_lent_); }
 
 }  // namespace brazen::cpu

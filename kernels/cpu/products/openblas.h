@@ -21,8 +21,8 @@ Dgemm* openblas_dgemm();
 // library is missing.
 void* openblas_function(std::string_view name);
 
-// While one with `is_wanted` lives, OpenBLAS shares out each call among brazen's threads. Only one
-// thread may call the library meanwhile, and not from within parallel_for.
+// While the newest of these has `is_wanted`, OpenBLAS shares out each call among brazen's threads.
+// Only one thread may call the library meanwhile, and not from within parallel_for.
 class OpenBlasThreads {
  public:
   explicit OpenBlasThreads(bool is_wanted);
@@ -31,7 +31,7 @@ class OpenBlasThreads {
   OpenBlasThreads& operator=(const OpenBlasThreads&) = delete;
 
  private:
-  void (*set_count_)(int) = nullptr;
+  bool were_lent_;
 };
 
 }  // namespace brazen::cpu
