@@ -98,8 +98,9 @@ def _is_plain(operand: Any) -> bool:
     """Whether it means the same to brazen. A mask, a label or a unit would be lost."""
     if type(operand) in _PLAIN:
         return True
-    is_numpys = type(operand) is np.ndarray or isinstance(operand, np.generic)
-    return is_numpys and operand.dtype.char in "?bhilqBHILQefdFD"
+    if isinstance(operand, np.generic):
+        return operand.dtype.kind in "biufc"  # It is weak, whatever its precision.
+    return type(operand) is np.ndarray and operand.dtype.char in "?bhilqBHILQefdFD"
 
 
 def _record_ufunc(ufunc: np.ufunc, method: str, inputs: Sequence[Any], keywords: Keywords) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import numpy as np
@@ -56,6 +56,11 @@ class DType:
 DTYPES = {name: DType(name, kind, itemsize) for name, kind, itemsize in _core._dtype_table()}
 
 
+@cache
+def _from_numpy(dtype: np.dtype[Any]) -> DType:
+    return DTYPES[dtype.name]  # NumPy takes microseconds to spell a name.
+
+
 def as_dtype(spelling: Any) -> DType:
     """The dtype for one of brazen's, a name, one of NumPy's, or a Python number type."""
     if isinstance(spelling, DType):
@@ -69,7 +74,7 @@ def as_dtype(spelling: Any) -> DType:
     # NumPy would also read None, a scalar or anything with a dtype as a dtype.
     if isinstance(spelling, str | type | np.dtype):
         try:
-            return DTYPES[np.dtype(spelling).name]
+            return _from_numpy(np.dtype(spelling))
         except (KeyError, TypeError):
             pass
     raise TypeError(f"unsupported dtype {spelling!r}; use one of {', '.join(DTYPES)}")
