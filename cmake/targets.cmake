@@ -69,6 +69,7 @@ function(brazen_add_extension)
   # pybind11's NumPy support uses thread-local variables of libstdc++, which have no fixed offset
   # if another package, such as PyTorch, has loaded that library first.
   set_source_files_properties("${PROJECT_SOURCE_DIR}/python/bindings/module.cpp"
+    "${PROJECT_SOURCE_DIR}/python/bindings/exchange_functions.cpp"
     PROPERTIES COMPILE_OPTIONS -ftls-model=global-dynamic)
   set_target_properties(brazen_python PROPERTIES
     OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${BRAZEN_EXTENSION_DIR}")

@@ -45,14 +45,23 @@ Parts whole_power(Parts base, std::int64_t exponent) {
   return exponent > 0 ? *product : quotient(one, *product);
 }
 
+// What is selected in the special cases still depends on the operands, for the sake of gradients.
 Parts power(const Parts& base, const Parts& exponent) {
-  const Array is_zero = (base.real == 0) & (base.imag == 0);
-  const Array gives_one = (exponent.real == 0) & (exponent.imag == 0);
-  const Parts logarithm = complex_maths(Op::log, {where(is_zero, 1, base.real), base.imag});
+  const auto equals = [](const Parts& z, int value) { return (z.real == value) & (z.imag == 0); };
+  const auto either = [](const Array& holds, const Parts& first, const Parts& second) {
+    return Parts(where(holds, first.real, second.real), where(holds, first.imag, second.imag));
+  };
+  const Parts one(ones_like(base.real), zeros_like(base.real));
+  const Array is_finite = isfinite(base.real) & isfinite(base.imag);
+  const Array gives_one = equals(exponent, 0) & (equals(base, 0) | ~is_finite);
+  const Array is_zero = equals(base, 0) & ~gives_one;
+  const Parts logarithm = complex_maths(Op::log, either(is_zero | gives_one, one, base));
   const Parts general = complex_maths(Op::exp, times(exponent, logarithm));
-  const Array of_zero = where(exponent.real > 0, astype(0, base.real.dtype()), kNaN);
-  return {where(gives_one, 1, where(is_zero, of_zero, general.real)),
-          where(gives_one, 0, where(is_zero, of_zero, general.imag))};
+  const Parts zero = either(is_zero, base, one);
+  const Array flat = where(exponent.real > 0, astype(0, base.real.dtype()), kNaN);
+  const Parts of_zero = either(equals(exponent, 1), zero,
+                               either(equals(exponent, 2), times(zero, zero), {flat, flat}));
+  return either(is_zero, of_zero, general);
 }
 
 Array power(const Operand& x, const Operand& y, DType dtype) {

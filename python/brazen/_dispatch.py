@@ -10,7 +10,7 @@ import numpy as np
 from brazen import _core
 from brazen._core import Array
 from brazen._namesakes import namesake_of, ufunc_namesake
-from brazen._numpy import snapshot
+from brazen._numpy import asarray, snapshot
 
 Keywords = dict[str, Any]
 
@@ -59,6 +59,15 @@ def _converted(argument: Any, convert: Callable[[Array], Any]) -> Any:
     return argument
 
 
+def _without_gradient(values: Any, sources: list[Array], name: str) -> Array:
+    """What NumPy has computed from the sources, such that a gradient through it raises."""
+
+    def refuse(*_: Any) -> Any:
+        raise NotImplementedError(f"grad: NumPy's {name} wrote to the array, and has no gradient")
+
+    return _core._with_gradient([asarray(values, values.dtype)], sources, [], refuse)[0]
+
+
 def _on_values(
     function: Callable[..., Any], arguments: Sequence[Any], keywords: Keywords, written: Any
 ) -> Any:
@@ -69,13 +78,16 @@ def _on_values(
     targets = {id(each): each for each in written if isinstance(each, Array)}
     copies = {key: target.numpy() for key, target in targets.items()}
 
+    sources = list(targets.values())
+
     def values_of(x: Array) -> Any:
+        sources.append(x)
         return copies[id(x)] if id(x) in copies else snapshot(x)
 
     named = {name: _converted(value, values_of) for name, value in keywords.items()}
     result = function(*_converted(tuple(arguments), values_of), **named)
     for key, target in targets.items():
-        target[...] = copies[key]
+        target[...] = _without_gradient(copies[key], sources, function.__name__)
     originals = {id(copies[key]): target for key, target in targets.items()}
     if originals and type(result) is tuple:
         return tuple(originals.get(id(each), each) for each in result)

@@ -81,6 +81,8 @@ def _from_producer(x: Any, device: str, **wishes: Any) -> Array:
 def from_dlpack(x: Any, /, *, device: Any = None, copy: bool | None = None) -> Array:
     """An array from another library's, on its device. It is copied unless copy is False."""
     refuse_masked(type(x))
+    if getattr(x, "is_neg", bool)():  # PyTorch would export the memory without its sign.
+        raise ExchangeError("from_dlpack: the tensor is negated lazily; pass x.resolve_neg()")
     copy = None if copy is None else bool(copy)
     if isinstance(x, Array):
         taken = x if copy is False else copy_of(x)

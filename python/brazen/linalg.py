@@ -86,6 +86,12 @@ def _is_upper(function: str, triangle: str) -> bool:
     return triangle in "Uu"
 
 
+def _from_lower(x: ArrayLike) -> Array:
+    """The Hermitian matrices that the lower triangles stand for."""
+    below = _core.tril(x, -1)
+    return below + below.mT.conj() + _core.triu(_core.tril(x)).real
+
+
 def cholesky(x: ArrayLike, /, *, upper: bool = False) -> Array:
     """The triangular factor of a positive definite matrix, of which only that triangle is read."""
     return _core._cholesky(x, upper)
@@ -156,8 +162,8 @@ def matrix_rank(
     *,
     rtol: ArrayLike | None = None,
 ) -> Array:
-    """How many singular values exceed tol, or rtol times the largest. hermitian is only a hint."""
-    return _core._matrix_rank(x, rtol, tol)
+    """How many singular values exceed tol, or rtol times the largest."""
+    return _core._matrix_rank(_from_lower(x) if hermitian else x, rtol, tol)
 
 
 def norm(
@@ -185,11 +191,11 @@ def pinv(
 ) -> Array:
     """The pseudo-inverse, without the singular values up to rtol times the largest.
 
-    rcond is NumPy's name for rtol, and hermitian is only a hint.
+    rcond is NumPy's name for rtol.
     """
     if rcond is not None and rtol is not None:
         raise ValueError("pinv: give rtol or rcond, not both")
-    return _core._pinv(x, rcond if rtol is None else rtol)
+    return _core._pinv(_from_lower(x) if hermitian else x, rcond if rtol is None else rtol)
 
 
 @overload
@@ -235,7 +241,8 @@ def svd(
 def svd(
     x: ArrayLike, /, full_matrices: bool = True, compute_uv: bool = True, hermitian: bool = False
 ) -> SVDResult | Array:
-    """Descending singular values between their left and right vectors. hermitian is only a hint."""
+    """Descending singular values between their left and right vectors."""
+    x = _from_lower(x) if hermitian else x
     return SVDResult(*_core._svd(x, full_matrices)) if compute_uv else _core._svdvals(x)
 
 

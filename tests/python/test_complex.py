@@ -148,6 +148,14 @@ def test_the_gradient_for_a_complex_target_points_uphill():
     assert_matches(bz.grad(abs(z).sum(), z), np.array([0.6 + 0.8j, 0], np.complex64))
 
 
+def test_gradients_of_powers_at_zero():
+    t, z = bz.zeros(1), bz.asarray([0j])
+    assert_matches(bz.grad((1j**t).imag, t), np.float32([np.pi / 2]), ulps=2)
+    assert_matches(bz.grad((z ** bz.arange(4)).real, z), np.complex64([1]))
+    bases = np.array([0, np.inf, np.nan, 3j])
+    assert_matches(bases ** bz.asarray([0j]), np.ones(4, complex))
+
+
 def test_the_parts_are_views():
     def program(xp, given):
         z = given.copy()

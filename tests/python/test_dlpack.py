@@ -247,3 +247,12 @@ def test_between_the_host_and_a_gpu() -> None:
         assert_matches(placed + borrowed, np.arange(4) * 2 + host)
         bz.sync_all()
         host += 10
+
+
+def test_a_tensor_that_is_negated_lazily_is_refused():
+    class Negated(np.ndarray):
+        def is_neg(self):
+            return True
+
+    with pytest.raises(BufferError, match="resolve_neg"):
+        bz.from_dlpack(np.ones(2).view(Negated))

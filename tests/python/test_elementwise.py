@@ -266,3 +266,10 @@ def test_positions_compare_exactly_with_any_int64():
         [lambda xp, x: x[:, None] == xp.arange(40), lambda xp, x: xp.arange(40)[:, None] < x],
         values,
     )
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_lgamma(dtype: str) -> None:
+    x = np.array([1e-20, 0.5, 1, 2, 7.25, 1e30, -0.5, -7.25], dtype)
+    assert_matches(bz.lgamma(x), np.vectorize(math.lgamma)(x).astype(dtype), ulps=4)
+    assert bz.lgamma(np.array([0, -3, np.inf], dtype)).tolist() == [np.inf] * 3

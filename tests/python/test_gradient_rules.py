@@ -16,7 +16,7 @@ INF, NAN = np.inf, np.nan
     "names",
     [
         "negative abs sign floor ceil trunc round positive",
-        "sqrt square reciprocal exp exp2 expm1 erf",
+        "sqrt square reciprocal exp exp2 expm1 erf lgamma",
         "log log2 log10 log1p asinh atanh",
         "sin cos tan sinh cosh tanh",
         "asin acos atan",
@@ -111,3 +111,7 @@ def test_half_gradients_accumulate_in_float32_and_keep_their_dtype():
     of_weight, of_wide = bz.grad(y, [weight, wide])
     assert_matches(of_weight, np.float16([5000]))
     assert_matches(of_wide, np.float32([5000]))
+
+
+def test_lgamma_of_negative_numbers():
+    check_differences(lambda x: bz.lgamma(x - 3), (5,))

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -229,3 +230,20 @@ def test_other_writes_raise() -> None:
         np.real_if_close(x)[0] = 1
     with pytest.raises(ValueError, match="read-only"):
         np.random.default_rng(0).shuffle(np.asarray(x))
+
+
+def test_a_gradient_through_a_write_by_numpy_raises():
+    x = bz.asarray([[1.0, 2.0], [3.0, 4.0]])
+    w = x * 2
+    np.fill_diagonal(w, 0)
+    assert w.tolist() == [[0, 4], [6, 0]]
+    with pytest.raises(NotImplementedError, match="fill_diagonal"):
+        bz.grad(w.sum(), x)
+
+
+def test_hermitian_reads_the_lower_triangle():
+    x = np.array([[2, 7], [1j, 3]])
+    for function in (np.linalg.pinv, partial(np.linalg.svd, compute_uv=False)):
+        np.testing.assert_allclose(
+            function(bz.array(x), hermitian=True), function(x, hermitian=True)
+        )

@@ -5,9 +5,8 @@
 #include <concepts>
 #include <cstdint>
 
-#include "core/buffer.h"
 #include "core/dtype.h"
-#include "kernels/cpu/allocator.h"
+#include "kernels/cpu/scratch.h"
 
 namespace brazen::cpu {
 
@@ -48,20 +47,5 @@ template <class T>
 T* matrix_at(void* first, std::int64_t index, std::int64_t size) {
   return first == nullptr ? nullptr : static_cast<T*>(first) + index * size;
 }
-
-// Unset elements, at least one.
-template <class T>
-class Scratch {
- public:
-  explicit Scratch(std::int64_t count)
-      : buffer_(device(), std::max<std::int64_t>(count, 1) * sizeof(T)) {}
-
-  T* data() const { return static_cast<T*>(buffer_.data()); }
-  T& operator[](std::int64_t position) const { return data()[position]; }
-  std::int64_t size() const { return buffer_.bytes() / sizeof(T); }
-
- private:
-  Buffer buffer_;
-};
 
 }  // namespace brazen::cpu

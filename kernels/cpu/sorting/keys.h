@@ -7,10 +7,9 @@
 #include <limits>
 #include <mutex>
 
-#include "core/buffer.h"
 #include "core/interruption.h"
-#include "kernels/cpu/allocator.h"
 #include "kernels/cpu/parallel.h"
+#include "kernels/cpu/scratch.h"
 #include "kernels/cpu/sorting/key_routines.h"
 
 namespace brazen::cpu {
@@ -32,18 +31,6 @@ template <class Body>
 void with_key_type(const KeyCoding& coding, const Body& body) {
   coding.bytes == 8 ? body(int64_t{}) : body(int32_t{});
 }
-
-// Unset memory from the pool, whose pages are already mapped.
-template <class T>
-class SortScratch {
- public:
-  explicit SortScratch(int64_t count) : buffer_(device(), count * sizeof(T)) {}
-  T* data() const { return static_cast<T*>(buffer_.data()); }
-  T& operator[](int64_t at) const { return data()[at]; }
-
- private:
-  Buffer buffer_;
-};
 
 inline const std::byte* element_at(const void* values, int64_t at, const KeyCoding& coding) {
   return static_cast<const std::byte*>(values) + at * coding.bytes;

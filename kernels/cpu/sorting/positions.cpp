@@ -110,7 +110,7 @@ void order_keys(int64_t* result, const Key* keys, int64_t length, const KeySumma
 template <class Key>
 void first_of_keys(int64_t* result, const Key* keys, int64_t length, const KeySummary<Key>& summary,
                    int64_t count, int threads) {
-  const SortScratch<int64_t> order(length);
+  const Scratch<int64_t> order(length);
   order_keys(order.data(), keys, length, summary, {count}, threads);
   std::copy_n(order.data(), count, result);
 }
@@ -129,17 +129,17 @@ void first_by_blocks(int64_t* result, const void* row, int64_t length, const Key
     first_of_keys(chosen, keys, among, {lowest, highest, false}, count, 1);
   };
   const int64_t block_count = (length + kBlock - 1) / kBlock;
-  const SortScratch<Key> minima(block_count);
+  const Scratch<Key> minima(block_count);
   parallel_for(block_count, threads, [&](int64_t begin, int64_t end, int /*thread*/) {
     Key keys[kBlock];
     for (int64_t block = begin; block < end; ++block) {
       minima[block] = encode_block(keys, block).lowest;
     }
   });
-  const SortScratch<int64_t> blocks(count);
+  const Scratch<int64_t> blocks(count);
   choose(minima.data(), block_count, blocks.data());
   routines_of<int64_t>().sort(blocks.data(), count);
-  const SortScratch<Key> candidates(count * kBlock);
+  const Scratch<Key> candidates(count * kBlock);
   for (int64_t at = 0; at < count; ++at) encode_block(&candidates[at * kBlock], blocks[at]);
   const int64_t missing = std::max<int64_t>((blocks[count - 1] + 1) * kBlock - length, 0);
   choose(candidates.data(), count * kBlock - missing, result);
@@ -151,7 +151,7 @@ void for_each_row_of_keys(const void* values, const SortLayout& layout, const au
   const auto& [coding, rows, length] = layout;
   with_key_type(coding, [&]<class Key>(Key /*key*/) {
     for_each_batch(layout, [&](int64_t first, int64_t count, int threads) {
-      const SortScratch<Key> keys(length);
+      const Scratch<Key> keys(length);
       for (int64_t row = first; row < first + count; ++row) {
         const void* own = element_at(values, row * length, coding);
         body(row, keys.data(), encode_keys(keys.data(), own, length, coding, threads), threads);

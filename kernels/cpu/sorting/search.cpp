@@ -47,7 +47,7 @@ void search_as(int64_t* result, const void* sorted, const void* queries, const S
                bool counts_equal) {
   const auto& [coding, length, query_count] = layout;
   if (query_count > length / kKeysPerSearch) {
-    const SortScratch<Key> keys(length);
+    const Scratch<Key> keys(length);
     encode_keys(keys.data(), sorted, length, coding, threads_for_sorting(length / 8));
     return for_each_block<Key>(queries, layout, [&](const QueryBlock<Key>& block) {
       block.search(result + block.first, keys.data(), length, counts_equal);
@@ -71,12 +71,12 @@ void find_as(uint8_t* result, const void* members, const void* queries,
              const SearchLayout& layout) {
   const auto& [coding, length, query_count] = layout;
   const int threads = threads_for_sorting(length / 8);
-  const SortScratch<Key> keys(length);
+  const Scratch<Key> keys(length);
   const KeySummary<Key> summary = encode_keys(keys.data(), members, length, coding, threads);
   const uint64_t spread = distance_from(summary.lowest, summary.highest);
   const bool is_float = coding.infinity != 0;
   if (!is_float && spread < kTableEntriesPerElement * (length + query_count)) {
-    const SortScratch<uint8_t> table(spread + 2);  // the last is for all that are out of range
+    const Scratch<uint8_t> table(spread + 2);  // the last is for all that are out of range
     std::fill_n(table.data(), spread + 2, 0);
     for (const Key key : std::span(keys.data(), length)) {
       table[distance_from(summary.lowest, key)] = 1;

@@ -17,7 +17,7 @@ void count_as(int64_t* result, const Bin* bins, const TallyLayout& layout) {
   const int threads = static_cast<int>(std::clamp<int64_t>(layout.length / (4 * layout.bins), 1,
                                                            threads_for_sorting(layout.length / 8)));
   const int64_t stride = layout.bins + kPadding;
-  const SortScratch<int64_t> others((threads - 1) * stride);
+  const Scratch<int64_t> others((threads - 1) * stride);
   const auto counts_of = [&](int thread) {
     return thread == 0 ? result : &others[(thread - 1) * stride + kPadding];
   };

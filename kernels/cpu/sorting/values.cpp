@@ -31,7 +31,7 @@ void arrange_as(Bits* result, const Bits* values, const SortLayout& batch, int t
                 const auto& wanted_in) {
   constexpr bool kIsNarrow = sizeof(Bits) < sizeof(Key);
   const int64_t count = batch.rows * batch.length;
-  const SortScratch<Key> wide(kIsNarrow ? count : 0);
+  const Scratch<Key> wide(kIsNarrow ? count : 0);
   Key* const keys = kIsNarrow ? wide.data() : reinterpret_cast<Key*>(result);
   const bool is_lossy = encode_keys(keys, values, count, batch.coding, threads).is_lossy;
   if (batch.length <= KeyRoutines<Key>::kLongestNetwork) {
@@ -78,7 +78,7 @@ void Sorting::pick(void* result, const void* values, const SortLayout& layout,
     return std::span(table.ranks + (table.differs_by_row ? row * table.count : 0), table.count);
   };
   for_each_batch(layout, [&](int64_t first, int64_t count, int threads) {
-    const SortScratch<std::byte> arranged(count * length * coding.bytes);
+    const Scratch<std::byte> arranged(count * length * coding.bytes);
     std::vector<int64_t> ascending;
     arrange(arranged.data(), element_at(values, first * length, coding), {coding, count, length},
             threads, [&](int64_t row) {
