@@ -40,27 +40,30 @@ inline void hold_operands(Node& node, std::span<Node* const> operands) {
   if (operands.size() > node.inline_operands.size()) {
     slot = node.many_operands = new Node*[operands.size()];
   }
+  DType widest = node.dtype;
   for (Node* operand : operands) {
     operand->references.hold();
     *slot++ = operand;
     follow_placement(node, *operand);
     node.follows_gradient |= operand->follows_gradient;
+    widest = std::max(widest, operand->dtype);
   }
   node.operand_count = node.history_count = operands.size();
+  if (is_complex(widest)) [[unlikely]] {
+    check_takes_complex(node.op, widest);
+  }
 }
 
 }  // namespace
 
 NodeRef make_node(Op op, DType dtype, const Shape& shape, std::span<Node* const> operands,
                   const Attributes& attributes) {
-  DType widest = dtype;
-  for (const Node* operand : operands) widest = std::max(widest, operand->dtype);
-  if (is_complex(widest)) [[unlikely]] {
-    check_takes_complex(op, widest);
-  }
   if (checked_byte_count(shape, item_size(dtype)) == 0) [[unlikely]] {
     NodeRef empty = make_stored_node(dtype, shape, std::make_shared<Buffer>());
-    for (const Node* operand : operands) follow_placement(*empty, *operand);
+    for (const Node* operand : operands) {
+      if (is_complex(operand->dtype)) check_takes_complex(op, operand->dtype);
+      follow_placement(*empty, *operand);
+    }
     return empty;
   }
   NodeRef node = NodeRef::adopt(allocate(op, dtype, shape));

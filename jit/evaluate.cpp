@@ -11,7 +11,7 @@
 #include "core/fork.h"
 #include "core/history.h"
 #include "core/interruption.h"
-#include "core/stats.h"
+#include "jit/counting.h"
 #include "jit/drawing/dataflow.h"
 #include "jit/fuse/burden.h"
 #include "jit/interpret/unplanned.h"
@@ -125,8 +125,7 @@ class Evaluator {
     if (on_long_work != nullptr && is_large(graph)) expect_long_work();
     const Tier tier = flags().tier != Tier::automatic ? flags().tier : pending_.front()->tier;
     const Choice choice = choose_plan(plans, graph, tier);
-    (choice.is_miss ? counters.plan_misses : counters.plan_hits)
-        .fetch_add(1, std::memory_order_relaxed);
+    count_one(choice.is_miss ? counters.plan_misses : counters.plan_hits);
     choice.plan != nullptr ? executor.run(*choice.plan, graph, choice.is_miss)
                            : run_unplanned(graph, choice.is_miss);
     if (choice.awaited) compile_later(choice.awaited);

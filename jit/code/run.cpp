@@ -9,8 +9,8 @@
 #include "core/error.h"
 #include "core/history.h"
 #include "core/interruption.h"
-#include "core/stats.h"
 #include "jit/code/call.h"
+#include "jit/counting.h"
 #include "jit/profile/run_profiled.h"
 #include "kernels/devices.h"
 
@@ -223,7 +223,7 @@ void run_code(Node& node) {
     std::rethrow_exception(failure);
   }
   node.bad_index = 0;
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  count_one(counters.kernels_launched);
   // History must not run it again. A gradient needs the results only if the op has one.
   node.keeps_value = has_gradients || !call.has_results();
   store(node, std::move(result));

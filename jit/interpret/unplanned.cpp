@@ -7,7 +7,7 @@
 #include <memory_resource>
 #include <vector>
 
-#include "core/stats.h"
+#include "jit/counting.h"
 #include "jit/ir/kernel.h"
 #include "kernels/cpu/loops/loops.h"
 #include "kernels/cpu/loops/moves.h"
@@ -253,8 +253,8 @@ void run_unplanned(Graph& graph, bool is_new) {
     }
   }
   graph.count_computation(is_new);
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
-  counters.kernels_interpreted.fetch_add(1, std::memory_order_relaxed);
+  count_one(counters.kernels_launched);
+  count_one(counters.kernels_interpreted);
   for (auto& [node, value] : results) store(*node, std::move(value));
 }
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
-#include "core/stats.h"
+#include "jit/counting.h"
 #include "jit/profile/run_profiled.h"
 #include "kernels/devices.h"
 
@@ -74,7 +74,7 @@ void run_routine(Node& node) {
     node.bad_index = 1;  // Only those who ask for its values try it again.
     throw;
   }
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  count_one(counters.kernels_launched);
   store(node, values.size() == 1 ? std::move(values[0])
                                  : std::make_shared<Results>(std::move(values), bytes));
 }

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/history.h"
-#include "core/stats.h"
 #include "jit/code/run.h"
+#include "jit/counting.h"
 #include "jit/opaque/cuda.h"
 #include "jit/opaque/routine.h"
 #include "jit/profile/run_profiled.h"
@@ -123,7 +123,7 @@ void run_opaque(Node& node) {
   } else {
     store(node, node.op == Op::nonzero ? nonzero(node) : scan(node));
   }
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  count_one(counters.kernels_launched);
 }
 
 KernelReport report_opaque(const Node& node) {

@@ -7,7 +7,7 @@
 
 #include "core/error.h"
 #include "core/interruption.h"
-#include "core/stats.h"
+#include "jit/counting.h"
 #include "jit/plan/pipeline_run.h"
 #include "jit/plan/report.h"
 #include "jit/profile/run_profiled.h"
@@ -184,9 +184,9 @@ void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const G
   }
   if (graph.device().is_cuda()) allocate_statuses(kernel);
   is_profiling() ? profile_kernel(plan, kernel, graph) : launch_kernel(plan, kernel, graph);
-  counters.kernels_launched.fetch_add(1, std::memory_order_relaxed);
+  count_one(counters.kernels_launched);
   if (plan.is_interpreted && std::ranges::contains(kernel.launches, kNone, &Launch::product))
-    counters.kernels_interpreted.fetch_add(1, std::memory_order_relaxed);
+    count_one(counters.kernels_interpreted);
   if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {
     if (!is_wanted(plan, buffer, graph)) buffers_[buffer].reset();

@@ -12,7 +12,11 @@ namespace {
 
 void deallocate(PyObject* self) {
   reinterpret_cast<ArrayObject*>(self)->array.~Array();
-  PyObject_Free(self);
+  if (spare_object_count < spare_objects.size()) {
+    spare_objects[spare_object_count++] = reinterpret_cast<ArrayObject*>(self);
+  } else {
+    PyObject_Free(self);
+  }
   Py_DECREF(array_type);
 }
 

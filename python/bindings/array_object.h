@@ -1,6 +1,7 @@
 // brazen.Array: a Python object that holds one C++ Array.
 #pragma once
 
+#include <array>
 #include <new>
 #include <utility>
 #include <vector>
@@ -32,10 +33,20 @@ inline bool stands_for_scalar(PyObject* object) {
          !reinterpret_cast<ArrayObject*>(object)->is_container;
 }
 
+// Most objects die young, so a few are kept for reuse. The interpreter lock guards these.
+inline constinit std::array<ArrayObject*, 32> spare_objects{};
+inline constinit std::size_t spare_object_count = 0;
+
 // A new reference.
 inline PyObject* wrap(Array array, bool is_container = false) {
-  auto* object = PyObject_New(ArrayObject, array_type);
-  if (object == nullptr) throw PythonError();
+  ArrayObject* object = nullptr;
+  if (spare_object_count != 0) {
+    object = spare_objects[--spare_object_count];
+    PyObject_Init(&object->header, array_type);
+  } else {
+    object = PyObject_New(ArrayObject, array_type);
+    if (object == nullptr) throw PythonError();
+  }
   new (&object->array) Array(std::move(array));
   object->is_container = is_container;
   return &object->header;

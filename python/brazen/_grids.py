@@ -174,19 +174,25 @@ def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
     return (_core.arange(n),) * ndim
 
 
-def _positions(function: str, values: Any, count: int) -> Array:
-    positions = as_indices(values)
-    if positions.dtype.kind not in "iu":
-        raise TypeError(f"{function}: needs integers, got {positions.dtype}")
-    if _core.any((positions < 0) | (positions >= count)):
-        raise ValueError(f"{function}: an index is outside the range from 0 to {count - 1}")
-    return positions.astype(int)
+def _positions(function: str, given: Sequence[Any], counts: Sequence[int]) -> list[Array]:
+    """Each in the range of its count."""
+    arrays = [as_indices(values) for values in given]
+    faults = []
+    for positions, count in zip(arrays, counts, strict=True):
+        if positions.dtype.kind not in "iu":
+            raise TypeError(f"{function}: needs integers, got {positions.dtype}")
+        faults.append(_core.any(positions.uint64() >= count))  # A negative one wraps.
+    _core.sync(faults)
+    for is_outside, count in zip(faults, counts, strict=True):
+        if is_outside:
+            raise ValueError(f"{function}: an index is outside the range from 0 to {count - 1}")
+    return [positions.int64() for positions in arrays]
 
 
 def unravel_index(indices: Any, shape: int | Sequence[int]) -> tuple[Array, ...]:
     """The coordinates of row-major positions, which are evaluated to check them."""
     extents = _core._broadcast_shapes(shape)
-    flat = _positions("unravel_index", indices, prod(extents))
+    [flat] = _positions("unravel_index", [indices], [prod(extents)])
     return tuple(flat // prod(extents[axis + 1 :]) % extent for axis, extent in enumerate(extents))
 
 
@@ -195,7 +201,7 @@ def ravel_multi_index(multi_index: Sequence[Any], dims: int | Sequence[int]) -> 
     extents = _core._broadcast_shapes(dims)
     if len(multi_index) != len(extents) or prod(extents) >= 2**63:
         raise ValueError(f"ravel_multi_index: {len(multi_index)} coordinates do not fit {extents}")
-    flat = _core.zeros((), int)
-    for along, extent in zip(multi_index, extents, strict=True):
-        flat = flat * extent + _positions("ravel_multi_index", along, extent)
+    flat, *others = _positions("ravel_multi_index", multi_index, extents) or [_core.zeros((), int)]
+    for along, extent in zip(others, extents[1:], strict=True):
+        flat = flat * extent + along
     return flat
