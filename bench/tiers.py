@@ -1,5 +1,6 @@
 """The interpreter, the wait for compiled code, and importing, against the project's targets."""
 
+import compileall
 import os
 import random
 import statistics
@@ -94,6 +95,7 @@ def importing() -> Iterator[Row]:
         command = [sys.executable, "-c", f"import {module}"]
         return seconds_for(lambda: subprocess.run(command, check=True))
 
+    compileall.compile_dir(bz.__path__[0], quiet=1)  # as pip does, and has done for NumPy
     extra = [seconds("brazen") - seconds("numpy") for _ in range(15)]
     yield Row("import brazen, less import numpy", 1e3 * statistics.median(extra), 50, " ms")
 
