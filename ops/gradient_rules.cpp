@@ -8,6 +8,7 @@
 
 #include "core/view.h"
 #include "ops/complex.h"
+#include "ops/creation.h"
 #include "ops/cumulative.h"
 #include "ops/index_arrays.h"
 #include "ops/joining.h"
@@ -82,13 +83,22 @@ Array digamma(const Array& x) {
   constexpr int kSteps = 10;
   const Array is_reflected = x < 0;
   const Array positive = where(is_reflected, 1 - x, x);
-  const Array far = positive + kSteps;
-  const Array small = 1 / square(far);
+  const Array is_near = positive < kSteps;
+  const Array far = where(is_near, positive + kSteps, positive);
+  const Array inverse = 1 / far;
+  const Array small = square(inverse);
   Array series = small * (1.0 / 12);
   for (const double term : {-691.0 / 32760, 1.0 / 132, -1.0 / 240, 1.0 / 252, -1.0 / 120, 1.0 / 12})
     series = (series + term) * small;
-  Array total = log(far) - 0.5 / far - series;
-  for (int step = kSteps; step-- > 0;) total = total - 1 / (positive + step);
+  // The reciprocals of the steps sum to the slope of their product over that product.
+  const Array near = where(is_near, positive, 1);
+  Array product = near;
+  Array slope = ones_like(near);
+  for (int step = 1; step < kSteps; ++step) {
+    slope = slope * (near + step) + product;
+    product = product * (near + step);
+  }
+  const Array total = log(far) - 0.5 * inverse - series - where(is_near, slope / product, 0);
   const Array angle = std::numbers::pi * where(is_reflected, x - round(x), 0.25);
   return where(is_reflected, total - std::numbers::pi / tan(angle), total);
 }
