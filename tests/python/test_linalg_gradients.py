@@ -120,3 +120,11 @@ def test_what_is_arbitrary_has_no_gradient():
     for vectors in linalg.eigh(hermitian(z))[1], linalg.eig(z)[1], linalg.svd(z).U:
         with pytest.raises(ValueError, match="phases"):
             bz.grad(bz.real(vectors), x)
+
+
+@pytest.mark.parametrize(
+    ("size", "dtype"), [(1e-25, "float32"), (1e25, "float32"), (1e200, "float64")]
+)
+def test_cofactors_of_a_determinant_that_is_out_of_range(size, dtype):
+    x = bz.asarray(np.eye(2) * size, dtype)
+    np.testing.assert_allclose(bz.grad(linalg.det(x), x).numpy(), np.eye(2) * size, rtol=1e-6)

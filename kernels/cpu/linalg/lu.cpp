@@ -76,6 +76,12 @@ class Determinant {
 
   // Adding zero makes that of a singular matrix positive.
   T value() const { return T((exponent_ == 0 ? fraction_ : scaled(fraction_, exponent_)) + 0.0); }
+  // It may be in range where the value is not.
+  T times(T factor) const {
+    Determinant product = *this;
+    product.fraction_ *= product.in_range(Wide<T>(factor));
+    return product.value();
+  }
   T sign() const {
     const double magnitude = std::abs(fraction_);
     if constexpr (!kIsComplex<T>) {
@@ -162,8 +168,8 @@ void adjugates(const Matrices& a, const void* x, void* results) {
       return;
     }
     lu.invert(result);
-    const T determinant = Determinant<T>(lu).value();
-    for (int64_t at = 0; at < a.size(); ++at) result[at] *= determinant;
+    const Determinant<T> determinant(lu);
+    for (int64_t at = 0; at < a.size(); ++at) result[at] = determinant.times(result[at]);
   });
 }
 
