@@ -35,7 +35,7 @@ Parts quotient(const Parts& a, const Parts& b) {
 }
 
 Parts whole_power(Parts base, std::int64_t exponent) {
-  const Parts one(ones_like(base.real), zeros_like(base.real));
+  Parts one(ones_like(base.real), zeros_like(base.real));
   std::optional<Parts> product;
   for (std::int64_t rest = std::abs(exponent); rest != 0; rest /= 2) {
     if (rest % 2 != 0) product = product ? times(*product, base) : base;
