@@ -55,6 +55,8 @@ function(brazen_add_sorting)
   target_link_libraries(brazen_kernels PRIVATE brazen_highway)
   file(GLOB builds "${PROJECT_SOURCE_DIR}/kernels/cpu/sorting/vector/*.cpp")
   set_property(SOURCE ${builds} APPEND PROPERTY COMPILE_OPTIONS -O3 -fmerge-all-constants)
+  # In a debug or sanitized build its assertions would call into its library, which is not linked.
+  set_property(SOURCE ${builds} APPEND PROPERTY COMPILE_DEFINITIONS HWY_IS_DEBUG_BUILD=0)
 endfunction()
 
 function(brazen_add_extension)
