@@ -98,7 +98,8 @@ inline void drop_operands(Node& node, Node*& unheld) {
       push(operand, unheld);
   }
   if (node.history_count > node.inline_operands.size()) delete[] node.many_operands;
-  node.operand_count = node.history_count = 0;
+  if (holds_them) node.operand_count = 0;  // An evaluation may be reading that of a stored node.
+  node.history_count = 0;
 }
 
 // The caller frees the value, outside the lock.
