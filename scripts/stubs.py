@@ -44,7 +44,8 @@ OTHER_SPELLINGS = {"axis": "dim", "keepdims": "keepdim", "correction": "ddof"}
 def annotation(parameter: inspect.Parameter) -> str:
     by_default = {bool: "_Bool", str: "str"}.get(type(parameter.default), "ArrayLike")
     kind = TYPE_OF.get(parameter.name, by_default)
-    return f"{kind} | None" if parameter.default is None and kind[:3] not in "_Ax_DT" else kind
+    lacks_none = parameter.default is None and kind not in ("_Axes", "_DType")
+    return f"{kind} | None" if lacks_none else kind
 
 
 def declaration(function: Any, *, is_method: bool) -> str:
