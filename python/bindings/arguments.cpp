@@ -86,6 +86,12 @@ std::string_view Argument::text(std::string_view if_none) const {
   return text_of(object_);
 }
 
+Array Argument::array() const {
+  const HeldOperand held = operand();
+  const Operand given = held;
+  return given.is_scalar() ? Array(given.node()) : given.array();
+}
+
 bool Argument::flag(bool if_absent) const {
   if (is_absent()) return if_absent;
   const int truth = PyObject_IsTrue(object_);

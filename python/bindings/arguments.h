@@ -50,12 +50,16 @@ class Argument {
   bool is_none() const { return object_ == nullptr || object_ == Py_None; }
 
   HeldOperand operand() const { return to_operand(object_, companions_); }
+  Array array() const;
   Scalar scalar() const { return to_scalar(object_); }
   std::int64_t integer() const { return to_integer(object_); }
   Shape shape() const { return is_absent() ? Shape() : to_shape(object_); }
 
   std::optional<std::int64_t> optional_integer() const {
     return is_none() ? std::nullopt : std::optional(integer());
+  }
+  std::optional<Array> optional_array() const {
+    return is_none() ? std::nullopt : std::optional(array());
   }
   OptionalOperand optional_operand() const {
     return is_none() ? OptionalOperand() : OptionalOperand(operand());

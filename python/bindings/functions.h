@@ -70,5 +70,11 @@ void define_ordering_functions(PyObject* module);
 void define_statistics_functions(PyObject* module);
 void define_manipulation_functions(PyObject* module);
 void define_exchange_functions(PyObject* module);
+void define_layer_functions(PyObject* module);
+void define_loss_functions(PyObject* module);
+void define_recurrent_functions(PyObject* module);
+void define_attention_functions(PyObject* module);
+void define_optimizer_functions(PyObject* module);
+void define_checkpoint_functions(PyObject* module);
 
 }  // namespace brazen::python

@@ -179,6 +179,12 @@ void define_module(py::module_& module) {
   define_statistics_functions(module.ptr());
   define_manipulation_functions(module.ptr());
   define_exchange_functions(module.ptr());
+  define_layer_functions(module.ptr());
+  define_loss_functions(module.ptr());
+  define_recurrent_functions(module.ptr());
+  define_attention_functions(module.ptr());
+  define_optimizer_functions(module.ptr());
+  define_checkpoint_functions(module.ptr());
 
   module.def("_install", install);
   module.def("_copy_from_numpy", copy_from_numpy);

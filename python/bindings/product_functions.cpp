@@ -13,21 +13,11 @@ namespace py = pybind11;
 namespace brazen::python {
 namespace {
 
-Array to_array(const Argument& given) {
-  const HeldOperand held = given.operand();
-  const Operand operand = held;
-  return operand.is_scalar() ? Array(operand.node()) : operand.array();
-}
-
-std::optional<Array> optional_array(const Argument& given) {
-  return given.is_none() ? std::nullopt : std::optional(to_array(given));
-}
-
 Array record_matmul(const Arguments& given) {
   return matmul(given[0].operand(), given[1].operand(),
                 {.transpose_a = given[2].flag(),
                  .transpose_b = given[3].flag(),
-                 .bias = optional_array(given[4]),
+                 .bias = given[4].optional_array(),
                  .out_dtype = given[5].optional_dtype()});
 }
 
@@ -50,7 +40,7 @@ Array record_einsum(const Arguments& given) {
 }
 
 Array record_linear(const Arguments& given) {
-  return nn::linear(given[0].operand(), given[1].operand(), optional_array(given[2]),
+  return nn::linear(given[0].operand(), given[1].operand(), given[2].optional_array(),
                     given[3].optional_dtype());
 }
 
@@ -58,7 +48,7 @@ template <auto kConvolve>
 Array record_conv(const Arguments& given) {
   const bool is_same = given[4].is_none();
   return kConvolve(
-      given[0].operand(), given[1].operand(), optional_array(given[2]),
+      given[0].operand(), given[1].operand(), given[2].optional_array(),
       {.stride = given[3].shape(),
        .padding = is_same ? Shape{0} : given[4].shape(),
        .dilation = given[5].shape(),
@@ -73,7 +63,7 @@ Array record_conv(const Arguments& given) {
 quant::BitPlanes to_planes(const Argument& values, const Argument& bits,
                            const Argument& inner_size) {
   if (inner_size.is_none()) return quant::pack_bits(values.operand(), bits.integer());
-  return {to_array(values), static_cast<int>(std::clamp<std::int64_t>(bits.integer(), -1, 64)),
+  return {values.array(), static_cast<int>(std::clamp<std::int64_t>(bits.integer(), -1, 64)),
           inner_size.integer()};
 }
 
@@ -113,7 +103,8 @@ void define_product_functions(PyObject* module) {
       {"_dense_int4", "a_packed, w_packed, bias=None",
        "a @ w.T + bias in int32. The activations are packed or int8, and the bias is plain.",
        [](const Arguments& given) {
-         return quant::dense_int4(given[0].operand(), given[1].operand(), optional_array(given[2]));
+         return quant::dense_int4(given[0].operand(), given[1].operand(),
+                                  given[2].optional_array());
        }},
       {"_pack_bits", "a, bits", "The words of brazen.quant.pack_bits.",
        [](const Arguments& given) {
@@ -123,12 +114,12 @@ void define_product_functions(PyObject* module) {
        "brazen.quant.bitserial_dense.", record_bitserial_dense},
       {"_dequantize", "values, scales", "brazen.quant.dequantize.",
        [](const Arguments& given) {
-         return quant::dequantize({to_array(given[0]), to_array(given[1])});
+         return quant::dequantize({given[0].array(), given[1].array()});
        }},
       {"_quantized_linear", "x, values, scales, bias", "brazen.quant.linear.",
        [](const Arguments& given) {
-         return quant::linear(given[0].operand(), {to_array(given[1]), to_array(given[2])},
-                              optional_array(given[3]));
+         return quant::linear(given[0].operand(), {given[1].array(), given[2].array()},
+                              given[3].optional_array());
        }},
   };
   for (const Definition& definition : functions) define(module, Placement::function, definition);
