@@ -23,12 +23,6 @@ class WithDefault {
   double usual_;
 };
 
-std::optional<Array> optional_array(const Argument& given) {
-  const OptionalOperand held = given.optional_operand();
-  if (const std::optional<Operand> operand = held.get()) return Array(operand->node());
-  return std::nullopt;
-}
-
 template <Array (*kFunction)(const Operand&)>
 Array unary(const Arguments& given) {
   return kFunction(given[0].operand());
@@ -103,7 +97,7 @@ PyObject* respond_array_equal(const Arguments& given) {
 
 PyObject* respond_average(const Arguments& given) {
   const HeldOperand x = given[0].operand();
-  const std::optional<Array> weights = optional_array(given[2]);
+  const std::optional<Array> weights = given[2].optional_array();
   if (!given[3].flag()) return wrap(average(x, given[1].axes(), weights, given[4].flag()));
   const auto [value, weight] = average_and_weight(x, given[1].axes(), weights, given[4].flag());
   return to_tuple(std::array{value, weight}).release();
@@ -137,14 +131,14 @@ void define_reductions(PyObject* module) {
 Array record_cov(const Arguments& given) {
   const double usual = given[3].flag() ? 0 : 1;
   return cov(given[0].operand(),
-             {optional_array(given[1]), given[2].flag(true), given[7].optional_dtype(),
-              optional_array(given[5]), optional_array(given[6])},
+             {given[1].optional_array(), given[2].flag(true), given[7].optional_dtype(),
+              given[5].optional_array(), given[6].optional_array()},
              given[4].is_none() ? usual : given[4].scalar().real());
 }
 
 Array record_corrcoef(const Arguments& given) {
   return corrcoef(given[0].operand(),
-                  {optional_array(given[1]), given[2].flag(true), given[3].optional_dtype()});
+                  {given[1].optional_array(), given[2].flag(true), given[3].optional_dtype()});
 }
 
 Array record_trapezoid(const Arguments& given) {
