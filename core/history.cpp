@@ -154,15 +154,18 @@ bool drop_oldest_spare() {
   return true;
 }
 
+void cut_at(Node& node, Node*& unheld) {
+  delist(node);
+  drop_operands(node, unheld);
+  node.is_cut = node.passes_gradient();
+}
+
 void cut(Standing standing, std::uint64_t last_birth = std::numeric_limits<std::uint64_t>::max()) {
   Node* unheld = nullptr;
   {
     const std::lock_guard guard(lock);
     for (Node* node = list(standing).oldest(); node != nullptr; node = node->cut_point.newer) {
-      if (node->birth > last_birth) continue;
-      delist(*node);
-      drop_operands(*node, unheld);
-      node->is_cut = node->passes_gradient();
+      if (node->birth <= last_birth) cut_at(*node, unheld);
     }
   }
   destroy(unheld);
@@ -174,15 +177,6 @@ void make_checkpoint(std::int64_t most_bytes) {
   if (list(Standing::checkpoint).oldest() != nullptr || list(Standing::held).bytes() > most_bytes)
     return;
   while (Node* node = list(Standing::held).oldest()) move_to(Standing::checkpoint, *node);
-}
-
-// The versions of an array that is written in place need a history even if no gradient passes: one
-// that a float has read must give its buffer to the next.
-bool needs_history(const Node& node) {
-  if (node.operand_count == 0) return false;
-  if (node.passes_gradient()) return true;
-  return node.op == Op::put ? !node.keeps_value
-                            : node.op == Op::reshape && node.operands()[0]->op == Op::put;
 }
 
 // Those that only a cut can free.
@@ -226,6 +220,37 @@ void trim_history(std::int64_t budget) noexcept {
 void trim_history_up_to(std::uint64_t birth) noexcept {
   if (needed_bytes() <= history_budget() / 2) return;
   for (const Standing standing : {Standing::checkpoint, Standing::held}) cut(standing, birth);
+}
+
+// The versions of an array that is written in place need a history even if no gradient passes: one
+// that a float has read must give its buffer to the next.
+bool needs_history(const Node& node) {
+  if (node.operand_count == 0) return false;
+  if (node.passes_gradient()) return true;
+  return node.op == Op::put ? !node.keeps_value
+                            : node.op == Op::reshape && node.operands()[0]->op == Op::put;
+}
+
+RememberedNodes::~RememberedNodes() {
+  for (Node* node : nodes_) {
+    if (node->references.forget()) destroy(node);
+  }
+}
+
+void RememberedNodes::add(std::span<Node* const> nodes) {
+  nodes_.append_range(nodes);
+  for (Node* node : nodes) node->references.remember();
+}
+
+void RememberedNodes::cut() noexcept {
+  Node* unheld = nullptr;
+  {
+    const std::lock_guard guard(lock);
+    for (Node* node : nodes_) {
+      if (node->is_stored() && is_listed(*node)) cut_at(*node, unheld);
+    }
+  }
+  destroy(unheld);
 }
 
 bool hold_if_valued(Node& node) {

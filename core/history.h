@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/node.h"
@@ -32,6 +33,25 @@ void trim_history(std::int64_t budget) noexcept;
 void drop_spares(std::int64_t budget) noexcept;
 // If history has filled half its budget, cuts it at the stored nodes up to this birth.
 void trim_history_up_to(std::uint64_t birth) noexcept;
+
+// Whether a pending node will remember its operands once it is stored.
+bool needs_history(const Node& node);
+
+// Keeps hold of some nodes, but not of their values, until their history is to end.
+class RememberedNodes {
+ public:
+  RememberedNodes() = default;
+  ~RememberedNodes();
+  RememberedNodes(const RememberedNodes&) = delete;
+  RememberedNodes& operator=(const RememberedNodes&) = delete;
+
+  void add(std::span<Node* const> nodes);
+  // Cuts history at those that have a value.
+  void cut() noexcept;
+
+ private:
+  std::vector<Node*> nodes_;
+};
 
 // For a gradient, under the lock: adds a holder to a node that has one or has kept a value that it
 // could compute again, and says whether it did.

@@ -7,6 +7,7 @@
 #include "core/flags.h"
 #include "core/interruption.h"
 #include "ops/assignment.h"
+#include "ops/backward.h"
 #include "ops/borders.h"
 #include "ops/code.h"
 #include "ops/complex.h"
