@@ -20,15 +20,12 @@ namespace {
 
 // Between the scratch memory of two threads, so that neither prefetches the other's lines.
 constexpr std::int64_t kScratchGap = 4096;
+// A smaller buffer is taken from its pool sooner than an input is found to be spent.
+constexpr std::int64_t kSmallestOverwrittenInput = 4096;
 
 // A mirror lives as long as the value does.
 void* address_on(DeviceId device, const BufferRef& value) {
   return value->device() == device ? value->data() : mirror(value, device)->data();
-}
-
-bool is_wanted(const Plan& plan, int buffer, const Graph& graph) {
-  const int node = plan.buffers[buffer].node;
-  return node != kNone && graph.is_held(node);
 }
 
 }  // namespace
@@ -162,34 +159,53 @@ void Executor::launch_kernel(const Plan& plan, const PlannedKernel& kernel, cons
 void Executor::profile_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
   // This copies any inputs that are on another device, which is no part of the kernel's time.
   for (const Launch& launch : kernel.launches) fill_arguments(plan, launch, graph);
-  std::vector<Buffer*> overwritten;
-  for (const int buffer : kernel.first_writes) {
-    const int reused = plan.buffers[buffer].may_overwrite;
-    if (reused != kNone && buffers_[reused] == buffers_[buffer])
-      overwritten.push_back(buffers_[buffer].get());
-  }
   run_profiled(
-      graph.device(), [&] { return report_kernel(plan, kernel, graph); }, overwritten,
+      graph.device(), [&] { return report_kernel(plan, kernel, graph); }, overwritten_,
       [&] { launch_kernel(plan, kernel, graph); });
 }
 
-void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
-  for (const int buffer : kernel.first_writes) {
-    const int reused = plan.buffers[buffer].may_overwrite;
-    if (reused != kNone && !is_wanted(plan, reused, graph)) {
-      buffers_[buffer] = buffers_[reused];
-    } else {
-      buffers_[buffer] = std::make_shared<Buffer>(*device_, plan.sizes[plan.buffers[buffer].bytes]);
-    }
+// Says whether it is an input's.
+bool Executor::choose_buffer(const Plan& plan, int buffer, const Graph& graph) {
+  const PlannedBuffer& planned = plan.buffers[buffer];
+  const auto take = [&](const BufferRef& spent) {
+    if (std::ranges::contains(overwritten_, spent.get())) return false;
+    overwritten_.push_back(spent.get());
+    buffers_[buffer] = spent;
+    return true;
+  };
+  for (const int spent : planned.spent_buffers) {
+    if (!survivors_.is_wanted(spent) && take(buffers_[spent])) return false;
   }
+  const std::int64_t bytes = plan.sizes[planned.bytes];
+  for (const int input : planned.spent_inputs) {
+    if (bytes < kSmallestOverwrittenInput || is_profiling()) break;  // which may fail afterwards
+    if (!survivors_.is_last_use(input) || !take(graph.node(input).value)) continue;
+    buffers_[buffer]->drop_mirrors();
+    return true;
+  }
+  buffers_[buffer] = std::make_shared<Buffer>(*device_, bytes);
+  return false;
+}
+
+void Executor::run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
+  overwritten_.clear();
+  bool overwrites_input = false;
+  for (const int buffer : kernel.first_writes)
+    overwrites_input |= choose_buffer(plan, buffer, graph);
+  // It could not be run again, so it is not given up half way.
+  const InterruptScope scope(overwrites_input ? nullptr : InterruptScope::current);
   if (graph.device().is_cuda()) allocate_statuses(kernel);
   is_profiling() ? profile_kernel(plan, kernel, graph) : launch_kernel(plan, kernel, graph);
+  for (const int buffer : kernel.first_writes) {
+    if (overwrites_input && graph[plan.buffers[buffer].node].must_store)
+      irreversible_.push_back(buffer);
+  }
   count_one(counters.kernels_launched);
   if (plan.is_interpreted && std::ranges::contains(kernel.launches, kNone, &Launch::product))
     count_one(counters.kernels_interpreted);
   if (!kernel.checks.empty()) collect_checks(kernel, graph);
   for (const int buffer : kernel.last_reads) {
-    if (!is_wanted(plan, buffer, graph)) buffers_[buffer].reset();
+    if (!survivors_.is_wanted(buffer)) buffers_[buffer].reset();
   }
 }
 
@@ -197,18 +213,28 @@ void Executor::run(Plan& plan, Graph& graph, bool is_new) {
   device_ = &device(graph.device());
   if (!plan.is_loaded) load(plan, graph.device());
   buffers_.resize(plan.buffers.size());
+  survivors_.start(plan, graph);
+  irreversible_.clear();
+  irreversible_.reserve(plan.buffers.size());
   try {
     for (const PlannedKernel& kernel : plan.kernels) {
       if (&kernel != plan.kernels.data()) check_interrupt();
       run_kernel(plan, kernel, graph);
     }
   } catch (...) {
-    buffers_.clear();
+    for (int buffer = 0; buffer < std::ssize(buffers_); ++buffer) {
+      if (!std::ranges::contains(irreversible_, buffer)) buffers_[buffer].reset();
+    }
+    commit(plan, graph);
     statuses_.clear();
     throw;
   }
   graph.count_computation(is_new);
-  // Storing a node frees what is under it, so operands go first.
+  commit(plan, graph);
+}
+
+// Storing a node frees what is under it, so operands go first.
+void Executor::commit(const Plan& plan, const Graph& graph) {
   for (const int buffer : plan.commit_order) {
     if (buffers_[buffer])
       store(*graph[plan.buffers[buffer].node].node, std::move(buffers_[buffer]));

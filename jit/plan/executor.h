@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "jit/plan/plan.h"
+#include "jit/plan/survivors.h"
 #include "jit/products/call.h"
 
 namespace brazen::jit {
@@ -18,11 +19,14 @@ class Executor {
   Executor& operator=(const Executor&) = delete;
   ~Executor() { free_scratch(); }
 
-  // The plan is bound to the graph. No node is stored unless every kernel has been launched.
+  // The plan is bound to the graph. Unless every kernel has been launched, no node is stored but
+  // those of a kernel that has written over an input.
   void run(Plan& plan, Graph& graph, bool is_new = true);
   void free_scratch();
 
  private:
+  bool choose_buffer(const Plan& plan, int buffer, const Graph& graph);
+  void commit(const Plan& plan, const Graph& graph);
   void run_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
   void launch_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
   void profile_kernel(const Plan& plan, const PlannedKernel& kernel, const Graph& graph);
@@ -40,6 +44,9 @@ class Executor {
   Device* device_ = nullptr;
   // All reused from one run to the next.
   std::vector<BufferRef> buffers_;
+  Survivors survivors_;
+  std::vector<Buffer*> overwritten_;  // by the kernel that is running
+  std::vector<int> irreversible_;     // the buffers of kernels that have written over an input
   std::vector<std::int64_t> arguments_;
   std::vector<void*> argument_addresses_;
   std::map<int, BufferRef> statuses_;  // on a GPU, by check_index node

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "jit/plan/overwrites.h"
+
 namespace brazen::jit {
 
 int MemoryPlanner::keep(Size size) {
@@ -14,6 +16,7 @@ int MemoryPlanner::add_buffer(int node, Size count, DType dtype) {
   plan_.buffers.push_back({node, keep(count * item_size(dtype))});
   plan_.kernels.back().first_writes.push_back(buffer);
   last_kernel_.push_back(kNone);
+  if (node != kNone) kernel_of_node_[node] = static_cast<int>(plan_.kernels.size()) - 1;
   return buffer;
 }
 
@@ -22,28 +25,6 @@ void MemoryPlanner::add_outputs(const Phase& phase) {
     if (value.is_store() && value.source >= 0 && !buffer_of_node_.contains(value.source)) {
       buffer_of_node_[value.source] = add_buffer(value.source, value.array_size, value.dtype);
     }
-  }
-}
-
-// An element-wise kernel with one output can write it over an input that it reads only at the
-// output's own index. A chain too long for one kernel then needs no more memory than a short one.
-void MemoryPlanner::find_overwrites(const Phase& phase) {
-  const std::vector<Instruction>& values = phase.instructions();
-  if (phase.reduced_axes() != 0 || std::ranges::count_if(values, &Instruction::is_store) != 1)
-    return;
-  const Instruction& store = *std::ranges::find_if(values, &Instruction::is_store);
-  if (graph_.op(store.source) == Op::concat) return;
-  std::map<int, bool> matches;
-  for (const Instruction& value : values) {
-    if (!value.is_access() || value.is_store() || graph_[value.source].is_input) continue;
-    matches.try_emplace(value.source, true).first->second &=
-        value.code == Code::load && value.index == store.index &&
-        value.array_size == store.array_size && item_size(value.dtype) == item_size(store.dtype);
-  }
-  for (const auto& [source, is_match] : matches) {
-    if (!is_match) continue;
-    overwrites_.push_back({static_cast<int>(plan_.kernels.size()) - 1,
-                           buffer_of_node_.at(store.source), buffer_of_node_.at(source)});
   }
 }
 
@@ -60,7 +41,10 @@ LaunchArgument MemoryPlanner::bind(const Argument& argument, int first_temporary
     plan_.kernels.back().checks.push_back(id);
     return {Kind::status, id};
   }
-  if (id >= 0 && graph_[id].is_input) return {Kind::input, id};
+  if (id >= 0 && graph_[id].is_input) {
+    last_reader_of_input_[id] = static_cast<int>(plan_.kernels.size()) - 1;
+    return {Kind::input, id};
+  }
   const int buffer = id >= 0 ? buffer_of_node_.at(id) : first_temporary + temporary_number(id);
   last_kernel_[buffer] = static_cast<int>(plan_.kernels.size()) - 1;
   return {Kind::buffer, buffer};
@@ -100,7 +84,7 @@ void MemoryPlanner::add_generated(const Kernel& kernel, const EmittedKernel& emi
   for (const Schedule& schedule : kernel.phases) add_outputs(schedule.phase);
   if (!plan_.kernels.back().pipeline && kernel.phases.size() == 1 &&
       emitted.phases.front().may_overwrite_inputs) {
-    find_overwrites(kernel.phases.front().phase);
+    overwrites_.merge(find_overwrites(graph_, kernel.phases.front().phase));
   }
   for (const EmittedPhase& phase : emitted.phases) {
     Launch launch{.source = phase.program ? kNone : static_cast<int>(plan_.sources.size()) - 1,
@@ -142,6 +126,45 @@ std::set<int> MemoryPlanner::unstored() const {
   return nodes;
 }
 
+// An input is gone once it is overwritten. So even if a later kernel fails, nothing that is still
+// pending may need it.
+void MemoryPlanner::allow_overwrites() {
+  if (overwrites_.empty()) return;
+  const std::vector<int> destinations = sole_destinations(graph_, kernel_of_node_);
+  for (const auto& [node, sources] : overwrites_) {
+    const int kernel = kernel_of_node_.at(node);
+    PlannedBuffer& output = plan_.buffers[buffer_of_node_.at(node)];
+    for (const int source : sources) {
+      if (!graph_[source].is_input) {
+        const int buffer = buffer_of_node_.at(source);
+        if (last_kernel_[buffer] == kernel && !is_requested(buffer))
+          output.spent_buffers.push_back(buffer);
+      } else if (destinations[source] == kernel && last_reader_of_input_.at(source) == kernel &&
+                 plan_.kernels[kernel].checks.empty()) {
+        output.spent_inputs.push_back(source);
+      }
+    }
+  }
+}
+
+void MemoryPlanner::list_buffers_of_nodes() {
+  std::vector<bool> follows_product(graph_.size());
+  for (int at = 0; at < graph_.size(); ++at) {
+    follows_product[at] = family(graph_.op(at)) == Family::product ||
+                          std::ranges::any_of(graph_.node(at).operands(), [&](const Node* operand) {
+                            return follows_product[Graph::position(operand)];
+                          });
+  }
+  plan_.buffer_of_node.assign(graph_.size(), kNone);
+  const std::set<int> blocks = unstored();
+  for (const auto& [node, buffer] : buffer_of_node_) {
+    if (blocks.contains(node)) continue;
+    plan_.commit_order.push_back(buffer);
+    plan_.buffers[buffer].follows_product = follows_product[node];
+    plan_.buffer_of_node[node] = buffer;
+  }
+}
+
 void MemoryPlanner::finish(const Sizes& sizes) {
   for (const auto& [node, kernel] : pipeline_of_node_) {
     const int buffer = buffer_of_node_.at(node);
@@ -150,11 +173,8 @@ void MemoryPlanner::finish(const Sizes& sizes) {
   for (int buffer = 0; buffer < std::ssize(last_kernel_); ++buffer) {
     if (!is_requested(buffer)) plan_.kernels[last_kernel_[buffer]].last_reads.push_back(buffer);
   }
-  for (const auto& [kernel, output, input] : overwrites_) {
-    if (last_kernel_[input] == kernel && !is_requested(input))
-      plan_.buffers[output].may_overwrite = input;
-  }
-  for (const auto& [node, buffer] : buffer_of_node_) plan_.commit_order.push_back(buffer);
+  allow_overwrites();
+  list_buffers_of_nodes();
   for (const PlannedKernel& kernel : plan_.kernels) {
     for (const Access& access : kernel.contents.accesses)
       needed_sizes_.append_range(access.extents);

@@ -25,16 +25,11 @@ class MemoryPlanner {
   std::set<int> unstored() const;
 
  private:
-  struct Overwrite {
-    int kernel;
-    int output;  // buffers
-    int input;
-  };
-
   int keep(Size size);
   int add_buffer(int node, Size count, DType dtype);
   void add_outputs(const Phase& phase);
-  void find_overwrites(const Phase& phase);
+  void allow_overwrites();
+  void list_buffers_of_nodes();
   bool is_requested(int buffer) const;
   void make_block(int buffer);
   LaunchArgument bind(const Argument& argument, int first_temporary);
@@ -42,8 +37,10 @@ class MemoryPlanner {
   const Graph& graph_;
   Plan& plan_;
   std::map<int, int> buffer_of_node_;
-  std::vector<int> last_kernel_;  // by buffer
-  std::vector<Overwrite> overwrites_;
+  std::vector<int> last_kernel_;       // by buffer
+  std::map<int, int> kernel_of_node_;  // the first that writes it
+  std::map<int, int> last_reader_of_input_;
+  std::map<int, std::vector<int>> overwrites_;
   std::map<int, int> pipeline_of_node_;  // the kernel that writes it by rows
   std::vector<int> needed_sizes_;
 };

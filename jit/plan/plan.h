@@ -23,8 +23,11 @@ namespace brazen::jit {
 struct PlannedBuffer {
   int node;   // kNone for a kernel's temporary
   int bytes;  // a Size id
-  // A buffer that the same kernel reads for the last time, element for element, or kNone.
-  int may_overwrite = kNone;
+  // What the same kernel reads for the last time, element for element: buffers, and nodes that were
+  // stored before the plan. See jit/plan/overwrites.h.
+  std::vector<int> spent_buffers{};
+  std::vector<int> spent_inputs{};
+  bool follows_product = false;
 };
 
 struct LaunchArgument {
@@ -83,7 +86,8 @@ struct PlannedKernel {
 struct Plan {
   SizeProgram sizes;
   std::vector<PlannedBuffer> buffers;
-  std::vector<int> commit_order;  // the buffers of nodes, operands first
+  std::vector<int> commit_order;    // the buffers of nodes, operands first
+  std::vector<int> buffer_of_node;  // or kNone
   std::vector<PlannedKernel> kernels;
   bool is_interpreted = false;
   std::vector<std::string> sources;        // until they are loaded
