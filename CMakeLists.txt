@@ -32,7 +32,7 @@ target_link_libraries(brazen_jit PUBLIC brazen_kernels
                       PRIVATE brazen_xxhash nlohmann_json::nlohmann_json)
 
 brazen_add_layer(ops)
-target_link_libraries(brazen_ops PUBLIC brazen_jit)
+target_link_libraries(brazen_ops PUBLIC brazen_jit PRIVATE nlohmann_json::nlohmann_json)
 add_library(brazen::brazen ALIAS brazen_ops)
 
 if(BRAZEN_BUILD_PYTHON)

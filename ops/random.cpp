@@ -117,6 +117,20 @@ void seed(std::uint64_t value) {
   is_seeded = true;
 }
 
+Array get_rng_state() {
+  const FlagScope on_host(Flags{});
+  return asarray({next_stream().load()});
+}
+
+void set_rng_state(const Array& state) {
+  if (state.dtype() != DType::uint64 || state.size() != 1) {
+    fail<ValueError>("set_rng_state: needs the one uint64 of get_rng_state, got {} of shape {}",
+                     name(state.dtype()), to_string(state.shape()));
+  }
+  next_stream() = item<std::uint64_t>(state);
+  is_seeded = true;
+}
+
 Array rand(const Shape& shape, std::optional<DType> dtype, Site site) {
   const Recording recording("rand", site);
   const DType result = checked_float(recording, dtype);

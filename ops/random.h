@@ -13,6 +13,10 @@ namespace brazen {
 // does that of a forked child.
 void seed(std::uint64_t value);
 
+// Where the process's sequence is, as one uint64 that can be saved with other arrays.
+Array get_rng_state();
+void set_rng_state(const Array& state);
+
 // A sequence of its own: the one that seed() would start, or else from the system's entropy.
 struct Generator {
   explicit Generator(std::optional<std::uint64_t> seed = {});

@@ -9,6 +9,7 @@
 #include "ops/assignment.h"
 #include "ops/backward.h"
 #include "ops/borders.h"
+#include "ops/checkpoint.h"
 #include "ops/code.h"
 #include "ops/complex.h"
 #include "ops/convolution.h"

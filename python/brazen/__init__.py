@@ -29,6 +29,8 @@ from brazen import ma as ma
 from brazen import nn as nn
 from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403
+from brazen._checkpoints import load as load
+from brazen._checkpoints import save as save
 from brazen._core import *  # noqa: F403 - the op table decides these names
 from brazen._core import ExchangeError as ExchangeError
 from brazen._core import __version__ as __version__
@@ -77,10 +79,12 @@ from brazen._ordering import unique_values as unique_values
 from brazen._profile import KernelProfile as KernelProfile
 from brazen._profile import Profile as Profile
 from brazen._profile import profile_scope as profile_scope
+from brazen._random import get_rng_state as get_rng_state
 from brazen._random import rand as rand
 from brazen._random import randint as randint
 from brazen._random import randn as randn
 from brazen._random import seed as seed
+from brazen._random import set_rng_state as set_rng_state
 from brazen._runtime import Explanation as Explanation
 from brazen._runtime import empty_cache as empty_cache
 from brazen._runtime import explain as explain

@@ -5,6 +5,7 @@ from typing import Any
 
 from brazen import _core
 from brazen._core import Array
+from brazen._numpy import asarray
 
 
 def checked_seed(n: int) -> int:
@@ -16,6 +17,16 @@ def checked_seed(n: int) -> int:
 def seed(n: int) -> None:
     """Restart the process's sequence of random arrays."""
     _core._seed(checked_seed(n))
+
+
+def get_rng_state() -> Array:
+    """Where the process's sequence of random arrays is, as an array that can be saved."""
+    return _core._get_rng_state()
+
+
+def set_rng_state(state: Any) -> None:
+    """Go on from where get_rng_state was called, in this process or another."""
+    _core._set_rng_state(asarray(state))
 
 
 def shape_of(extents: tuple[Any, ...]) -> Any:
