@@ -39,6 +39,7 @@
 #include "ops/meta.h"
 #include "ops/nan_reductions.h"
 #include "ops/nn.h"
+#include "ops/nn/attention.h"
 #include "ops/operators.h"
 #include "ops/printing.h"
 #include "ops/profile.h"
