@@ -41,6 +41,7 @@
 #include "ops/nn.h"
 #include "ops/nn/attention.h"
 #include "ops/operators.h"
+#include "ops/optim/optimizer.h"
 #include "ops/printing.h"
 #include "ops/profile.h"
 #include "ops/promotion.h"

@@ -22,11 +22,13 @@ from brazen import (
     _spelled_methods,
 )
 from brazen import compiler as compiler
+from brazen import distributed as distributed
 from brazen import fft as fft
 from brazen import lib as lib
 from brazen import linalg as linalg
 from brazen import ma as ma
 from brazen import nn as nn
+from brazen import optim as optim
 from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403
 from brazen._checkpoints import load as load

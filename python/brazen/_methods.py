@@ -13,6 +13,7 @@ from brazen._core import Array
 from brazen._gradients import start_grad, stop_grad
 from brazen._manipulation import nonzero
 from brazen._numpy import snapshot
+from brazen.optim._optimizer import opt_grad
 
 
 def numpy(x: Array) -> NDArray[Any]:
@@ -57,6 +58,7 @@ def install() -> None:
         "to_numpy": numpy,  # Without this, Matplotlib takes rows for the columns of a matrix.
         "tolist": tolist,
         "nonzero": nonzero,
+        "opt_grad": opt_grad,
         "stop_grad": stop_grad,
         "start_grad": start_grad,
         "__array__": _to_array,

@@ -1,0 +1,141 @@
+// An optimizer's gradients, from the backward pass until the step.
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+
+#include "ops/backward.h"
+#include "ops/creation.h"
+#include "ops/operators.h"
+#include "ops/optim/optimizer.h"
+#include "ops/optim/step_scope.h"
+#include "ops/promotion.h"
+#include "ops/reductions.h"
+
+namespace brazen::optim {
+namespace {
+
+// Each would otherwise train nothing, and say nothing.
+void check_has_history(const Array& loss, std::span<const Array> targets) {
+  const auto is_loss = [&](const Array& target) { return target.node() == loss.node(); };
+  if (is_float(loss.dtype()) && loss.node()->no_grad && std::ranges::none_of(targets, is_loss))
+    fail<ValueError>("the loss has no history: it was detached, or computed under no_grad");
+}
+
+Array joint_norm(std::span<const Array> arrays, double order) {
+  std::optional<Array> total;
+  for (const Array& array : arrays) {
+    if (array.size() == 0) continue;
+    const Array part = std::isinf(order) ? max(abs(array))
+                       : order == 2      ? sum(square(array))
+                                         : sum(pow(abs(array), order));
+    total = !total ? part : std::isinf(order) ? maximum(*total, part) : *total + part;
+  }
+  if (!total) return zeros({}, DType::float32);
+  return std::isinf(order) ? *total : pow(*total, 1 / order);
+}
+
+}  // namespace
+
+void Optimizer::backward(const Operand& loss, bool retain_graph) {
+  const Array output(loss.node());
+  std::vector<Array> targets;
+  BackwardOptions options{.retain_graph = retain_graph};
+  {
+    const StepScope scope("backward", loss.site());
+    follow_groups();
+    targets = parameters();
+    check_has_history(output, targets);
+    if (has_stepped_) zero_grad();
+    if (loss_scaling.enabled ? *loss_scaling.enabled : passes_through_float16(output, targets)) {
+      if (!scale_) scale_ = LossScale::initial(loss_scaling);
+      options.scale = scale_->scale;
+    }
+  }
+  std::vector<std::optional<Array>> gradients;
+  {
+    const FlagScope scope;
+    if (options.scale) flags().check_nan = false;  // an overflow is how the scale is found
+    gradients = brazen::backward({output, loss.site()}, targets, options);
+  }
+  const StepScope scope("backward", loss.site());
+  const std::optional<Array> unscale = options.scale.transform(reciprocal);
+  for (std::optional<Array>& gradient : gradients) {
+    if (!gradient) continue;
+    if (is_half(gradient->dtype())) gradient = astype(*gradient, DType::float32);
+    if (unscale) gradient = *gradient * *unscale;
+  }
+  accumulate(gradients, options.scale.has_value());
+}
+
+void Optimizer::accumulate(std::span<std::optional<Array>> gradients, bool were_scaled) {
+  std::optional<Array> is_finite = is_finite_;
+  std::vector<Array> launched;
+  for (const auto& [slot, gradient] : std::views::zip(slots_, gradients)) {
+    if (!gradient) continue;
+    if (slot.gradient) launched.push_back(gradient.emplace(*slot.gradient + *gradient));
+    if (!were_scaled) continue;
+    // Now, since clipping would hide an infinity.
+    const Array own = all(isfinite(*gradient));
+    is_finite = is_finite ? *is_finite & own : own;
+  }
+  if (is_finite) launched.push_back(*is_finite);
+  sync(launched, Wait::no);
+  is_finite_ = std::move(is_finite);
+  for (const auto& [slot, gradient] : std::views::zip(slots_, gradients)) {
+    if (gradient) slot.gradient = std::move(gradient);
+  }
+}
+
+void Optimizer::zero_grad() {
+  const Recording recording("zero_grad", Site());
+  for (Slot& slot : slots_) slot.gradient.reset();
+  is_finite_.reset();
+  has_stepped_ = false;
+}
+
+std::optional<Array> Optimizer::grad(const Array& parameter) {
+  const Recording recording("grad", Site());
+  follow_groups();
+  const auto slot = std::ranges::find_if(
+      slots_, [&](const Slot& candidate) { return candidate.parameter.is_same(parameter); });
+  if (slot == slots_.end()) fail<ValueError>("this array is not a parameter of the optimizer");
+  return slot->gradient;
+}
+
+std::vector<Optimizer::Slot*> Optimizer::slots_with_gradients() {
+  std::vector<Slot*> found;
+  if (has_stepped_) return found;
+  found.reserve(slots_.size());
+  for (Slot& slot : slots_) {
+    if (slot.gradient && !slot.parameter.node_before_stop()) found.push_back(&slot);
+  }
+  return found;
+}
+
+Array Optimizer::clip_grad_norm(double max_norm, double norm_type, Site site) {
+  const StepScope scope("clip_grad_norm", site);
+  if (!(max_norm >= 0)) fail<ValueError>("max_norm must be at least 0, got {}", max_norm);
+  if (!(norm_type > 0)) fail<ValueError>("norm_type must be above 0, got {}", norm_type);
+  const std::vector<Slot*> slots = slots_with_gradients();
+  std::vector<Array> gradients;
+  for (const Slot* slot : slots) gradients.push_back(*slot->gradient);
+  const Array norm = joint_norm(gradients, norm_type);
+  const Array factor = minimum(max_norm / (norm + 1e-6), 1);
+  sync(std::array{norm, factor}, Wait::no);
+  for (Slot* slot : slots)
+    slot->gradient = *slot->gradient * astype(factor, slot->gradient->dtype());
+  return norm;
+}
+
+void Optimizer::clip_grad_value(double max_value, Site site) {
+  const StepScope scope("clip_grad_value", site);
+  if (!(max_value >= 0)) fail<ValueError>("the limit must be at least 0, got {}", max_value);
+  for (Slot* slot : slots_with_gradients())
+    slot->gradient = clip(*slot->gradient, -max_value, max_value);
+}
+
+std::optional<Array> Optimizer::loss_scale() const {
+  return scale_.transform([](const LossScale& own) { return Array(own.scale.share_node()); });
+}
+
+}  // namespace brazen::optim
