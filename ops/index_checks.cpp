@@ -8,6 +8,7 @@
 #include "ops/extremes.h"
 #include "ops/host.h"
 #include "ops/index_arrays.h"
+#include "ops/labels.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
@@ -26,13 +27,53 @@ bool is_known_to_fit(Node& indices, std::int64_t extent) {
   return is_arg_reduction(source->op) && source->attributes.start <= extent;
 }
 
+// Of stored indices. Null if only a GPU has them.
+BufferRef values_on_host(const Node& indices) {
+  const BufferRef& values = indices.value;
+  return values->device().is_cuda() ? values->find_mirror(DeviceId::cpu()) : values;
+}
+
+// What has been checked must not change, even if its owner forgets to sync.
+Array unshared(const Array& indices) {
+  if (!indices.is_shared()) return indices;
+  return from_host(host_values(indices), indices.dtype(), indices.shape());
+}
+
+Array as_index_type(const Array& indices) {
+  const bool fits_int32 = item_size(indices.dtype()) < 4 || indices.dtype() == DType::int32;
+  return astype(indices, fits_int32 ? DType::int32 : DType::int64);
+}
+
+// A cast would wrap the largest values round to negative ones.
+Array within_int64(const Array& indices) {
+  if (indices.dtype() != DType::uint64) return indices;
+  return minimum(indices, std::numeric_limits<std::int64_t>::max());
+}
+
+// Says whether any is ignored.
+bool check_labels(const Array& labels, const Buffer& values, std::int64_t count,
+                  std::string_view noun, std::optional<std::int64_t> ignored) {
+  const auto is_outside = [&](const Scalar& label) {
+    const bool fits = label.integer() >= 0 && label.integer() < count;
+    if (!fits && (!ignored || label.integer() != *ignored)) {
+      fail<IndexError>("{} {} is out of range; it must be at least 0 and less than {}", noun,
+                       to_string(label), count);
+    }
+    return !fits;
+  };
+  const auto [lowest, highest] = extremes(values, labels.dtype());
+  if (is_outside(lowest) || is_outside(highest)) {
+    for (const std::int64_t label : to_vector<std::int64_t>(within_int64(labels)))
+      is_outside(label);
+  }
+  return ignored && lowest.integer() <= *ignored && *ignored <= highest.integer();
+}
+
 // Checks the indices now if that needs no evaluation and no copy, and says whether it could.
 bool check_now(Node& indices, std::int64_t extent) {
   if (indices.is_stored()) {
     if (indices.shape.element_count() == 0) return true;
-    const bool is_on_host = !indices.value->device().is_cuda();
-    const BufferRef values =
-        is_on_host ? indices.value : indices.value->find_mirror(DeviceId::cpu());
+    const BufferRef values = values_on_host(indices);
     if (!values) return is_known_to_fit(indices, extent);
     const auto [lowest, highest] = extremes(*values, indices.dtype);
     check_index(highest, extent);
@@ -49,22 +90,42 @@ bool check_now(Node& indices, std::int64_t extent) {
 }  // namespace
 
 NodeRef checked_indices(Array indices, std::int64_t extent, Check check) {
-  // What has been checked must not change, even if its owner forgets to sync.
-  if (indices.is_shared())
-    indices = from_host(host_values(indices), indices.dtype(), indices.shape());
+  indices = unshared(indices);
   bool is_checked = check_now(*indices.node(), extent);
   if (!is_checked && check == Check::now) {
     host_values(indices);
     is_checked = check_now(*indices.node(), extent);
   }
-  if (!is_checked && indices.dtype() == DType::uint64) {
-    // The cast would wrap the largest values round to negative ones, which are in range.
-    indices = minimum(indices, std::numeric_limits<std::int64_t>::max());
+  if (is_checked) return as_index_type(indices).share_node();
+  const Array wide = as_index_type(within_int64(indices));
+  return make_node(Op::check_index, wide.dtype(), wide.shape(), {wide.node()}, {.start = extent});
+}
+
+Labels checked_labels(const Array& given, std::int64_t count, std::string_view noun,
+                      std::optional<std::int64_t> ignored) {
+  if (!is_integer(given.dtype())) {
+    fail<TypeError>("each {} must be an integer, got dtype {}", noun, name(given.dtype()));
   }
-  const bool fits_int32 = item_size(indices.dtype()) < 4 || indices.dtype() == DType::int32;
-  NodeRef node = nodes::convert(indices, fits_int32 ? DType::int32 : DType::int64);
-  if (is_checked) return node;
-  return make_node(Op::check_index, node->dtype, node->shape, {node.get()}, {.start = extent});
+  const Array labels = unshared(given);
+  bool is_checked = labels.size() == 0 || is_known_to_fit(*labels.node(), count);
+  bool may_ignore = ignored.has_value();
+  if (!is_checked && (count == 0 || !labels.device().is_cuda() ||
+                      (labels.node()->is_stored() && values_on_host(*labels.node())))) {
+    may_ignore = check_labels(labels, *host_values(labels), count, noun, ignored);
+    is_checked = true;
+  }
+  Labels result{as_index_type(is_checked ? labels : within_int64(labels)), std::nullopt};
+  if (may_ignore) {
+    result.is_ignored = equal(labels, *ignored);
+    result.values = where(*result.is_ignored, 0, result.values);
+  }
+  if (is_checked) return result;
+  // A negative label moves down, to where no index could be. `step` tells the error by how much.
+  const Array wide = astype(result.values, DType::int64);
+  const Array moved = where(less(wide, 0), subtract(wide, count), wide);
+  result.values = Array(make_node(Op::check_index, DType::int64, moved.shape(), {moved.node()},
+                                  {.start = count, .step = count}));
+  return result;
 }
 
 }  // namespace brazen

@@ -35,6 +35,7 @@ RESULTS = {
     "_Bool": "allclose array_equal",
     "None": "add_at copyto put_along_axis",
     "int": "_gpu_count",
+    "float": "_calculate_gain",
 }
 RESULT_OF = {name: kind for kind, names in RESULTS.items() for name in names.split()}
 TYPE_OF = {name: kind for kind, names in TYPES.items() for name in names.split()}
