@@ -95,6 +95,7 @@ from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
 from brazen._spellings import *  # noqa: F403
 from brazen._statistics import gradient as gradient
+from brazen.nn import Module as Module
 
 __array_api_version__ = _inspection.VERSIONS[-1]
 __array_namespace_info__ = _inspection.Info

@@ -38,3 +38,20 @@ def start_grad(x: Array) -> Array:
     """Undo stop_grad for the ops that follow, and return x."""
     _core._start_grad(x)
     return x
+
+
+def is_stop_grad(x: Array) -> bool:
+    """Whether stop_grad is in force."""
+    return _core._is_stopped(x)
+
+
+def requires_grad(x: Array) -> bool:
+    """Whether x can have a gradient: it is of floats and not stopped."""
+    return x.dtype.kind in "fc" and not _core._is_stopped(x)
+
+
+def requires_grad_(x: Array, requires_grad: bool = True) -> Array:
+    """start_grad or stop_grad, as PyTorch spells them."""
+    if requires_grad and x.dtype.kind not in "fc":
+        raise TypeError(f"requires_grad: only floats have gradients, got {x.dtype}")
+    return start_grad(x) if requires_grad else stop_grad(x)

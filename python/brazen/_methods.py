@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from brazen import _core, _dispatch, _exchange, _meta, _pickling
 from brazen._core import Array
-from brazen._gradients import start_grad, stop_grad
+from brazen._gradients import is_stop_grad, requires_grad, requires_grad_, start_grad, stop_grad
 from brazen._manipulation import nonzero
 from brazen._numpy import snapshot
 from brazen.optim._optimizer import opt_grad
@@ -61,6 +61,9 @@ def install() -> None:
         "opt_grad": opt_grad,
         "stop_grad": stop_grad,
         "start_grad": start_grad,
+        "is_stop_grad": is_stop_grad,
+        "requires_grad": property(requires_grad, requires_grad_),  # type: ignore[arg-type]
+        "requires_grad_": requires_grad_,
         "__array__": _to_array,
         "__array_ufunc__": _dispatch.array_ufunc,
         "__array_function__": _dispatch.array_function,

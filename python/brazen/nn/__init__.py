@@ -4,6 +4,16 @@ from brazen.nn import functional as functional
 from brazen.nn import init as init
 from brazen.nn._attention import scaled_dot_product_attention as scaled_dot_product_attention
 from brazen.nn.functional import *  # noqa: F403
+from brazen.nn.modules.activations import *  # noqa: F403
+from brazen.nn.modules.containers import *  # noqa: F403
+from brazen.nn.modules.convolutions import *  # noqa: F403
+from brazen.nn.modules.dense import *  # noqa: F403
+from brazen.nn.modules.losses import *  # noqa: F403
+from brazen.nn.modules.module import Module as Module
+from brazen.nn.modules.norms import *  # noqa: F403
+from brazen.nn.modules.parameters import Parameter as Parameter
+from brazen.nn.modules.pools import *  # noqa: F403
+from brazen.nn.modules.reshaping import *  # noqa: F403
 from brazen.optim import SGD as SGD
 from brazen.optim import Adam as Adam
 from brazen.optim import AdamW as AdamW

@@ -1,0 +1,1 @@
+"""Module and the layer classes. `brazen.nn` has their public names."""
