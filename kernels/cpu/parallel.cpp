@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/interruption.h"
 #include "kernels/cpu/cgroup.h"
+#include "kernels/cpu/one_thread.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/environment.h"
 
@@ -78,7 +79,7 @@ int thread_count() {
     if (!requested.empty()) return detail::parse_thread_count(requested);
     return std::min({allowed_cores(), cgroup_cpu_limit().value_or(kMaxThreads), kMaxThreads});
   }();
-  return count;
+  return keeps_to_one_thread.load(std::memory_order_relaxed) ? 1 : count;
 }
 
 int detail::parse_thread_count(std::string_view text) {

@@ -1,10 +1,11 @@
-// Files of arrays, and the random state. brazen/_checkpoints.py gives them their public form.
+// What checkpoints and data loaders need. The package gives it its public form.
 #include <pybind11/pybind11.h>
 
 #include <cerrno>
 #include <filesystem>
 #include <string>
 
+#include "kernels/cpu/one_thread.h"
 #include "ops/checkpoint/sources.h"
 #include "ops/random.h"
 #include "python/bindings/functions.h"
@@ -60,6 +61,7 @@ void define_checkpoint_functions(PyObject* module) {
       .def("_save", save_file)
       .def("_load", load_file)
       .def("_replace_file", replace_file)
+      .def("_use_one_thread", [] { cpu::keeps_to_one_thread = true; })
       .def("_get_rng_state",
            [] { return py::reinterpret_steal<py::object>(wrap(get_rng_state(), true)); })
       .def("_set_rng_state",

@@ -22,6 +22,7 @@ from brazen import (
     _spelled_methods,
 )
 from brazen import compiler as compiler
+from brazen import data as data
 from brazen import distributed as distributed
 from brazen import fft as fft
 from brazen import lib as lib
