@@ -134,7 +134,14 @@ class WeightGradient final : public Product {
 
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout& layout, const ProductData& data,
                                           Use use) {
-  if (auto direct = make_direct(layout, data)) return direct;
+  for (const auto make : {make_direct, make_winograd, make_padded_windows}) {
+    if (auto product = make(layout, data)) return product;
+  }
+  return make_patch_product(layout, data, use);
+}
+
+std::unique_ptr<Product> make_patch_product(const ConvolutionLayout& layout,
+                                            const ProductData& data, Use use) {
   if (layout.kind == ConvolutionLayout::Kind::weight_gradient) {
     return std::make_unique<WeightGradient>(layout, data);
   }

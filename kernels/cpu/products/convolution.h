@@ -119,6 +119,11 @@ struct Spacing {
 
 // The output or the weight gradient. Padding may be negative here.
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout&, const ProductData&, Use);
+// The same as a product of patches, which suits any layout.
+std::unique_ptr<Product> make_patch_product(const ConvolutionLayout&, const ProductData&, Use);
+// The same on slabs, or null unless that is the faster way. The batch plays no part in the choice.
+std::unique_ptr<Product> make_winograd(const ConvolutionLayout&, const ProductData&);
+std::unique_ptr<Product> make_padded_windows(const ConvolutionLayout&, const ProductData&);
 // The same, or null unless its groups are so small that windows beat matrices.
 std::unique_ptr<Product> make_direct(const ConvolutionLayout&, const ProductData&);
 // An output that goes straight to spaced pixels, or null unless it is depthwise with channels last.

@@ -33,7 +33,8 @@ std::unique_ptr<Product> make(const ConvolutionLayout& layout, const ProductData
   using enum ConvolutionLayout::Kind;
   auto product = layout.kind == input_gradient ? make_input_gradient(layout, data, use)
                                                : make_convolution(layout, data, use);
-  if (layout.has_channels_last || layout.kind == weight_gradient) return product;
+  if (layout.has_channels_last || layout.kind == weight_gradient || layout.groups == 1)
+    return product;
   return std::make_unique<WholeImages>(std::move(product), layout.groups);
 }
 

@@ -77,6 +77,8 @@ const Method& Routines::method_for(DType dtype) const {
 
 const Windows& Routines::windows_for(DType dtype) const { return windows[place_of(dtype)]; }
 
+LargestFunction* Routines::largest_for(DType dtype) const { return largest[place_of(dtype)]; }
+
 RunsFunction* Routines::widen(DType half) const {
   return half == DType::float16 ? widen_float16 : widen_bfloat16;
 }

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "core/dtype.h"
+#include "kernels/cpu/products/slabs/routines.h"
 
 namespace brazen::cpu {
 
@@ -51,6 +52,8 @@ struct Runs {
 
 using TileFunction = void(const TileJob&);
 using RunsFunction = void(const Runs&);
+// The largest magnitude, or NaN if there is one.
+using LargestFunction = float(const void* items, int64_t count);
 
 // How one format of the right factor is multiplied. A step takes one word from each left row.
 struct Method {
@@ -148,11 +151,14 @@ struct Routines {
   RunsFunction* pack_along[2];
   void (*multiply_planes)(const PlaneJob&);
   Windows windows[5];  // of float16, bfloat16, float32, float64 and int8
+  SlabRoutines slabs;
+  LargestFunction* largest[3];  // of float16, bfloat16 and float32
 
   const ItemRoutines& for_items_of(int bytes) const;
   // By plain dtype.
   const Method& method_for(DType dtype) const;
   const Windows& windows_for(DType dtype) const;
+  LargestFunction* largest_for(DType dtype) const;
   RunsFunction* widen(DType half) const;
   RunsFunction* narrow_to(DType half) const;
 };

@@ -7,6 +7,7 @@
 #include "kernels/cpu/products/vector/planes.h"
 #include "kernels/cpu/products/vector/tiles.h"
 #include "kernels/cpu/products/vector/windows.h"
+#include "kernels/cpu/products/vector/winograd.h"
 #ifdef BRAZEN_AVX2
 #include "kernels/cpu/products/vector/offset_formats.h"
 #endif
@@ -43,6 +44,14 @@ inline void fill_table(Routines& routines) {
   routines.windows[2] = {sum_windows<f32>, correlate_windows<f32>};
   routines.windows[3] = {sum_windows<f64>, correlate_windows<f64>};
   routines.windows[4] = {sum_windows<i8>, nullptr};
+  routines.slabs = {.width = kSlabWidth,
+                    .multiply = multiply_slab,
+                    .winograd = {kWinograd<3>, kWinograd<5>},
+                    .sums_to_outputs = sums_to_outputs,
+                    .gradients_to_sums = mix_windows<kSumGradients, kSums, 2>};
+  routines.largest[0] = largest_magnitude<f16>;
+  routines.largest[1] = largest_magnitude<bf16>;
+  routines.largest[2] = largest_magnitude<f32>;
 }
 
 }  // namespace
