@@ -2,7 +2,6 @@
 
 from brazen.nn import functional as functional
 from brazen.nn import init as init
-from brazen.nn._attention import scaled_dot_product_attention as scaled_dot_product_attention
 from brazen.nn.functional import *  # noqa: F403
 from brazen.nn.modules.activations import *  # noqa: F403
 from brazen.nn.modules.containers import *  # noqa: F403

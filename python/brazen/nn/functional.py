@@ -2,6 +2,7 @@
 
 from brazen._convolution import conv, conv_transpose, of_rank
 from brazen._core import _linear as linear
+from brazen._core import _scaled_dot_product_attention as scaled_dot_product_attention
 from brazen._core import log_softmax, logsumexp, sigmoid, softmax, tanh
 from brazen.nn._activations import (
     dropout,
@@ -136,6 +137,7 @@ __all__ = [
     "relu",
     "relu6",
     "rms_norm",
+    "scaled_dot_product_attention",
     "selu",
     "sigmoid",
     "silu",
