@@ -46,7 +46,8 @@ struct Factor {
 //   plain int8  int4
 //   bit_planes  bit_planes   unsigned values; if `is_unipolar`, a bit on the right is +1 or -1
 //   plain float plain int8 or int4, dense as (columns, depth), with `group_size`: each value counts
-//               as its product, in float32, with scales[column, k / group_size]
+//               as its product, in float32, with scales[column, k / group_size]. For one row, a
+//               CPU may scale the sum over a few values instead
 struct ProductLayout {
   Shape batch{};
   std::int64_t rows;

@@ -139,6 +139,12 @@ TEST_P(PlainProduct, SeveralBlocksOnEachAxis) {
   }
 }
 
+TEST(Product, OneRow) {
+  for (const Size size : {Size{1, 1, 256}, {1, 7, 259}, {1, 403, 600}, {1, 34, 4391}}) {
+    check_product(DType::float32, size);
+  }
+}
+
 TEST_P(PlainProduct, ADepthThatThreadsShare) { check_product(GetParam(), {3, 5, 33'001}); }
 
 TEST_P(PlainProduct, BroadcastBatches) {

@@ -67,6 +67,19 @@ TEST(QuantisedProduct, Int4) {
   }
 }
 
+void check_scaled(const ProductLayout& layout) {
+  const bool is_int4 = layout.right.encoding == Encoding::int4;
+  const int64_t count = layout.columns * layout.depth;
+  const Values left = Values::random(layout.left.dtype, layout.rows * layout.depth);
+  const Values right = Values::random(layout.right.dtype, is_int4 ? count / 8 : count);
+  const Values scales = Values::random(DType::float32, count / layout.group_size);
+  std::vector<double> weights = is_int4 ? unpacked_int4(right) : right.all();
+  for (int64_t index = 0; index < count; ++index) {
+    weights[index] = static_cast<float>(weights[index] * scales[index / layout.group_size]);
+  }
+  check(layout, left, right, left.all(), weights, static_cast<const float*>(scales.data()));
+}
+
 TEST(QuantisedProduct, ScaledWeights) {
   for (const DType dtype : {DType::float16, DType::bfloat16, DType::float32, DType::float64}) {
     for (const bool is_int4 : {false, true}) {
@@ -74,15 +87,21 @@ TEST(QuantisedProduct, ScaledWeights) {
         ProductLayout layout = weights_layout(dtype, is_int4, random_between(1, 14), 600);
         layout.group_size = group_size;
         if (dtype == DType::bfloat16) layout.result = dtype;
-        const int64_t count = layout.columns * layout.depth;
-        const Values left = Values::random(dtype, layout.rows * layout.depth);
-        const Values right = Values::random(layout.right.dtype, is_int4 ? count / 8 : count);
-        const Values scales = Values::random(DType::float32, count / group_size);
-        std::vector<double> weights = is_int4 ? unpacked_int4(right) : right.all();
-        for (int64_t index = 0; index < count; ++index) {
-          weights[index] = static_cast<float>(weights[index] * scales[index / group_size]);
-        }
-        check(layout, left, right, left.all(), weights, static_cast<const float*>(scales.data()));
+        check_scaled(layout);
+      }
+    }
+  }
+}
+
+// Groups that share a vector, fill some or span blocks, with and without a ragged end.
+TEST(QuantisedProduct, OneRowOfScaledWeights) {
+  for (const bool is_int4 : {false, true}) {
+    for (const int64_t group_size : {8, 16, 32, 64, 128, 384, 1000}) {
+      for (const int64_t groups : {1, 35, 64}) {
+        ProductLayout layout = weights_layout(DType::float32, is_int4, 1, group_size * groups);
+        layout.columns = random_between(1, 9);
+        layout.group_size = group_size;
+        check_scaled(layout);
       }
     }
   }

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from comparing import assert_matches
+from measuring import growth, normal
 from product_references import assert_close, sample
 
 import brazen as bz
@@ -140,3 +141,24 @@ ONES = np.ones((2, 600), np.uint8)
 def test_bad_input_gives_the_numbers(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize(("bits", "group_size"), [(8, None), (8, 32), (4, 32)])
+@pytest.mark.parametrize(
+    ("of_x", "of_weights"), [(1, 1), (5e37, 1e-8), (1e-36, 1e8), (1e-11, 1e37)]
+)
+def test_one_row_keeps_its_accuracy_at_any_magnitude(bits, group_size, of_x, of_weights):
+    x = normal(512) * np.float32(of_x)
+    weights = bz.quant.quantize(normal(9, 512, seed=1) * np.float32(of_weights), bits, group_size)
+    expected = bz.quant.dequantize(weights).numpy().astype(np.float64) @ x
+    error = np.abs(bz.quant.linear(x, weights).numpy() - expected)
+    assert error.max() < 1e-6 * np.abs(expected).max()
+
+
+def test_one_row_keeps_no_copy_of_the_weights():
+    x, w = bz.array(normal(512)).sync(), bz.array(normal(1024, 512)).sync()
+    weights = bz.quant.quantize(w, 4, 32)
+    with growth() as grown:
+        for _ in range(3):
+            bz.sync(bz.nn.linear(x, w), bz.quant.linear(x, weights))
+    assert grown["peak_bytes"] < weights.values.nbytes / 4

@@ -36,19 +36,18 @@ Block gathered(Block block, BlockSize size, int word_bytes) {
   return {rows, stride, 1};
 }
 
-bool has_rows_of_words(Block block, BlockSize size, int word_bytes) {
-  return block.depth_stride == 1 &&
-         ((size.depth | block.outer_stride) * size.item_bytes & (word_bytes - 1)) == 0;
-}
-
 }  // namespace
+
+Block as_rows_of_words(Block block, BlockSize size, int word_bytes) {
+  const bool is_so = block.depth_stride == 1 &&
+                     ((size.depth | block.outer_stride) * size.item_bytes & (word_bytes - 1)) == 0;
+  return is_so ? block : gathered(block, size, word_bytes);
+}
 
 void set_left(TileJob& job, const Method& method, Block block, BlockSize size) {
   const int word_shift = std::countr_zero<unsigned>(method.word_bytes);
   if (method.takes_left_as_is) {
-    if (!has_rows_of_words(block, size, method.word_bytes)) {
-      block = gathered(block, size, method.word_bytes);
-    }
+    block = as_rows_of_words(block, size, method.word_bytes);
     job.left = block.data;
     job.left_stride = block.outer_stride * size.item_bytes >> word_shift;
     return;
@@ -74,9 +73,7 @@ void pack_right(void* panels, const Routines& routines, const Method& method, Bl
                       size.depth, size.outer});
     return;
   }
-  if (!has_rows_of_words(block, size, method.word_bytes)) {
-    block = gathered(block, size, method.word_bytes);
-  }
+  block = as_rows_of_words(block, size, method.word_bytes);
   routines.pack_along[method.word_bytes / 8](
       {panels, panel_bytes, block.data, block.outer_stride * size.item_bytes, size.outer, words});
 }

@@ -12,6 +12,9 @@ struct BlockSize {
   int item_bytes;
 };
 
+// The block, or a copy in the workspace, with a depth stride of 1 and rows of whole words.
+Block as_rows_of_words(Block block, BlockSize size, int word_bytes);
+
 // Sets the job's left rows, which last until the next call of either function.
 void set_left(TileJob& job, const Method& method, Block block, BlockSize size);
 

@@ -75,6 +75,8 @@ void for_each_rectangle(Range run, int64_t length, Body body) {
 std::unique_ptr<Product> make_matrix_product(const ProductLayout&, const ProductData&, Use);
 // Null unless OpenBLAS is the one for these extents and this dtype.
 std::unique_ptr<Product> make_library_product(const ProductLayout&, const ProductData&);
+// Null unless it is one float32 row of a fair depth.
+std::unique_ptr<Product> make_row_product(const ProductLayout&, const ProductData&);
 std::unique_ptr<Product> make_plane_product(const ProductLayout&, const ProductData&);
 
 }  // namespace brazen::cpu

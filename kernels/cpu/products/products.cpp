@@ -9,6 +9,7 @@ namespace {
 std::unique_ptr<Product> make(const ProductLayout& layout, const ProductData& data, Use use) {
   if (layout.left.encoding == Encoding::bit_planes) return make_plane_product(layout, data);
   if (auto product = make_library_product(layout, data)) return product;
+  if (auto product = make_row_product(layout, data)) return product;
   return make_matrix_product(layout, data, use);
 }
 

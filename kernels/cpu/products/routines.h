@@ -74,6 +74,27 @@ struct Method {
   int most_packed_rows = 0;
 };
 
+// result[column] = factor * (one row of floats x that column's words) + bias[column]. The words are
+// floats, or else integers that count as if they were in the top bits of an int32, times their
+// group's scale. Strides count words.
+struct DotJob {
+  int64_t columns;
+  int64_t words;
+  // As (vectors of words, the values of a word, lanes), with zeros to fill the last vector.
+  const float* left;
+  const void* right;
+  int64_t right_stride;
+  const float* scales;
+  int64_t scales_stride;
+  int64_t group_words;  // all of them, whole vectors, or an even share of one
+  float factor;
+  const float* bias;
+  float* result;
+};
+
+inline constexpr int kMostGroupsInVector = 4;
+using DotFunction = void(const DotJob&);
+
 // result[row, column] for dense planes of `words` 32-bit words, as ProductLayout describes them.
 struct PlaneJob {
   int64_t rows;
@@ -145,6 +166,7 @@ struct Routines {
   const char* name;
   Method float16, bfloat16, float32, float64, int8, int4;
   Method scaled_int8, scaled_int4;  // these take float32 on the left
+  DotFunction *float_dots, *int8_dots, *int4_dots;
   RunsFunction *widen_float16, *widen_bfloat16, *narrow_to_float16, *narrow_to_bfloat16;
   ItemRoutines items[4];  // for 1, 2, 4 and 8 bytes
   // Packs `count` columns, each a run of words of 4 bytes or of 8.

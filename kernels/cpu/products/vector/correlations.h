@@ -6,19 +6,6 @@
 namespace brazen::cpu {
 namespace {
 
-template <class V>
-BRAZEN_INLINE Element<V> sum_of_lanes(V values) {
-  if constexpr (kLanesOf<V> == 2) {
-    return values[0] + values[1];
-  } else if constexpr (kLanesOf<V> == 4) {
-    const V pairs = values + shuffled(values, values, [](int i) { return i ^ 2; });
-    return pairs[0] + pairs[1];
-  } else {
-    const auto [low, high] = halves_of(values);
-    return sum_of_lanes(low + high);
-  }
-}
-
 // Calls body(position, live) for each vector of a run, with a constant for the whole ones.
 template <class V, class Body>
 BRAZEN_INLINE void for_each_vector(i64 length, Body body) {

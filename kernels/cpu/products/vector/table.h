@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/products/vector/copies.h"
 #include "kernels/cpu/products/vector/correlations.h"
+#include "kernels/cpu/products/vector/dots.h"
 #include "kernels/cpu/products/vector/panels.h"
 #include "kernels/cpu/products/vector/planes.h"
 #include "kernels/cpu/products/vector/tiles.h"
@@ -28,6 +29,9 @@ inline void fill_table(Routines& routines) {
 #endif
   routines.scaled_int8 = method_of<Floats<f32>, Scaled<8>>();
   routines.scaled_int4 = method_of<Floats<f32>, Scaled<4>>();
+  routines.float_dots = multiply_dots<32>;
+  routines.int8_dots = multiply_dots<8>;
+  routines.int4_dots = multiply_dots<4>;
   routines.widen_float16 = widen<f16>;
   routines.widen_bfloat16 = widen<bf16>;
   routines.narrow_to_float16 = narrow<f16>;

@@ -77,6 +77,19 @@ BRAZEN_INLINE V shuffled(V first, V second, Pick /*pick*/) {
   return picked<Pick>(first, second, FirstLanes<kLanesOf<V>>{});
 }
 
+template <class V>
+BRAZEN_INLINE Element<V> sum_of_lanes(V values) {
+  if constexpr (kLanesOf<V> == 2) {
+    return values[0] + values[1];
+  } else if constexpr (kLanesOf<V> == 4) {
+    const V pairs = values + shuffled(values, values, [](int i) { return i ^ 2; });
+    return pairs[0] + pairs[1];
+  } else {
+    const auto [low, high] = halves_of(values);
+    return sum_of_lanes(low + high);
+  }
+}
+
 // sum + a * b, rounded once where the instruction set can.
 template <class V>
 BRAZEN_INLINE V multiply_add(V sum, V a, V b) {
