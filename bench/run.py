@@ -26,6 +26,7 @@ import overheads
 import products
 import simulations
 import tiers
+import training
 from engines import ENGINES, Placement
 from programs import PROGRAMS
 
@@ -39,6 +40,7 @@ SUITES = {
     "functions": [name for name, _ in functions.public_functions()],
     "gradients": ["gradients"],
     "products": ["products"],
+    "training": ["training"],
     "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
@@ -149,6 +151,8 @@ def main() -> int:
         succeeded &= gradients.report(pythons(COMPILERS), placement)
     if options.chosen.get("products"):
         succeeded &= products.report(pythons(list(products.CALLS)), placement)
+    if options.chosen.get("training"):
+        succeeded &= training.report(pythons(training.ENGINE_NAMES), placement)
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
     bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.
