@@ -260,6 +260,8 @@ void evaluate(std::span<const NodeRef> roots) {
   with_evaluator([&](Evaluator& state) { state.evaluate(roots); });
 }
 
+void evaluate_in_routine(std::span<const NodeRef> roots) { evaluator().evaluate(roots); }
+
 bool has_failed(std::span<const NodeRef> roots) {
   bool answer = false;
   with_evaluator([&](Evaluator& state) {

@@ -15,6 +15,9 @@ namespace brazen::jit {
 // evaluation that depends on it.
 void evaluate(std::span<const NodeRef> roots);
 
+// The same, for the body of a routine, which has the evaluator's lock.
+void evaluate_in_routine(std::span<const NodeRef> roots);
+
 // Whether evaluating the roots would only repeat an error that has been thrown before.
 bool has_failed(std::span<const NodeRef> roots);
 

@@ -34,7 +34,7 @@ struct RoutineCall {
 };
 
 // It must give the same values whenever it runs, since history may run it again. It holds no
-// arrays, records nothing, and runs under the evaluator's lock.
+// arrays, calls no op, and runs under the evaluator's lock.
 using RoutineBody = std::function<void(const RoutineCall&)>;
 
 struct ArrayType {

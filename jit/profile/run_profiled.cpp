@@ -14,6 +14,16 @@ namespace {
 // Runs are queued this many at a time, so that a GPU seldom waits for the host.
 constexpr std::int64_t kLargestBatch = 64;
 
+// What a routine launches is part of its own time.
+struct Measuring {
+  Measuring() { is_on = true; }
+  ~Measuring() { is_on = false; }
+  Measuring(const Measuring&) = delete;
+  Measuring& operator=(const Measuring&) = delete;
+
+  static inline constinit thread_local bool is_on = false;
+};
+
 // Runs one launch again and again, each time on the operands that it first had.
 class Repeater {
  public:
@@ -64,7 +74,8 @@ class Repeater {
 void detail::measure(DeviceId device, const std::function<KernelReport()>& describe,
                      std::span<Buffer* const> overwritten, const std::function<void()>& run) {
   const auto recorders = Recorder::open_on_this_thread();
-  if (recorders.empty()) return run();
+  if (recorders.empty() || Measuring::is_on) return run();
+  const Measuring measuring;
   const auto [warmup, rerun, time_limit] = recorders.back()->options();
   const KernelReport kernel = describe();
   const auto record = [&](std::span<const Lap> laps, bool is_new_launch) {
