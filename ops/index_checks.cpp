@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "ops/elementwise.h"
 #include "ops/extremes.h"
@@ -50,23 +51,23 @@ Array within_int64(const Array& indices) {
   return minimum(indices, std::numeric_limits<std::int64_t>::max());
 }
 
-// Says whether any is ignored.
-bool check_labels(const Array& labels, const Buffer& values, std::int64_t count,
-                  std::string_view noun, std::optional<std::int64_t> ignored) {
-  const auto is_outside = [&](const Scalar& label) {
-    const bool fits = label.integer() >= 0 && label.integer() < count;
-    if (!fits && (!ignored || label.integer() != *ignored)) {
+// Gives how many are ignored.
+std::int64_t check_labels(const Array& labels, std::int64_t count, std::string_view noun,
+                          std::optional<std::int64_t> ignored) {
+  const auto check = [&](const Scalar& label) {
+    if (ignored && label.integer() == *ignored) return;
+    if (label.integer() < 0 || label.integer() >= count) {
       fail<IndexError>("{} {} is out of range; it must be at least 0 and less than {}", noun,
                        to_string(label), count);
     }
-    return !fits;
   };
-  const auto [lowest, highest] = extremes(values, labels.dtype());
-  if (is_outside(lowest) || is_outside(highest)) {
-    for (const std::int64_t label : to_vector<std::int64_t>(within_int64(labels)))
-      is_outside(label);
-  }
-  return ignored && lowest.integer() <= *ignored && *ignored <= highest.integer();
+  const auto [lowest, highest] = extremes(*host_values(labels), labels.dtype());
+  check(lowest);
+  check(highest);
+  if (!ignored || *ignored < lowest.integer() || *ignored > highest.integer()) return 0;
+  const std::vector<std::int64_t> values = to_vector<std::int64_t>(labels);
+  std::ranges::for_each(values, check);
+  return std::ranges::count(values, *ignored);
 }
 
 // Checks the indices now if that needs no evaluation and no copy, and says whether it could.
@@ -108,15 +109,22 @@ Labels checked_labels(const Array& given, std::int64_t count, std::string_view n
   }
   const Array labels = unshared(given);
   bool is_checked = labels.size() == 0 || is_known_to_fit(*labels.node(), count);
-  bool may_ignore = ignored.has_value();
+  std::optional<std::int64_t> ignored_count;
   if (!is_checked && (count == 0 || !labels.device().is_cuda() ||
                       (labels.node()->is_stored() && values_on_host(*labels.node())))) {
-    may_ignore = check_labels(labels, *host_values(labels), count, noun, ignored);
+    ignored_count = check_labels(labels, count, noun, ignored);
     is_checked = true;
   }
-  Labels result{as_index_type(is_checked ? labels : within_int64(labels)), std::nullopt};
-  if (may_ignore) {
-    result.is_ignored = equal(labels, *ignored);
+  Labels result{as_index_type(within_int64(labels)), std::nullopt, ignored_count};
+  // In int64 they would halve the lanes of a whole loss. The ignored one saturates with them.
+  using Narrow = std::numeric_limits<std::int32_t>;
+  if (is_checked && result.values.dtype() == DType::int64 && count <= Narrow::max()) {
+    result.values =
+        Array(make_node(Op::narrow_index, DType::int32, labels.shape(), {result.values.node()}));
+    if (ignored) ignored = std::clamp<std::int64_t>(*ignored, Narrow::min(), Narrow::max());
+  }
+  if (ignored && ignored_count != 0) {
+    result.is_ignored = equal(result.values, *ignored);
     result.values = where(*result.is_ignored, 0, result.values);
   }
   if (is_checked) return result;

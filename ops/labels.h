@@ -10,8 +10,9 @@
 namespace brazen {
 
 struct Labels {
-  Array values;                     // int32 or int64, and in range or marked to fail
-  std::optional<Array> is_ignored;  // if any may be; their values are 0
+  Array values;                               // int32 or int64, and in range or marked to fail
+  std::optional<Array> is_ignored;            // if any may be; their values are 0
+  std::optional<std::int64_t> ignored_count;  // if the host knows it
 };
 
 // Throws IndexError, which calls one a `noun`. Labels that are pending on the CPU are evaluated

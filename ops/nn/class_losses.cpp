@@ -1,6 +1,4 @@
 // The losses over classes.
-#include <utility>
-
 #include "ops/gradients.h"
 #include "ops/index_arrays.h"
 #include "ops/labels.h"
@@ -66,8 +64,7 @@ Array against_probabilities(const Scores& scores, const Array& target,
 // A select and a sum, since the gradient of a take would be scattered.
 Array at_labels(const Scores& scores, const Array& labels) {
   const Array classes = coordinates(scores.class_count(), scores.axis, scores.values.ndim());
-  const DType dtype = std::in_range<std::int32_t>(classes.size()) ? DType::int32 : DType::int64;
-  const Array is_label = expand_dims(astype(labels, dtype), scores.axis) == astype(classes, dtype);
+  const Array is_label = expand_dims(labels, scores.axis) == classes;
   return sum(where(is_label, scores.values, 0), scores.axis, true);
 }
 
@@ -80,7 +77,7 @@ Array against_labels(const Scores& scores, const Array& target, const ClassOptio
     fail<ValueError>("an input of shape {} needs labels of shape {}, got {}",
                      to_string(scores.values.shape()), to_string(shape), to_string(target.shape()));
   }
-  const auto [labels, is_ignored] =
+  const auto [labels, is_ignored, ignored_count] =
       checked_labels(target, scores.class_count(), "label", options.ignore_index);
   const DType dtype = scores.values.dtype();
   Array losses = reshape(scores.surprise(at_labels(scores, labels)), shape);
@@ -93,12 +90,11 @@ Array against_labels(const Scores& scores, const Array& target, const ClassOptio
     losses =
         losses * (1 - smoothing) + mean(all_surprises(scores, options), scores.axis) * smoothing;
   }
-  if (is_ignored) {
-    losses = where(*is_ignored, 0, losses);
-    weights = weights ? where(*is_ignored, 0, *weights) : astype(~*is_ignored, dtype);
-  }
-  if (weights && options.reduction == Reduction::mean) return sum(losses) / sum(*weights);
-  return reduced(losses, options.reduction);
+  if (is_ignored) losses = where(*is_ignored, 0, losses);
+  if (options.reduction != Reduction::mean) return reduced(losses, options.reduction);
+  if (weights) return sum(losses) / sum(is_ignored ? where(*is_ignored, 0, *weights) : *weights);
+  if (is_ignored && !ignored_count) return sum(losses) / sum(~*is_ignored);
+  return sum(losses) / (labels.size() - ignored_count.value_or(0));
 }
 
 }  // namespace

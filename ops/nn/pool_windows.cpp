@@ -4,7 +4,6 @@
 #include <string_view>
 
 #include "ops/nodes.h"
-#include "ops/placing.h"
 #include "ops/recording.h"
 #include "ops/views.h"
 #include "ops/windows.h"
@@ -53,24 +52,18 @@ std::int64_t window_count(const PoolAxis& along, bool ceil_mode) {
 
 }  // namespace
 
-Array PoolAxis::windows(const Array& x, int at, const Scalar& outside) const {
-  if (uneven) return uneven->read(x, at, outside);
-  const Array whole = skew(expand_dims(x, at), at, {-padding, stride, count, span()}, outside);
-  return Array(nodes::slice(whole.share_node(), at + 1, 0, dilation, kernel));
+Array PoolAxis::windows(const Array& x, const Scalar& outside) const {
+  if (uneven) return uneven->read(x, axis, outside);
+  const Array whole = skew(expand_dims(x, axis), axis, {-padding, stride, count, span()}, outside);
+  return Array(nodes::slice(whole.share_node(), axis + 1, 0, dilation, kernel));
 }
 
-// The positions of one stride have the same windows over them.
-Array PoolAxis::covering(const Array& y, int at, const Scalar& outside) const {
-  if (uneven) return uneven->transposed().read(y, at, outside);
-  const std::int64_t layers = (span() - 1) / stride + 1;
-  const std::int64_t strides = (extent + padding - 1) / stride + 1;
-  const Array by_stride = skew(expand_dims(y, at), at, {1 - layers, 1, strides, layers}, outside);
-  const Array apart = expand_dims(by_stride, at + 1);
-  Shape repeated = apart.shape();
-  repeated[at + 1] = stride;
-  Shape merged = by_stride.shape();
-  merged[at] *= stride;
-  return part(reshape(broadcast_to(apart, repeated), merged), at, padding, extent);
+Array PoolAxis::covering(const Array& y, const Scalar& outside) const {
+  if (uneven) return uneven->transposed().read(y, axis, outside);
+  const std::int64_t earlier = (span() - 1 - padding) / stride;
+  const std::int64_t later = (stride - 1 + padding) / stride;
+  return skew(expand_dims(y, axis), axis, {-earlier, 1, stride_count(), earlier + 1 + later},
+              outside);
 }
 
 std::vector<PoolAxis> sliding_axes(const Shape& x, int rank, const PoolOptions& options) {

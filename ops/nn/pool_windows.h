@@ -21,12 +21,12 @@ struct PoolAxis {
   std::optional<Taps> uneven{};  // in place of the four above
 
   std::int64_t span() const { return (kernel - 1) * dilation + 1; }
+  std::int64_t stride_count() const { return (extent - 1) / stride + 1; }
 
-  // Axis `at` of the input gives way to the windows, and then to the elements of each.
-  Array windows(const Array& x, int at, const Scalar& outside) const;
-  // Axis `at` of a result gives way to the input's positions, and then to the windows that may
-  // cover each.
-  Array covering(const Array& y, int at, const Scalar& outside) const;
+  // The axis of the input gives way to the windows, and then to the elements of each.
+  Array windows(const Array& x, const Scalar& outside) const;
+  // The axis of a result gives way to the input's strides, and then to the windows that reach each.
+  Array covering(const Array& y, const Scalar& outside) const;
 };
 
 // These throw ValueError.

@@ -1,13 +1,16 @@
 #include "ops/nn/pooling.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 
 #include "ops/custom.h"
 #include "ops/index_arrays.h"
+#include "ops/joining.h"
 #include "ops/nn/floats.h"
 #include "ops/nn/pool_windows.h"
 #include "ops/operators.h"
+#include "ops/placing.h"
 #include "ops/reductions.h"
 #include "ops/views.h"
 #include "ops/windows.h"
@@ -17,73 +20,92 @@ namespace {
 
 using PoolAxes = std::vector<PoolAxis>;
 
-// Every pooled axis of `x`, which may lack those before them, becomes two.
-Array expanded(Array x, const PoolAxes& axes, decltype(&PoolAxis::windows) expand,
-               const Scalar& outside) {
-  int at = x.ndim();
-  for (const PoolAxis& along : std::views::reverse(axes)) x = (along.*expand)(x, --at, outside);
-  return x;
-}
-
-// The second of each two.
-Axes inner_axes(const PoolAxes& axes) {
-  Shape inner;
-  for (int which = 0; which < std::ssize(axes); ++which) inner.push_back(-1 - 2 * which);
-  return Axes(inner);
-}
-
+// Of the pooled axes, flattened. Of the narrow dtypes, only uint32 is counted in directly.
 Array flat_positions(const PoolAxes& axes) {
   Shape shape;
   for (const PoolAxis& along : axes) shape.push_back(along.extent);
   const std::int64_t count = shape.element_count();
-  const DType dtype = std::in_range<std::int32_t>(count) ? DType::int32 : DType::int64;
+  const DType dtype = std::in_range<std::uint32_t>(count) ? DType::uint32 : DType::int64;
   return reshape(astype(coordinates(count, 0, 1), dtype), shape);
 }
 
-Array windows_for_max(const Array& x, const PoolAxes& axes) {
-  return expanded(x, axes, &PoolAxis::windows, identity_of(Op::max, x.dtype()));
+// The last axis has the costliest windows, so it comes last, when they are fewest. Its border comes
+// first, so that what is stored on the way already has it.
+Array reduce_windows(Op reduction, Array x, const PoolAxes& axes) {
+  const Scalar outside = identity_of(reduction, x.dtype());
+  PoolAxis last = axes.back();
+  if (const std::int64_t width = std::exchange(last.padding, 0); width != 0) {
+    std::vector<Padding> widths(x.ndim());
+    widths.back() = {width, width};
+    x = pad(x, widths, outside);
+  }
+  for (const PoolAxis& given : axes) {
+    const PoolAxis& along = given.axis == last.axis ? last : given;
+    x = along.uneven && reduction == Op::sum
+            ? along.uneven->apply(x, along.axis)
+            : reduce_with(reduction, along.windows(x, outside), along.axis + 1);
+  }
+  return x;
 }
 
-Array first_maxima(const Array& x, const Array& maxima, const PoolAxes& axes) {
-  const Array positions = flat_positions(axes);
-  const Array terms = windows_for_max(x, axes);
-  const Array wins = (terms == expand_dims(maxima, inner_axes(axes))) | isnan(terms);
-  const std::int64_t nowhere = positions.size();
-  return min(where(wins, expanded(positions, axes, &PoolAxis::windows, nowhere), nowhere),
-             inner_axes(axes));
+Array first_maxima(Array x, const PoolAxes& axes) {
+  const Array all = flat_positions(axes);
+  const std::int64_t nowhere = all.size();
+  Array positions = broadcast_to(all, x.shape());
+  for (const PoolAxis& along : axes) {
+    const int within = along.axis + 1;
+    const Array terms = along.windows(x, identity_of(Op::max, x.dtype()));
+    x = max(terms, within);
+    const Array wins = (terms == expand_dims(x, within)) | isnan(terms);
+    positions = min(where(wins, along.windows(positions, nowhere), nowhere), within);
+  }
+  return positions;
 }
 
-// Each element reads the gradients of the windows that it has won.
-Array to_winners(const Array& gradient, const Array& winners, const PoolAxes& axes) {
-  const Array own = expand_dims(flat_positions(axes), inner_axes(axes));
-  return sum(where(expanded(winners, axes, &PoolAxis::covering, -1) == own,
-                   expanded(gradient, axes, &PoolAxis::covering, 0), 0),
-             inner_axes(axes));
-}
-
-Array maxima_of(const Array& x, const PoolAxes& axes) {
-  return max(windows_for_max(x, axes), inner_axes(axes));
+// Each element reads the gradients of the windows that it has won. An axis is worked on as
+// (strides, places in a stride, windows that reach it), so that no position is divided.
+Array to_winners(Array gradient, Array winners, const Shape& shape, const PoolAxes& axes) {
+  const DType dtype = winners.dtype();
+  std::optional<Array> own;
+  Shape whole_strides = shape;
+  std::int64_t pitch = 1;
+  for (const PoolAxis& along : std::views::reverse(axes)) {
+    gradient = expand_dims(along.covering(gradient, 0), along.axis + 1);
+    winners = expand_dims(along.covering(winners, 0), along.axis + 1);
+    whole_strides[along.axis] = along.stride_count() * along.stride;
+    Shape split = {along.stride_count(), along.stride};
+    while (split.rank() < winners.ndim() - along.axis) split.push_back(1);
+    const Array place = reshape(astype(coordinates(whole_strides[along.axis], 0, 1), dtype), split);
+    own = own ? *own + place * pitch : place;
+    pitch *= along.extent;
+  }
+  Array total = where(winners == own.value(), gradient, 0);
+  for (int within = axes.front().axis + 2; within < total.ndim(); within += 2) {
+    total = sum(total, within);
+  }
+  total = reshape(total, whole_strides);
+  for (const PoolAxis& along : axes) total = part(total, along.axis, 0, along.extent);
+  return total;
 }
 
 Array pool_maxima(const Operand& given, PoolAxes axes) {
   const Array x(given.node());
-  const Array maxima = maxima_of(x, axes);
+  const Array maxima = reduce_windows(Op::max, x, axes);
   auto rule = [axes = std::move(axes)](std::span<const Array> gradients,
                                        std::span<const Array> saved) {
     return std::vector<std::optional<Array>>{
-        to_winners(gradients[0], first_maxima(saved[0], saved[1], axes), axes)};
+        to_winners(gradients[0], first_maxima(saved[0], axes), saved[0].shape(), axes)};
   };
-  return with_gradient({&maxima, 1}, {&x, 1}, std::array{x, maxima}, std::move(rule),
-                       given.site())[0];
+  return with_gradient({&maxima, 1}, {&x, 1}, {&x, 1}, std::move(rule), given.site())[0];
 }
 
-Array pool_indices(const Operand& given, const PoolAxes& axes) {
-  const Array x(given.node());
-  return astype(first_maxima(x, maxima_of(x, axes), axes), DType::int64);
+Array pool_indices(const Operand& x, const PoolAxes& axes) {
+  return astype(first_maxima(Array(x.node()), axes), DType::int64);
 }
 
 // For each window, how many of its positions count. It is 0-d if all have as many.
 Array term_counts(const PoolAxis& along, int rank, bool counts_padding, DType dtype) {
+  if (along.uneven) return astype(1, dtype);  // its taps have the weights of a mean
   const std::int64_t low = counts_padding ? -along.padding : 0;
   const std::int64_t high = along.extent - low;
   const std::int64_t last_end = (along.count - 1) * along.stride - along.padding + along.kernel;
@@ -93,17 +115,11 @@ Array term_counts(const PoolAxis& along, int rank, bool counts_padding, DType dt
 }
 
 Array pool_means(const Operand& x, const PoolAxes& axes, const PoolOptions& options) {
-  Array totals = widened(x);
-  Array divisor = astype(options.divisor.value_or(1), totals.dtype());
-  for (const PoolAxis& along : std::views::reverse(axes)) {
-    if (along.uneven) {
-      totals = along.uneven->apply(totals, along.axis);
-      continue;
-    }
-    totals = sum(along.windows(totals, along.axis, 0), along.axis + 1);
-    if (!options.divisor) {
-      divisor = divisor * term_counts(along, x.ndim(), options.count_include_pad, totals.dtype());
-    }
+  const Array totals = reduce_windows(Op::sum, widened(x), axes);
+  if (options.divisor) return narrowed(totals / *options.divisor, x);
+  Array divisor = astype(1, totals.dtype());
+  for (const PoolAxis& along : axes) {
+    divisor = divisor * term_counts(along, x.ndim(), options.count_include_pad, totals.dtype());
   }
   return narrowed(totals / divisor, x);
 }
@@ -142,7 +158,13 @@ Array adaptive_max_pool_indices(const Operand& x, const Shape& size) {
 
 Array adaptive_avg_pool(const Operand& x, const Shape& size) {
   const Recording recording("adaptive_avg_pool", x.site());
-  return recording.finish(pool_means(x, adaptive_axes(x.shape(), size), {}));
+  const PoolAxes axes = adaptive_axes(x.shape(), size);
+  if (std::ranges::max(size) > 1) return recording.finish(pool_means(x, axes, {}));
+  // One long row fills vectors that several short ones would not.
+  Shape shape = x.shape();
+  for (const PoolAxis& along : axes) shape[along.axis] = 1;
+  const Array means = mean(flatten(widened(x), axes.front().axis), -1);
+  return recording.finish(narrowed(reshape(means, shape), x));
 }
 
 }  // namespace brazen::nn
