@@ -27,7 +27,7 @@ TYPES = {
 }
 RESULTS = {
     "tuple[Array, ...]": "chunk divmod unstack _eig _eigh _histogram _meshgrid _nonzero _qr"
-    " _slogdet _svd _topk _unique _attend_by_heads",
+    " _recurrent _recurrent_step _slogdet _svd _topk _unique _attend_by_heads",
     "list[Array]": "split array_split _split",
     "tuple[Array, Array, Array, Array]": "_lstsq",
     "Any": "average",

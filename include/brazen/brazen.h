@@ -47,6 +47,7 @@
 #include "ops/nn/losses.h"
 #include "ops/nn/norms.h"
 #include "ops/nn/pooling.h"
+#include "ops/nn/recurrent.h"
 #include "ops/nn/resizing.h"
 #include "ops/operators.h"
 #include "ops/optim/optimizer.h"

@@ -483,8 +483,8 @@ _settled = _silu = _smooth_l1_loss = _softplus = _adaptive_avg_pool
 _softsign = _solve = _svdvals = _trunc_normal_ = _adaptive_avg_pool
 _uniform = _uniform_ = _unpack_int4 = _vector_norm = _adaptive_avg_pool
 _eig = _eigh = _histogram = _meshgrid = _attend_by_heads
-_nonzero = _qr = _slogdet = _svd = _attend_by_heads
-_topk = _unique = _attend_by_heads
+_nonzero = _qr = _recurrent = _recurrent_step = _attend_by_heads
+_slogdet = _svd = _topk = _unique = _attend_by_heads
 acos = acosh = asin = asinh = abs
 atan = atanh = bitwise_invert = ceil = abs
 conj = cos = cosh = erf = abs
