@@ -3,6 +3,7 @@
 import copy
 import pickle
 from collections import OrderedDict
+from functools import cached_property
 
 import numpy as np
 import pytest
@@ -64,8 +65,12 @@ def test_which_attributes_are_state():
             self.register_parameter("absent", None)
             self.kept = None
 
+        @cached_property
+        def cached(self):
+            return bz.ones(3)
+
         def forward(self, x):
-            self.kept = self.seen = x * self.weight
+            self.kept = self.seen = x * self.cached
             self.total = self.total + x
             self.late, self.late_child = nn.Parameter(bz.ones(1)), Scale()
 
@@ -125,6 +130,7 @@ def test_new_parameters_are_stored_float32_and_unrelated(level):
             self.inner, self.scale = network(), Scale()
             self.first = bz.randn(3)
             self.second = self.first.copy()
+            self.listed = nn.ParameterList([bz.randn(3)])
 
     with bz.flag_scope(amp_level=level):
         module = Twins()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, dataclass_transform
 from brazen.nn.modules.module import Module
 
 
-def _fields(layer: type) -> Iterator[Parameter]:
+def _annotated(layer: type) -> Iterator[Parameter]:
     kind: Any = Parameter.POSITIONAL_OR_KEYWORD
     for name in layer.__annotations__:
         if name == "_":
@@ -26,11 +26,13 @@ class Configured(Module):
     """
 
     _signature: ClassVar[Signature] = Signature()
+    _fields: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
         if cls.__module__.startswith("brazen."):
-            cls._signature = Signature([*cls._signature.parameters.values(), *_fields(cls)])
+            cls._signature = Signature([*cls._signature.parameters.values(), *_annotated(cls)])
+            cls._fields = tuple(cls._signature.parameters)
         is_inherited = cls.__init__ is Configured.__init__
         cls.__signature__ = cls._signature if is_inherited else None  # type: ignore[attr-defined]
 
@@ -47,4 +49,4 @@ class Configured(Module):
         setattr(self, name, value)
 
     def _settings(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._signature.parameters}
+        return {name: getattr(self, name) for name in self._fields}

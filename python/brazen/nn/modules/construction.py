@@ -9,7 +9,7 @@ from typing import Any
 
 from brazen import _core
 from brazen._core import Array
-from brazen.nn.modules.members import Role, Tree
+from brazen.nn.modules.members import Role, Tree, distinct
 from brazen.nn.modules.parameters import replace_all, without_amp
 
 
@@ -25,7 +25,7 @@ def settling(constructor: Callable[..., None]) -> Callable[..., None]:
         # library shares is stored as it is.
         made = [
             array
-            for _, array in self._own_arrays(Role.PARAMETER, Role.BUFFER, Role.UNSAVED_BUFFER)
+            for _, array in distinct(self._arrays(Role.PARAMETER, Role.BUFFER, Role.UNSAVED_BUFFER))
             if _core._version(array) > start and not _core._is_shared(array)
         ]
         if any(type(each) is Array for each in (*arguments, *keywords.values())):

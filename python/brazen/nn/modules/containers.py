@@ -30,6 +30,12 @@ class _Container(Module):
     def _items(self) -> list[Any]:
         return list(map(vars(self).__getitem__, self._keys))
 
+    def _shown(self) -> list[tuple[str, Any]]:
+        items = dict(zip(self._keys, self._items(), strict=True)) | dict(self._children())
+        return [
+            (key, each.shape if isinstance(each, Array) else each) for key, each in items.items()
+        ]
+
     def add_module(self, name: str, module: Module | None) -> None:
         """Add an item under this name, or replace it."""
         self._put(name, module)

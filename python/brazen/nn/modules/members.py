@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from brazen._core import Array
@@ -68,6 +69,8 @@ class Tree:
     def _role(self, name: str, array: Array) -> Role:
         if name in self._roles or name.startswith("_"):
             return self._roles.get(name, Role.NONE)
+        if isinstance(getattr(type(self), name, None), cached_property):
+            return Role.NONE
         return Role.PARAMETER if array.dtype.kind in "fc" else Role.BUFFER
 
     def _own_arrays(self, *roles: Role) -> list[tuple[str, Array]]:

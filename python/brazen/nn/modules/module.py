@@ -291,10 +291,13 @@ class Module(Tree):
         """The settings that repr shows: by default, those named as in the constructor."""
         return settings_of(self)
 
+    def _shown(self) -> list[tuple[str, Any]]:
+        return self._children()
+
     @recursive_repr()
     def __repr__(self) -> str:
         lines = self.extra_repr().splitlines()
-        children = [f"({name}): {child!r}" for name, child in self._children()]
+        children = [f"({name}): {child!r}" for name, child in self._shown()]
         if not children and len(lines) < 2:
             return f"{type(self).__name__}({''.join(lines)})"
         body = "\n".join(lines + children).replace("\n", "\n  ")

@@ -120,7 +120,7 @@ class GRU(_Layers):
 
 
 class RNN(_Layers):
-    """Plain recurrent layers, with "tanh" or "relu". The other arguments are as for LSTM."""
+    """Plain recurrent layers, with "tanh" or "relu"."""
 
     def __init__(
         self,
@@ -128,11 +128,17 @@ class RNN(_Layers):
         hidden_size: int,
         num_layers: int = 1,
         nonlinearity: str = "tanh",
-        *arguments: Any,
-        **keywords: Any,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        *,
+        device: str | None = None,
+        dtype: Any = None,
     ) -> None:
         self._set_nonlinearity(nonlinearity)
-        super().__init__(input_size, hidden_size, num_layers, *arguments, **keywords)
+        settings = num_layers, bias, batch_first, dropout, bidirectional
+        super().__init__(input_size, hidden_size, *settings, device=device, dtype=dtype)
 
 
 class _Cell(_Recurrent):
