@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from numpy.typing import ArrayLike
 
-from brazen import _core
+from brazen import _core, nn
 from brazen._core import Array
 from brazen._numpy import asarray
 
@@ -83,3 +83,57 @@ def dequantize(weights: Weights) -> Array:
 def linear(x: ArrayLike, weights: Weights, bias: ArrayLike | None = None) -> Array:
     """x @ dequantize(weights).T + bias in the dtype of x, without storing the float weights."""
     return _core._quantized_linear(x, *_checked("quant.linear", weights), bias)
+
+
+class Linear(nn.Module):
+    """nn.Linear with quantised weights, which are its buffers `values` and `scales`.
+
+    Make one with from_float, or load a state dict into it: it starts as zeros.
+    """
+
+    def __init__(
+        self,
+        in_features: int,
+        out_features: int,
+        bias: bool = True,
+        bits: int = 8,
+        group_size: int | None = None,
+    ) -> None:
+        self.in_features, self.out_features = in_features, out_features
+        self.bits, self.group_size = bits, group_size
+        row = quantize(_core.zeros((1, in_features)), bits, group_size)
+        self.values = _core.broadcast_to(row.values, (out_features, row.values.size)).copy()
+        self.register_buffer("scales", _core.zeros((out_features, row.scales.size), "float32"))
+        self.bias = _core.zeros(out_features) if bias else None
+
+    scales: Array
+
+    @classmethod
+    def from_float(cls, layer: nn.Linear, bits: int = 8, group_size: int | None = None) -> Self:
+        """With the layer's weights, quantised, and a copy of its bias."""
+        weights = quantize(layer.weight, bits, group_size)
+        made = cls(layer.in_features, layer.out_features, False, bits, group_size)
+        made.values, made.scales = weights.values, weights.scales
+        if layer.bias is not None:
+            made.bias = nn.Parameter(layer.bias, layer.bias.requires_grad)
+        return made.train(layer.training)
+
+    def forward(self, x: Array) -> Array:
+        # A cast of the whole module takes the scales along.
+        scales = self.scales.astype("float32", copy=False)
+        return _core._quantized_linear(x, self.values, scales, self.bias)
+
+
+def quantize_layers(module: nn.Module, bits: int = 8, group_size: int | None = None) -> None:
+    """Replace each nn.Linear below the module by a quant.Linear. After an error, none is."""
+    layers = {
+        name: layer
+        for name, layer in module.named_modules(remove_duplicate=False)
+        if type(layer) is nn.Linear
+    }
+    if "" in layers:
+        raise TypeError("quantize_layers: a layer cannot replace itself; use Linear.from_float")
+    made = {layer: Linear.from_float(layer, bits, group_size) for layer in set(layers.values())}
+    for name, layer in layers.items():
+        parent, _, child = name.rpartition(".")
+        module.get_submodule(parent).add_module(child, made[layer])

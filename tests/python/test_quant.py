@@ -162,3 +162,29 @@ def test_one_row_keeps_no_copy_of_the_weights():
         for _ in range(3):
             bz.sync(bz.nn.linear(x, w), bz.quant.linear(x, weights))
     assert grown["peak_bytes"] < weights.values.nbytes / 4
+
+
+@pytest.mark.parametrize(("bits", "group_size"), [(8, None), (4, 8)])
+def test_a_models_layers_are_replaced_and_can_be_loaded(bits, group_size):
+    shared = bz.nn.Linear(16, 16)
+    model, x = bz.nn.Sequential(shared, bz.nn.ReLU(), shared), bz.array(normal(3, 16))
+    rounded = quant.dequantize(quant.quantize(shared.weight, bits, group_size)).numpy()
+    expected = np.maximum(x.numpy() @ rounded.T + shared.bias.numpy(), 0) @ rounded.T
+    quant.quantize_layers(model, bits, group_size)
+    assert type(model[0]) is quant.Linear and model[0] is model[2]
+    np.testing.assert_allclose(model(x), expected + shared.bias.numpy(), atol=1e-5)
+    assert [name for name, _ in model.named_parameters()] == ["0.bias"]
+
+    loaded = quant.Linear(16, 16, bits=bits, group_size=group_size)
+    loaded.load_state_dict(model[0].state_dict())
+    assert bz.array_equal(loaded(x), model[0](x))
+    assert loaded.half()(x.half()).dtype == bz.float16
+
+
+def test_a_layer_that_cannot_be_quantised_leaves_the_model_as_it_was():
+    model = bz.nn.Sequential(bz.nn.Linear(16, 12), bz.nn.Linear(12, 4))
+    with pytest.raises(ValueError, match="multiple of 8 inputs, got 12"):
+        quant.quantize_layers(model, 4)
+    assert all(type(layer) is bz.nn.Linear for layer in model)
+    with pytest.raises(TypeError, match="from_float"):
+        quant.quantize_layers(model[0])

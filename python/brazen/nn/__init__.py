@@ -4,6 +4,7 @@ from brazen.nn import functional as functional
 from brazen.nn import init as init
 from brazen.nn.functional import *  # noqa: F403
 from brazen.nn.modules.activations import *  # noqa: F403
+from brazen.nn.modules.attention import *  # noqa: F403
 from brazen.nn.modules.containers import *  # noqa: F403
 from brazen.nn.modules.convolutions import *  # noqa: F403
 from brazen.nn.modules.dense import *  # noqa: F403
