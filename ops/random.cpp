@@ -24,6 +24,7 @@ constexpr WideInteger kWordValues = WideInteger{1} << 32;
 
 constinit std::atomic<bool> is_seeded{false};
 constinit thread_local Generator* scoped_generator = nullptr;
+constinit thread_local std::uint64_t branch_offset = 0;
 
 std::uint64_t entropy() {
   std::random_device device;
@@ -43,8 +44,11 @@ std::atomic<std::uint64_t>& next_stream() {
 
 RandomWords draw(const Shape& shape) {
   const std::int64_t streams = 1 + (checked_byte_count(shape, 1) >> 32);
-  if (scoped_generator == nullptr) return philox_words(shape, next_stream().fetch_add(streams));
-  return philox_words(shape, std::atomic_ref(scoped_generator->next_stream).fetch_add(streams));
+  const std::uint64_t first =
+      scoped_generator == nullptr
+          ? next_stream().fetch_add(streams)
+          : std::atomic_ref(scoped_generator->next_stream).fetch_add(streams);
+  return philox_words(shape, first + branch_offset);
 }
 
 DType checked_float(const Recording& recording, std::optional<DType> dtype) {
@@ -111,6 +115,12 @@ GeneratorScope::GeneratorScope(Generator& generator)
     : outer_(std::exchange(scoped_generator, &generator)) {}
 
 GeneratorScope::~GeneratorScope() { scoped_generator = outer_; }
+
+// Multiples of 2^64 over the golden ratio are all far apart.
+BranchScope::BranchScope(int branch)
+    : outer_(std::exchange(branch_offset, branch * std::uint64_t{0x9e3779b97f4a7c15})) {}
+
+BranchScope::~BranchScope() { branch_offset = outer_; }
 
 void seed(std::uint64_t value) {
   next_stream() = Generator(value).next_stream;

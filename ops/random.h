@@ -36,6 +36,19 @@ class GeneratorScope {
   Generator* outer_;
 };
 
+// Until it ends, this thread's draws use up the sequence as usual, but each branch other than 0 has
+// values of its own. So ranks drop different units, and their sequences stay in step.
+class BranchScope {
+ public:
+  explicit BranchScope(int branch);
+  ~BranchScope();
+  BranchScope(const BranchScope&) = delete;
+  BranchScope& operator=(const BranchScope&) = delete;
+
+ private:
+  std::uint64_t outer_;
+};
+
 // From 0 up to but not including 1. Without a dtype, default_float.
 Array rand(const Shape& shape, std::optional<DType> dtype = {}, Site site = Site::here());
 // With mean 0 and variance 1.

@@ -4,11 +4,19 @@
 #include <utility>
 
 #include "core/view.h"
+#include "ops/distributed.h"
 #include "ops/nodes.h"
 #include "ops/recording.h"
 
 namespace brazen {
 namespace {
+
+// NumPy refuses `x.reshape(len(x), -1)` of no samples. A script that one process can run must not
+// fail on a rank that a short batch has not reached.
+bool is_empty_share(const Shape& shape, const Shape& source) {
+  return shape[0] == 0 && source.rank() > 0 && source[0] == 0 &&
+         distributed::batch_share().local_count == 0;
+}
 
 // Replaces a -1 in `shape` so that it holds as many elements as `source`.
 Shape resolve_extents(const Shape& shape, const Shape& source) {
@@ -19,8 +27,12 @@ Shape resolve_extents(const Shape& shape, const Shape& source) {
     fail<ValueError>("shape {} may have one extent of -1 and no other negative one",
                      to_string(shape));
   }
-  const std::int64_t known = checked_byte_count(resolved, 1);
-  const std::int64_t count = source.element_count();
+  std::int64_t known = checked_byte_count(resolved, 1);
+  std::int64_t count = source.element_count();
+  if (unknown < shape.rank() && is_empty_share(shape, source)) {
+    known = checked_byte_count(Shape(std::span(resolved.begin() + 1, resolved.end())), 1);
+    count = checked_byte_count(Shape(std::span(source.begin() + 1, source.end())), 1);
+  }
   if (unknown < shape.rank() ? known == 0 || count % known != 0 : known != count) {
     fail<ValueError>("the {} elements of shape {} do not fit shape {}", count, to_string(source),
                      to_string(shape));

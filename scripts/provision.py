@@ -34,6 +34,7 @@ TEST_PROGRAMS = {
     "g++": "g++",
     "clang++": "clang",
     "dot": "graphviz",
+    "mpirun": "openmpi-bin",
     "qemu-aarch64": "qemu-user",
     "aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu",
 }
@@ -137,5 +138,5 @@ def build_tools(*, with_tests: bool) -> None:
 
 
 def test_programs() -> None:
-    """The tests compile kernels with both compilers, emulate NEON and draw graphs."""
+    """The tests compile kernels with both compilers, emulate NEON, draw graphs and run jobs."""
     require([package for program, package in TEST_PROGRAMS.items() if not shutil.which(program)])

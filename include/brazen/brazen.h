@@ -17,6 +17,7 @@
 #include "ops/cumulative.h"
 #include "ops/custom.h"
 #include "ops/devices.h"
+#include "ops/distributed.h"
 #include "ops/distributions.h"
 #include "ops/dlpack.h"
 #include "ops/elementwise.h"

@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/interruption.h"
 #include "kernels/cpu/cgroup.h"
+#include "kernels/cpu/core_share.h"
 #include "kernels/cpu/one_thread.h"
 #include "kernels/cpu/thread_pool.h"
 #include "kernels/environment.h"
@@ -77,7 +78,10 @@ int thread_count() {
   static const int count = [] {
     const std::string requested = environment_variable("BRAZEN_NUM_THREADS");
     if (!requested.empty()) return detail::parse_thread_count(requested);
-    return std::min({allowed_cores(), cgroup_cpu_limit().value_or(kMaxThreads), kMaxThreads});
+    const std::optional<int> quota = cgroup_cpu_limit();
+    const int own = std::min(allowed_cores() / neighbours.on_same_cores,
+                             quota ? *quota / neighbours.on_machine : kMaxThreads);
+    return std::clamp(own, 1, kMaxThreads);
   }();
   return keeps_to_one_thread.load(std::memory_order_relaxed) ? 1 : count;
 }

@@ -12,6 +12,7 @@
 #include "core/error.h"
 #include "core/log.h"
 #include "kernels/cuda/cusolver.h"
+#include "kernels/cuda/nccl.h"
 #include "kernels/environment.h"
 
 namespace brazen::cuda {
@@ -189,6 +190,13 @@ const cufft::Api* cufft_library() {
   static const auto* const api = open_if_present<cufft::Api>(
       {"BRAZEN_CUFFT", "cufft", "libcufft.so.{1}"},
       [](void* library, cufft::Api& opened) { BRAZEN_CUFFT(BRAZEN_LOOK_UP) });
+  return api;
+}
+
+const nccl::Api* nccl_library() {
+  static const auto* const api = open_if_present<nccl::Api>(
+      {"BRAZEN_NCCL", "nccl", "libnccl.so.2"},
+      [](void* library, nccl::Api& opened) { BRAZEN_NCCL(BRAZEN_LOOK_UP) });
   return api;
 }
 

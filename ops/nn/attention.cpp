@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "ops/distributed.h"
 #include "ops/nn/attention_blocks.h"
 #include "ops/promotion.h"
 #include "ops/random.h"
@@ -136,6 +137,7 @@ class Attention {
     for (const Array& mask : options.masks) {
       terms.masks.push_back(checked_mask(mask, with_matrix(batch, queries, from_end(key, 2))));
     }
+    const BranchScope own_masks(distributed::rank());
     while (options.dropout > 0 && terms.seeds.size() < 2) {
       terms.seeds.push_back(randint(0, std::numeric_limits<std::uint32_t>::max(),
                                     with_matrix(batch, queries, 1), DType::uint32,

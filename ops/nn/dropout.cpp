@@ -1,5 +1,6 @@
 #include "ops/nn/dropout.h"
 
+#include "ops/distributed.h"
 #include "ops/nn/floats.h"
 #include "ops/operators.h"
 #include "ops/random.h"
@@ -19,6 +20,7 @@ Array channel_dropout(const Operand& x, std::int64_t rank, double p, bool traini
   if (!training || p == 0) return recording.finish(x.node());
   Shape draws = x.shape();
   for (int axis = x.ndim() - static_cast<int>(rank); axis < x.ndim(); ++axis) draws[axis] = 1;
+  const BranchScope own_masks(distributed::rank());
   const Array scaled = widened(x) * (p == 1 ? 0 : 1 / (1 - p));
   return recording.finish(narrowed(where(rand(draws, DType::float32) < p, 0, scaled), x));
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "ops/distributed/training.h"
 #include "ops/gradients.h"
 #include "ops/limits.h"
 #include "ops/linalg.h"
@@ -15,10 +16,22 @@
 namespace brazen::nn {
 namespace {
 
+// Of the values along some axes, and if `job_count` says how many all ranks have, of theirs too.
+struct Averager {
+  Array operator()(const Array& x) const {
+    if (!job_count) return mean(x, axes, true);
+    return distributed::all_reduce(sum(x, axes, true)) / *job_count;
+  }
+
+  Axes axes;
+  std::optional<std::int64_t> job_count;
+};
+
 // Deviations are taken from a constant that equals the mean, and `drift`, which is 0, makes up for
 // that in every derivative. No sum of backward then waits for another, so they share one pass.
 struct Statistics {
-  Statistics(const Array& x, const Axes& axes) : Statistics(x, axes, mean(x, axes, true)) {}
+  Statistics(const Array& x, const Axes& axes, std::optional<std::int64_t> job_count = {})
+      : Statistics(x, Averager{axes, job_count}(x), Averager{axes, job_count}) {}
 
   Array centre;
   Array deviations;
@@ -26,11 +39,11 @@ struct Statistics {
   Array variance;
 
  private:
-  Statistics(const Array& x, const Axes& axes, const Array& average)
+  Statistics(const Array& x, const Array& average, const Averager& average_of)
       : centre(detach(average)),
         deviations(x - centre),
         drift(average - centre),
-        variance(mean(deviations * deviations, axes, true) - drift * drift) {}
+        variance(average_of(deviations * deviations) - drift * drift) {}
 };
 
 Array inverse_deviation(const Array& variance, double eps) {
@@ -108,13 +121,16 @@ Array channel_norm(const Operand& x, const std::optional<RunningStatistics>& run
                                    laid_out(running->variance, column, values.dtype()), options,
                                    column));
   }
-  const std::int64_t count = values.shape()[2] * (span == Span::batch ? values.shape()[0] : 1);
+  std::int64_t count = values.shape()[2] * (span == Span::batch ? values.shape()[0] : 1);
+  std::optional<std::int64_t> job_count;
+  if (span == Span::batch && distributed::world_size() > 1)
+    count = job_count.emplace(distributed::count_over_batch(count, column[0]));
   if (count == 1) {
     fail<ValueError>("needs more than one value for each channel in training, got shape {}",
                      to_string(x.shape()));
   }
-  if (values.size() == 0) return restored(values);
-  const Statistics statistics(values, span == Span::batch ? Axes{0, 2} : Axes(2));
+  if (job_count.value_or(values.size()) == 0) return restored(values);
+  const Statistics statistics(values, span == Span::batch ? Axes{0, 2} : Axes(2), job_count);
   const Array result =
       scale_channels(statistics.deviations, statistics.drift, statistics.variance, options, column);
   if (running) track(*running, statistics, static_cast<double>(count));

@@ -5,6 +5,7 @@
 
 #include "ops/backward.h"
 #include "ops/creation.h"
+#include "ops/distributed/training.h"
 #include "ops/operators.h"
 #include "ops/optim/optimizer.h"
 #include "ops/optim/step_scope.h"
@@ -14,11 +15,30 @@
 namespace brazen::optim {
 namespace {
 
-// Each would otherwise train nothing, and say nothing.
+// Such a loss would train nothing, and say nothing.
 void check_has_history(const Array& loss, std::span<const Array> targets) {
   const auto is_loss = [&](const Array& target) { return target.node() == loss.node(); };
   if (is_float(loss.dtype()) && loss.node()->no_grad && std::ranges::none_of(targets, is_loss))
     fail<ValueError>("the loss has no history: it was detached, or computed under no_grad");
+}
+
+// Times the scale, and weighted by this rank's share of the batch. That must come first, since
+// gradients cross between ranks in a batch norm.
+std::vector<std::optional<Array>> own_gradients(const Array& loss, std::span<const Array> targets,
+                                                const std::optional<Array>& scale,
+                                                bool retain_graph) {
+  BackwardOptions options{.retain_graph = retain_graph, .scale = scale};
+  const FlagScope scope;
+  if (scale) flags().check_nan = false;  // an overflow is how the scale is found
+  if (distributed::world_size() > 1) {
+    const auto [local_count, global_count] = distributed::batch_share();
+    if (local_count == 0) return std::vector<std::optional<Array>>(targets.size());
+    const StepScope weighting("backward", Site());
+    const double share = static_cast<double>(local_count) / static_cast<double>(global_count);
+    const DType dtype = widen_half(float_type(loss.dtype()));
+    options.scale = scale ? astype(*scale, dtype) * share : astype(share, dtype);
+  }
+  return backward(loss, targets, options);
 }
 
 Array joint_norm(std::span<const Array> arrays, double order) {
@@ -38,33 +58,36 @@ Array joint_norm(std::span<const Array> arrays, double order) {
 
 void Optimizer::backward(const Operand& loss, bool retain_graph) {
   const Array output(loss.node());
+  const SiteScope site(loss.site());
   std::vector<Array> targets;
-  BackwardOptions options{.retain_graph = retain_graph};
+  std::optional<Array> scale;
   {
     const StepScope scope("backward", loss.site());
     follow_groups();
     targets = parameters();
     check_has_history(output, targets);
     if (has_stepped_) zero_grad();
-    if (loss_scaling.enabled ? *loss_scaling.enabled : passes_through_float16(output, targets)) {
-      if (!scale_) scale_ = LossScale::initial(loss_scaling);
-      options.scale = scale_->scale;
-    }
+    if (loss_scaling.enabled ? *loss_scaling.enabled : passes_through_float16(output, targets))
+      scale = current_scale().scale;
   }
-  std::vector<std::optional<Array>> gradients;
-  {
-    const FlagScope scope;
-    if (options.scale) flags().check_nan = false;  // an overflow is how the scale is found
-    gradients = brazen::backward({output, loss.site()}, targets, options);
-  }
+  // Outside any scope, since check_nan looks only at the op that the user called.
+  std::vector<std::optional<Array>> gradients = own_gradients(output, targets, scale, retain_graph);
+
   const StepScope scope("backward", loss.site());
-  const std::optional<Array> unscale = options.scale.transform(reciprocal);
+  const std::optional<Array> unscale = scale.transform(reciprocal);
   for (std::optional<Array>& gradient : gradients) {
     if (!gradient) continue;
     if (is_half(gradient->dtype())) gradient = astype(*gradient, DType::float32);
     if (unscale) gradient = *gradient * *unscale;
   }
-  accumulate(gradients, options.scale.has_value());
+  bool were_scaled = scale.has_value();
+  if (distributed::world_size() > 1)
+    were_scaled = distributed::sum_gradients(targets, gradients, were_scaled);
+  accumulate(gradients, were_scaled);
+}
+
+const LossScale& Optimizer::current_scale() {
+  return scale_ ? *scale_ : scale_.emplace(LossScale::initial(loss_scaling));
 }
 
 void Optimizer::accumulate(std::span<std::optional<Array>> gradients, bool were_scaled) {

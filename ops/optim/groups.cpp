@@ -3,6 +3,7 @@
 #include <ranges>
 #include <unordered_map>
 
+#include "ops/distributed/training.h"
 #include "ops/optim/optimizer.h"
 #include "ops/recording.h"
 
@@ -38,6 +39,7 @@ void Optimizer::add_param_group(ParamGroup group) {
   groups_.push_back(std::move(group));
   try {
     follow_groups();
+    if (distributed::world_size() > 1) distributed::start_from_first_rank(groups_.back().params);
   } catch (...) {
     groups_.pop_back();
     throw;

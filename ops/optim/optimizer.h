@@ -83,6 +83,7 @@ class Optimizer {
   std::vector<Array> parameters() const;
   // Those that the next step would update.
   std::vector<Slot*> slots_with_gradients();
+  const LossScale& current_scale();
   void accumulate(std::span<std::optional<Array>> gradients, bool were_scaled);
 
   std::vector<ParamGroup> groups_;

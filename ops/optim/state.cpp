@@ -124,7 +124,7 @@ class Optimizer::StateReader {
 
   std::optional<LossScale> loss_scale() {
     const auto scale = take_if_present("loss_scale.scale", {}, DType::float32);
-    if (!scale && !left_.contains("loss_scale.is_finite")) return std::nullopt;
+    if (!scale && !left_.contains("loss_scale.good_steps")) return std::nullopt;
     if (!scale) refuse("loss_scale.scale", "is missing");
     if (!std::isnormal(item<float>(*scale)) || item<float>(*scale) < 0)
       refuse("loss_scale.scale", "must be finite and above 0");

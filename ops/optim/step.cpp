@@ -111,7 +111,7 @@ void Optimizer::step(Site site) {
   }
   has_stepped_ = true;
   if (const std::optional<Array> is_finite = std::exchange(is_finite_, std::nullopt)) {
-    scale_ = scale_->next(*is_finite, loss_scaling);
+    scale_ = current_scale().next(*is_finite, loss_scaling);
     launched = {scale_->scale, scale_->good_steps};
   }
   for (const Slot* slot : slots) {

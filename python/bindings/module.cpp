@@ -12,6 +12,7 @@
 #include "kernels/cuda/libraries.h"
 #include "ops/amp.h"
 #include "ops/sharing.h"
+#include "python/bindings/distributed_functions.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/sync.h"
 
@@ -185,6 +186,7 @@ void define_module(py::module_& module) {
   define_attention_functions(module.ptr());
   define_optimizer_functions(module.ptr());
   define_checkpoint_functions(module.ptr());
+  define_distributed_functions(module.ptr());
 
   module.def("_install", install);
   module.def("_copy_from_numpy", copy_from_numpy);

@@ -17,6 +17,7 @@ from brazen import (
     _exiting,
     _inspection,
     _methods,
+    _mpi,
     _numpy,
     _ordering,
     _spelled_methods,
@@ -136,3 +137,4 @@ _code.install()
 _ordering.install()
 _exiting.install()
 _devices.offer_package_folders()
+_mpi.join_if_launched()

@@ -17,6 +17,10 @@
 #include <cufftXt.h>
 #endif
 
+#if __has_include(<nccl.h>)
+#include <nccl.h>
+#endif
+
 #include <cstddef>
 #include <string>
 #include <type_traits>
@@ -25,6 +29,7 @@
 #include "kernels/cuda/cudnn_api.h"
 #include "kernels/cuda/cufft_api.h"
 #include "kernels/cuda/cusolver_api.h"
+#include "kernels/cuda/nccl_api.h"
 
 // brazen asks for the first version, since drivers before CUDA 12.8 have no other.
 #ifdef cuEventElapsedTime
@@ -82,6 +87,16 @@ TEST(CudaApi, CufftMatchesItsHeader) {
   BRAZEN_CUFFT(EXPECT_DECLARED)
   BRAZEN_CUFFT_CONSTANTS(EXPECT_CONSTANT)
   EXPECT_EQ(kSuccess, static_cast<int>(CUFFT_SUCCESS));
+}
+#endif
+
+#if __has_include(<nccl.h>)
+TEST(CudaApi, NcclMatchesItsHeader) {
+  using namespace nccl;
+  BRAZEN_NCCL(EXPECT_DECLARED)
+  BRAZEN_NCCL_CONSTANTS(EXPECT_CONSTANT)
+  EXPECT_EQ(kSuccess, static_cast<int>(ncclSuccess));
+  EXPECT_EQ(sizeof(Id), sizeof(ncclUniqueId));
 }
 #endif
 

@@ -129,7 +129,8 @@ class DataLoader:
             return derived_seed(self.seed, self.epoch)
         if not self.shuffle and self._rows() is not None:
             return 0  # Nothing is random, so an evaluation leaves the random state alone.
-        return shared_seed() if self.split else drawn_seed()
+        sets_order = self.shuffle or _is_stream(self.dataset)
+        return shared_seed() if self.split and sets_order else drawn_seed()
 
     def _rows(self) -> Any:
         return rows_at_once(self.dataset) if self.collate_fn is None else None
@@ -139,6 +140,7 @@ class DataLoader:
         return Batching(self.batch_size, self.drop_last, rank, world_size)
 
     def _batches(self, progress: _Progress) -> Generator[Any, None, None]:
+        outer_share = distributed.batch_share()
         with closing(self._parts(progress.seed, progress.batches)) as parts:
             for part in parts:
                 if part is None:
@@ -148,6 +150,8 @@ class DataLoader:
                 if self.split:
                     distributed.set_batch_share(part.local_count, part.global_count)
                 yield batch
+        if self.split:  # This may be an evaluation in the middle of a training step.
+            distributed.set_batch_share(*outer_share)
         if self._progress is progress:
             self._progress = None
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from brazen import _core, _random
+from brazen import _core, _random, distributed
 from brazen._flags import flag_scope
 from brazen._generators import Generator
 
@@ -29,8 +29,9 @@ def drawn_seed() -> int:
 
 
 def shared_seed() -> int:
-    """The same on every rank."""
-    return drawn_seed()
+    """The same on every rank, even if their sequences have parted."""
+    with flag_scope(use_cuda=False):
+        return int(distributed.broadcast(drawn_seed()))
 
 
 def permutation(count: int, seed: int) -> NDArray[np.int64]:

@@ -168,6 +168,7 @@ CUresult cuInit(unsigned /*flags*/) {
   use_stand_in("BRAZEN_CUDNN");
   use_stand_in("BRAZEN_CUSOLVER");
   use_stand_in("BRAZEN_CUFFT");
+  use_stand_in("BRAZEN_NCCL");
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   return visible != nullptr && *visible == '\0' ? CUDA_ERROR_NO_DEVICE : CUDA_SUCCESS;
 }
