@@ -13,7 +13,9 @@ namespace brazen::nn {
 class Taps {
  public:
   Taps(std::int64_t source_extent, std::int64_t result_extent)
-      : source_extent_(source_extent), result_extent_(result_extent) {}
+      : source_extent_(source_extent), result_extent_(result_extent) {
+    entries_.reserve(result_extent);
+  }
   // The windows of adaptive pooling, which cover the source evenly, with the weights of a mean.
   static Taps adaptive(std::int64_t source_extent, std::int64_t result_extent);
 

@@ -41,7 +41,7 @@ def test_windows(shape, options):
     assert_function_like_torch(
         pooled("max", shape), with_ties(*shape), return_indices=True, **options
     )
-    for counts in (False, True):
+    for counts in (False, True) if "padding" in options else (True,):
         assert_function_like_torch(
             pooled("avg", shape), normal(*shape), count_include_pad=counts, **options
         )
