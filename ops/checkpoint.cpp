@@ -130,7 +130,7 @@ Checkpoint load_checkpoint(const fs::path& path) {
   if (contents.structure.empty()) return {contents.arrays.begin(), contents.arrays.end()};
   Unflattener unflattener(contents.arrays, path);
   try {
-    unflattener.add(json::parse(contents.structure), "", 0);
+    unflattener.add(json::parse(contents.structure), "array", 0);
   } catch (const json::exception& error) {
     checkpoints::refuse(path, "its structure is damaged: {}", error.what());
   }

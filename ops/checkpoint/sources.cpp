@@ -90,9 +90,10 @@ Contents read_shards(const fs::path& index) {
   return contents;
 }
 
-// A checkpoint may have any name, and JSON has no zero byte.
+// A safetensors file may have any name, but its header's length has zero bytes, as no JSON does.
 bool is_index(const fs::path& path) {
-  return path.extension() == ".json" && InputFile(path).read_text(4, 4) != std::string(4, '\0');
+  const std::string start = InputFile(path).read_text(0, 8);
+  return (path.extension() == ".json" || start.starts_with('{')) && !start.contains('\0');
 }
 
 }  // namespace

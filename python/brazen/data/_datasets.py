@@ -43,6 +43,7 @@ class Dataset:
     shuffle = False
     drop_last = False
     num_workers = 0
+    split_batches = True
 
     def __init__(
         self,
@@ -93,8 +94,15 @@ class Dataset:
             return (self[index] for index in range(sample_count(self)))
         from brazen.data._loader import DataLoader  # which imports this module
 
-        settings: Any = {"drop_last": self.drop_last, "num_workers": self.num_workers}
-        return iter(DataLoader(self, self.batch_size, self.shuffle, **settings))
+        loader = DataLoader(
+            self,
+            self.batch_size,
+            self.shuffle,
+            drop_last=self.drop_last,
+            num_workers=self.num_workers,
+            split=self.split_batches,
+        )
+        return iter(loader)
 
     def _count(self) -> int:
         """The samples of one of brazen's own datasets."""

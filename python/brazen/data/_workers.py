@@ -13,7 +13,7 @@ import signal
 import threading
 import traceback
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import ExitStack, suppress
@@ -23,7 +23,7 @@ from typing import Any
 from brazen import _core
 
 _work: Callable[[int], Any]  # in a worker, which inherits it and so needs no pickle of it
-_unfinished: dict[ProcessPoolExecutor, dict[int, Any]] = {}  # this process's, with their workers
+_unfinished: dict[ProcessPoolExecutor, Mapping[int, Any]] = {}  # this process's, with their workers
 os.register_at_fork(after_in_child=_unfinished.clear)
 
 
@@ -113,7 +113,7 @@ def _kill_all() -> None:
 threading._register_atexit(_kill_all)  # type: ignore[attr-defined]
 
 
-def _kill(processes: dict[int, Any]) -> None:
+def _kill(processes: Mapping[int, Any]) -> None:
     for process in list(processes.values()):
         process.kill()
 
