@@ -92,6 +92,7 @@ struct Loop {
     const FlagScope scope(own);
 
     std::vector<NodeRef> values;
+    values.reserve(inputs.size());
     for (std::size_t slot = 0; slot < inputs.size(); ++slot) values.push_back(read(call, slot, 0));
     for (std::int64_t done = 0; done < length; ++done) {
       check_interrupt();

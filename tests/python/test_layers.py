@@ -118,6 +118,30 @@ def test_a_small_network_matches_pytorch():
     assert_module_like_torch(network(nn), network(torch.nn), normal(*IMAGE))
 
 
+@pytest.mark.parametrize(
+    "settings", [{}, {"norm_first": True, "activation": "gelu", "batch_first": True}]
+)
+def test_transformers_match_pytorch(settings):
+    def stacks(kind, **own):
+        ours, theirs = pair(f"Transformer{kind}Layer", 6, 2, 8, 0.0, **settings)
+        assert_module_like_torch(ours, theirs, *inputs)
+        return (
+            getattr(nn, f"Transformer{kind}")(ours, 2, nn.LayerNorm(6)),
+            getattr(torch.nn, f"Transformer{kind}")(theirs, 2, torch.nn.LayerNorm(6), **own),
+        )
+
+    inputs = (normal(4, 4, 6),)
+    future, padding = (
+        np.triu(np.ones((4, 4), bool), 1),
+        np.arange(4) > np.array([[3], [1], [2], [3]]),
+    )
+    assert_module_like_torch(
+        *stacks("Encoder", enable_nested_tensor=False), *inputs, future, padding
+    )
+    inputs += (normal(4, 4, 6, seed=1),)
+    assert_module_like_torch(*stacks("Decoder"), *inputs, future, memory_key_padding_mask=padding)
+
+
 def test_embeddings_match_pytorch():
     indices = np.array([[0, 4, 4], [1, 3, 0]])
     assert_module_like_torch(*pair("Embedding", 5, 3, -1), indices)
@@ -211,6 +235,8 @@ def test_jittors_layers():
     for op, reduce in {"maximum": np.max, "minimum": np.min, "mean": np.mean}.items():
         assert_close(nn.Pool(2, op=op)(bz.asarray(x)), reduce(windows, (3, 5)))
     assert_module_like_torch(nn.BatchNorm(4), torch.nn.BatchNorm1d(4), normal(*LINE))
+    theirs = torch.nn.InstanceNorm1d(4, affine=True)
+    assert_module_like_torch(nn.InstanceNorm(4), theirs, normal(*LINE))
 
 
 def test_counting_batches_leaves_nothing_pending():

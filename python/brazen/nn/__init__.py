@@ -15,6 +15,7 @@ from brazen.nn.modules.parameters import Parameter as Parameter
 from brazen.nn.modules.pools import *  # noqa: F403
 from brazen.nn.modules.recurrent import *  # noqa: F403
 from brazen.nn.modules.reshaping import *  # noqa: F403
+from brazen.nn.modules.transformer import *  # noqa: F403
 from brazen.optim import SGD as SGD
 from brazen.optim import Adam as Adam
 from brazen.optim import AdamW as AdamW

@@ -154,12 +154,27 @@ class _InstanceNorm(_Tracking):
 
     def forward(self, x: Array) -> Array:
         if (x := self._checked(x)).ndim == self._ranks[0]:
-            return _InstanceNorm.forward(self, x[None])[0]
+            return self._of_batch(x[None])[0]
+        return self._of_batch(x)
+
+    def _of_batch(self, x: Array) -> Array:
         uses_input = self.training or not self.track_running_stats
         statistics = (self.running_mean, self.running_var)
         return functional.instance_norm(
             x, *statistics, self.weight, self.bias, uses_input, self.momentum or 0, self.eps
         )
+
+
+class InstanceNorm(_InstanceNorm):
+    """Jittor's instance norm, which takes a batch of any rank and by default has parameters."""
+
+    def __init__(
+        self, num_features: int, eps: float = 1e-5, momentum: float = 0.1, affine: bool = True
+    ) -> None:
+        super().__init__(num_features, eps, momentum, affine)
+
+    def forward(self, x: Array) -> Array:
+        return self._of_batch(x)
 
 
 class InstanceNorm1d(_InstanceNorm):
@@ -248,8 +263,6 @@ class GroupNorm(_Norm):
     def forward(self, x: Array) -> Array:
         return functional.group_norm(x, self.num_groups, self.weight, self.bias, self.eps)
 
-
-InstanceNorm = InstanceNorm2d  # as in Jittor
 
 __all__ = [
     "BatchNorm",
