@@ -34,7 +34,7 @@ Array weighted(const Array& losses, const std::optional<Array>& weight) {
 
 // A square up to `bend`, and from there on a line of slope 1.
 Array rounded_distance(const Array& difference, double bend) {
-  const Array distance = abs(difference);
+  Array distance = abs(difference);
   if (bend == 0) return distance;
   return where(distance < bend, difference * difference * (0.5 / bend), distance - 0.5 * bend);
 }

@@ -78,10 +78,10 @@ Array record_pool(const Arguments& given) {
 }
 
 Array record_interpolate(const Arguments& given) {
-  std::vector<double> scale;
   const Reference factors = own(PySequence_Tuple(given[2].object()));
-  for (Py_ssize_t at = 0; at < PyTuple_GET_SIZE(factors.get()); ++at) {
-    scale.push_back(to_scalar(PyTuple_GET_ITEM(factors.get(), at)).as<double>());
+  std::vector<double> scale(PyTuple_GET_SIZE(factors.get()));
+  for (Py_ssize_t at = 0; at < std::ssize(scale); ++at) {
+    scale[at] = to_scalar(PyTuple_GET_ITEM(factors.get(), at)).as<double>();
   }
   return nn::interpolate(given[0].operand(), {.size = given[1].shape(),
                                               .scale = std::move(scale),
