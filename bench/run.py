@@ -21,6 +21,7 @@ import custom_ops
 import dropout
 import expressions
 import functions
+import generation
 import gradients
 import overheads
 import products
@@ -41,6 +42,7 @@ SUITES = {
     "gradients": ["gradients"],
     "products": ["products"],
     "training": ["training"],
+    "generation": ["generation"],
     "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
@@ -153,6 +155,8 @@ def main() -> int:
         succeeded &= products.report(pythons(list(products.CALLS)), placement)
     if options.chosen.get("training"):
         succeeded &= training.report(pythons(training.ENGINE_NAMES), placement)
+    if options.chosen.get("generation") and not options.rehearse:
+        succeeded &= generation.report(pythons(["brazen", "torch"]), placement)
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
     bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.

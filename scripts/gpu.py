@@ -82,7 +82,7 @@ def bench(is_rehearsal: bool) -> Iterator[Command]:
         "bandwidth",
         "native",
         "programs",
-        *([] if is_rehearsal else ["gradients", "softmax", "products", "custom"]),
+        *([] if is_rehearsal else ["gradients", "softmax", "products", "custom", "generation"]),
     ):
         yield [*command, suite]
 
