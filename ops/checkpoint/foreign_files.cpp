@@ -56,7 +56,7 @@ void refuse_foreign(const InputFile& file, std::string_view reason) {
     refuse(path, "it is in NumPy's format, which only Python's brazen.load reads");
   if (start.starts_with("PK\3\4") || start.starts_with("\x1f\x8b"))
     refuse(path, "it is a zip or gzip archive; unpack it first");
-  if (start.starts_with("<")) refuse(path, "it looks like a web page; download the file itself");
+  if (start.starts_with('<')) refuse(path, "it looks like a web page; download the file itself");
   refuse(path, "{}", reason);
 }
 
