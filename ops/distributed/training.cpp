@@ -40,8 +40,8 @@ void start_from_first_rank(std::span<const Array> parameters) {
   }
 }
 
-bool sum_gradients(std::span<const Array> parameters, std::span<std::optional<Array>> gradients,
-                   bool was_scaled) {
+SummedGradients sum_gradients(std::span<const Array> parameters,
+                              std::span<std::optional<Array>> gradients, bool was_scaled) {
   Call call{.collective = Collective::gradients,
             .dtype = DType::float32,
             .is_idle = batch_share().local_count == 0,
@@ -64,7 +64,7 @@ bool sum_gradients(std::span<const Array> parameters, std::span<std::optional<Ar
     const Array own = gradient ? *std::exchange(gradient, std::nullopt) : zeros_like(parameter);
     pieces.emplace_back(nodes::flatten(nodes::convert(own, call.dtype)));
   }
-  if (pieces.empty()) return false;
+  if (pieces.empty()) return {zeros({0}), false};
   const Array bucket = concat(std::exchange(pieces, {}));
   const NodeRef total = exchange.sum(bucket).share_node();
   std::int64_t start = 0;
@@ -76,7 +76,7 @@ bool sum_gradients(std::span<const Array> parameters, std::span<std::optional<Ar
     gradient = Array(nodes::cast(std::move(own), widen_half(parameter.dtype())));
     start += parameter.size();
   }
-  return marks.back() != 0;
+  return {Array(total), marks.back() != 0};
 }
 
 std::int64_t count_over_batch(std::int64_t own_count, std::int64_t channels) {

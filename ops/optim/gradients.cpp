@@ -74,31 +74,37 @@ void Optimizer::backward(const Operand& loss, bool retain_graph) {
   std::vector<std::optional<Array>> gradients = own_gradients(output, targets, scale, retain_graph);
 
   const StepScope scope("backward", loss.site());
+  std::vector<Array> checked;  // stored ones, since what is computed twice would be stored too
   const std::optional<Array> unscale = scale.transform(reciprocal);
   for (std::optional<Array>& gradient : gradients) {
     if (!gradient) continue;
+    if (scale) checked.push_back(*gradient);
     if (is_half(gradient->dtype())) gradient = astype(*gradient, DType::float32);
-    if (unscale) gradient = *gradient * *unscale;
+    if (scale) gradient = *gradient * *unscale;
   }
-  bool were_scaled = scale.has_value();
-  if (distributed::world_size() > 1)
-    were_scaled = distributed::sum_gradients(targets, gradients, were_scaled);
-  accumulate(gradients, were_scaled);
+  if (distributed::world_size() > 1) {
+    checked.clear();
+    const auto [bucket, was_scaled] =
+        distributed::sum_gradients(targets, gradients, scale.has_value());
+    if (was_scaled) checked.push_back(bucket);
+  }
+  accumulate(gradients, checked);
 }
 
 const LossScale& Optimizer::current_scale() {
   return scale_ ? *scale_ : scale_.emplace(LossScale::initial(loss_scaling));
 }
 
-void Optimizer::accumulate(std::span<std::optional<Array>> gradients, bool were_scaled) {
-  std::optional<Array> is_finite = is_finite_;
+void Optimizer::accumulate(std::span<std::optional<Array>> gradients,
+                           std::span<const Array> may_overflow) {
   std::vector<Array> launched;
   for (const auto& [slot, gradient] : std::views::zip(slots_, gradients)) {
-    if (!gradient) continue;
-    if (slot.gradient) launched.push_back(gradient.emplace(*slot.gradient + *gradient));
-    if (!were_scaled) continue;
-    // Now, since clipping would hide an infinity.
-    const Array own = all(isfinite(*gradient));
+    if (gradient && slot.gradient) launched.push_back(gradient.emplace(*slot.gradient + *gradient));
+  }
+  // Now and not at the step, since clipping would hide an infinity.
+  std::optional<Array> is_finite = is_finite_;
+  for (const Array& values : may_overflow) {
+    const Array own = all(isfinite(values));
     is_finite = is_finite ? *is_finite & own : own;
   }
   if (is_finite) launched.push_back(*is_finite);

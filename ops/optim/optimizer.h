@@ -84,7 +84,7 @@ class Optimizer {
   // Those that the next step would update.
   std::vector<Slot*> slots_with_gradients();
   const LossScale& current_scale();
-  void accumulate(std::span<std::optional<Array>> gradients, bool were_scaled);
+  void accumulate(std::span<std::optional<Array>> gradients, std::span<const Array> may_overflow);
 
   std::vector<ParamGroup> groups_;
   std::vector<Slot> slots_;

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from measuring import growth
 
 import brazen as bz
 from brazen import optim
@@ -88,6 +89,16 @@ def test_half_parameters_have_master_weights_that_yield_to_writes(dtype):
             optimizer.step(weight.sum())
     assert weight.dtype == dtype
     assert weight.tolist() == [1 - 2.0**-7, 0.25 - 2.0**-8]
+
+
+def test_a_scaled_step_is_in_place():
+    weight = bz.ones((256, 256))
+    optimizer = optim.Adam([weight])
+    for _ in range(3):
+        optimizer.backward(half_loss(weight))
+        with growth() as grown:
+            optimizer.step()
+    assert grown["peak_bytes"] < weight.nbytes / 2
 
 
 def test_bad_scaling_is_refused():

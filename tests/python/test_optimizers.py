@@ -223,6 +223,16 @@ def test_a_subclass_can_have_its_own_step():
     assert weight.tolist() == [2, -2]
 
 
+def test_a_deep_copy_trains_its_own_parameters():
+    params = new_params()
+    optimizer = optim.Adam(params, 0.1, max_grad_norm=1)
+    optimizer.step(loss_of(params))
+    copies, second = copy.deepcopy((params, optimizer))
+    optimizer.step(loss_of(params))
+    second.step(loss_of(copies))
+    assert_identical(copies, params)
+
+
 def test_a_failed_backward_changes_nothing():
     params = new_params()
     optimizer = optim.Adam(params)

@@ -56,6 +56,7 @@ class Optimizer:
         self.defaults = dict(defaults)
         self.param_groups: list[dict[str, Any]] = []
         self._with_own_lr: list[dict[str, Any]] = []
+        self._loss_scaling = loss_scaling
         self._native = _core._Optimizer(self._rule, *loss_scaling)
         self.max_grad_norm = max_grad_norm
         self.max_grad_value = max_grad_value
@@ -164,6 +165,14 @@ class Optimizer:
         self._native.load_state_dict(self.param_groups, state, os.fsencode(path))
         for number, rate in initial.items():
             self.param_groups[number]["initial_lr"] = rate
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_native": self._native.state_dict(self.param_groups)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._native = _core._Optimizer(self._rule, *self._loss_scaling)
+        self._native.load_state_dict(self.param_groups, state["_native"], b"")
 
     def __repr__(self) -> str:
         groups = (group | {"params": len(group["params"])} for group in self.param_groups)
