@@ -1,3 +1,5 @@
+#include "kernels/cpu/products/convolution.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -11,10 +13,7 @@
 namespace brazen::cpu {
 namespace {
 
-using Extents = ConvolutionLayout::Extents;
 using enum ConvolutionLayout::Kind;
-
-int64_t volume(const Extents& extents) { return extents[0] * extents[1] * extents[2]; }
 
 // Calls body(input, weight, output) with the indices of each term of the definition.
 template <class Body>
@@ -240,6 +239,88 @@ TEST(LargeConvolution, TilesThatReadOnlyPadding) {
   layout.padding = {2, 6, 5};
   layout.output = {5, 14, 13};
   check(layout);
+}
+
+// 30 and 62 channels fill enough of the slabs of any instruction set, and none exactly.
+class Slabs : public testing::TestWithParam<DType> {
+ protected:
+  using Maker = std::unique_ptr<Product>(const ConvolutionLayout&, const ProductData&);
+
+  static void check_made_by(Maker* make, ConvolutionLayout layout) {
+    layout.kind = weight_gradient;
+    layout.batch = pieces_in(128, volume(layout.output));
+    const bool has_paired_products = active_routines().method_for(layout.dtype).step_depth > 1;
+    EXPECT_EQ(make(layout, {nullptr, nullptr, nullptr}) == nullptr, has_paired_products);
+    layout.result = random_between(0, 1) == 0 ? layout.dtype : DType::float32;
+    for (const auto kind : {output, input_gradient, weight_gradient}) {
+      layout.kind = kind;
+      check_kind(layout);
+    }
+  }
+};
+
+TEST_P(Slabs, WinogradAtAnySizeAndPadding) {
+  for (const int64_t taps : {3, 3, 3, 5, 5}) {
+    ConvolutionLayout layout =
+        same_size(GetParam(), taps == 3 ? 30 : 9, 30, 1, {}, {1, taps, taps});
+    layout.input[0] = layout.output[0] = 1;
+    for (const int axis : {1, 2}) {
+      layout.output[axis] = random_between(4, 9);
+      layout.padding[axis] = random_between(0, taps / 2);
+      layout.input[axis] =
+          layout.output[axis] + taps - 1 - layout.padding[axis] - random_between(0, taps / 2);
+    }
+    check_made_by(make_winograd, layout);
+  }
+}
+
+TEST_P(Slabs, PaddedWindowsAtAnyGeometry) {
+  for (int sample = 0; sample < 6; ++sample) {
+    ConvolutionLayout layout = same_size(GetParam(), random_between(1, 5), 62, 1, {1, 1, 1},
+                                         {1, 1 + sample % 3, 5 - sample % 3});
+    for (const int axis : {1, 2}) {
+      layout.input[axis] = random_between(7, 19);
+      layout.stride[axis] = random_between(1, 2);
+      layout.padding[axis] = random_between(0, 3);
+      layout.dilation[axis] = layout.stride[axis] == 1 ? random_between(1, 2) : 1;
+      layout.output[axis] = layout.input[axis] / layout.stride[axis] + random_between(0, 2);
+    }
+    check_made_by(make_padded_windows, layout);
+  }
+}
+
+TEST_P(Slabs, LinesInSeveralAreas) {
+  check_made_by(make_winograd, same_size(GetParam(), 8, 30, 1, {1, 5, 131}, {1, 3, 3}));
+  check_made_by(make_padded_windows, same_size(GetParam(), 2, 30, 1, {1, 2, 301}, {1, 2, 3}));
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Slabs,
+                         testing::Values(DType::float16, DType::bfloat16, DType::float32),
+                         [](const auto& test) { return std::string(name(test.param)); });
+
+TEST(LargeConvolution, SlabsOfSeveralBlocksAndParts) {
+  for (const int64_t taps : {2, 3}) {
+    check(same_size(DType::float32, 270, 30, 1, {1, 8, 9}, {1, taps, 3}));
+    check(same_size(DType::float32, 9, 150, 1, {1, 8, 9}, {1, taps, 3}));
+  }
+}
+
+TEST(LargeConvolution, SlabsInSeveralSegments) {
+  for (const int64_t inputs : {1, 8}) {
+    ConvolutionLayout layout = same_size(DType::float32, inputs, 30, 1, {1, 13, 11}, {1, 3, 3});
+    layout.kind = weight_gradient;
+    layout.batch = 17;
+    check_kind(layout);
+  }
+}
+
+TEST(LargeConvolution, SlabsThatReadOnlyPadding) {
+  for (const int64_t inputs : {2, 8}) {
+    ConvolutionLayout layout = same_size(DType::float32, inputs, 30, 1, {1, 3, 3}, {1, 3, 3});
+    layout.padding = {0, 20, 9};
+    layout.output = {1, 41, 19};
+    check(layout);
+  }
 }
 
 TEST(WeightGradient, IgnoresInfinitiesThatATapNeverMeets) {

@@ -83,6 +83,107 @@ def test_a_volume_layer(groups):
     assert_close(y, convolved(wide_x, wide_w, padding=1, groups=groups), 108, "float32")
 
 
+# With channels first, the first three go by Winograd's method and the others by padded windows.
+SLAB_CASES = [
+    ((5, 30, 7, 9), (62, 30, 3, 3), {"padding": 1}),
+    ((2, 32, 23, 30), (32, 32, 3, 3), {}),
+    ((3, 30, 11, 8), (30, 30, 5, 5), {"padding": (2, 1)}),
+    ((3, 1, 27, 29), (32, 1, 3, 3), {"padding": 1}),
+    ((3, 30, 13, 14), (62, 30, 3, 3), {"padding": 1, "stride": 2}),
+]
+
+
+def with_gradients(x, w, gradient, **options):
+    x, w = bz.asarray(x, "float32"), bz.asarray(w, "float32")
+    y = bz.nn.conv2d(x, w, **options)
+    return [each.numpy() for each in (y, *bz.grad(y * bz.asarray(gradient, "float32"), [x, w]))]
+
+
+def wide_with_gradients(x, w, gradient, stride=1, padding=0):
+    y = convolved(x, w, stride, padding)
+    spare = (np.array(x.shape[2:]) + 2 * np.array(padding) - w.shape[2:]) % stride
+    by_tap = convolved(x.swapaxes(0, 1), gradient.swapaxes(0, 1), 1, padding, stride)
+    of_w = by_tap.swapaxes(0, 1)[..., : w.shape[2], : w.shape[3]]
+    return y, transposed(gradient, w, stride, padding, spare), of_w
+
+
+def operands_of(x_shape, w_shape, options):
+    x, w = sample(x_shape)[1], sample(w_shape)[1]
+    return x, w, sample(convolved(x, w, **options).shape, seed=1)[1]
+
+
+@pytest.mark.parametrize("case", SLAB_CASES)
+def test_small_integers_are_exact_in_floats(case):
+    operands = [np.round(8 * each) for each in operands_of(*case)]
+    expected = wide_with_gradients(*operands, **case[2])
+    for actual, exact in zip(with_gradients(*operands, **case[2]), expected, strict=True):
+        np.testing.assert_array_equal(actual, exact)
+
+
+@pytest.mark.parametrize("case", SLAB_CASES)
+def test_errors_are_a_few_roundings(case):
+    operands = operands_of(*case)
+    expected = wide_with_gradients(*operands, **case[2])
+    for actual, exact in zip(with_gradients(*operands, **case[2]), expected, strict=True):
+        assert np.linalg.norm(actual - exact) < 4e-7 * np.linalg.norm(exact)
+
+
+@pytest.mark.parametrize(("x_shape", "w_shape", "options"), SLAB_CASES)
+def test_bits_do_not_depend_on_the_batch_or_on_fusion(x_shape, w_shape, options):
+    (x, _), (w, _) = sample((35, *x_shape[1:])), sample(w_shape)
+    fused = bz.relu(bz.nn.conv2d(x, w, **options)).numpy()
+    for images in (slice(0, 1), slice(33, 35), slice(None)):
+        alone = bz.nn.conv2d(x[images], w, **options).numpy()
+        np.testing.assert_array_equal(np.maximum(alone, 0), fused[images])
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("value", [np.inf, np.nan, 1e30])
+@pytest.mark.parametrize(("taps", "padding"), [(3, 1), (3, 0), (5, 2)])
+def test_a_wild_value_changes_only_the_sums_that_hold_it(taps, padding, value):
+    case = (3, 30, 10, 9), (30, 30, taps, taps), {"padding": padding}
+    clean = with_gradients(*operands_of(*case), **case[2])
+    for wild, pixel in [(0, (0, 0)), (0, (3, 4)), (0, (-1, -2)), (2, (4, 3)), (2, (0, -1))]:
+        operands, marked = operands_of(*case), [np.ones_like(each) for each in operands_of(*case)]
+        operands[wild][1, 2, *pixel] = value
+        holders = wide_with_gradients(*marked, **case[2])
+        marked[wild][1, 2, *pixel] = 2
+        holders = map(np.not_equal, holders, wide_with_gradients(*marked, **case[2]))
+        expected = wide_with_gradients(*operands, **case[2])
+        actual = with_gradients(*operands, **case[2])
+        for which, holds in enumerate(holders):
+            np.testing.assert_allclose(
+                actual[which][holds], expected[which][holds], atol=1e-6 * 1e30, rtol=0
+            )
+            if which < 2:
+                np.testing.assert_array_equal(actual[which][~holds], clean[which][~holds])
+            else:  # It may be computed another way, in which an infinity meets the padding.
+                np.testing.assert_allclose(actual[2][~holds], expected[2][~holds], atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
+def test_infinities_keep_their_signs(dtype):
+    x = np.ones((2, 8, 6, 6))
+    x[1, 0, 1, 1], x[1, 3, 4, 5] = np.inf, -np.inf
+    y = bz.nn.conv2d(bz.asarray(x, dtype), bz.ones((32, 8, 3, 3), dtype), bz.ones(32, dtype))
+    np.testing.assert_array_equal(y.numpy(), convolved(x, np.ones((32, 8, 3, 3))) + 1)
+
+
+def test_values_whose_sums_would_overflow():
+    x, w = bz.full((1, 8, 14, 14), 2.0**127), bz.full((32, 8, 3, 3), 2.0**-10)
+    y = bz.nn.conv2d(x, w)
+    assert bz.all(y == 72 * 2.0**117)
+    assert bz.all(bz.grad(y * 2.0**-10, w) == 144 * 2.0**117)
+
+
+def test_kept_weights_follow_a_write():
+    (x, wide_x), (w, wide_w) = sample((1, 8, 6, 6)), sample((32, 8, 3, 3))
+    for step in range(6):
+        if step == 3:
+            w[5], wide_w[5] = 1, 1
+        assert_close(bz.nn.conv2d(x, w), convolved(wide_x, wide_w), 72, "float32")
+
+
 def test_same_padding_puts_an_odd_zero_at_the_end():
     x, w = bz.asarray([[1.0, 2, 3, 4, 5]]), bz.asarray([[[1.0, 10]]])
     assert bz.nn.conv1d(x, w, padding="same").tolist() == [[21, 32, 43, 54, 5]]

@@ -121,7 +121,7 @@ struct Spacing {
 std::unique_ptr<Product> make_convolution(const ConvolutionLayout&, const ProductData&, Use);
 // The same as a product of patches, which suits any layout.
 std::unique_ptr<Product> make_patch_product(const ConvolutionLayout&, const ProductData&, Use);
-// The same on slabs, or null unless that is the faster way. The batch plays no part in the choice.
+// The same on slabs, or null unless that is the faster way. No output depends on the batch.
 std::unique_ptr<Product> make_winograd(const ConvolutionLayout&, const ProductData&);
 std::unique_ptr<Product> make_padded_windows(const ConvolutionLayout&, const ProductData&);
 // The same, or null unless its groups are so small that windows beat matrices.

@@ -1,15 +1,10 @@
 #include "kernels/cpu/products/slabs/areas.h"
 
+#include "kernels/cpu/products/workspace.h"
 #include "kernels/cpu/transpose.h"
 
 namespace brazen::cpu {
 namespace {
-
-// Piece `index` of `count` whose lengths differ by at most 1.
-Range share_of(Range whole, int64_t index, int64_t count) {
-  return {whole.begin + index * whole.size() / count,
-          whole.begin + (index + 1) * whole.size() / count};
-}
 
 Range clamped(Range range, int64_t extent) {
   return {std::clamp<int64_t>(range.begin, 0, extent), std::clamp<int64_t>(range.end, 0, extent)};
@@ -19,6 +14,18 @@ Range clamped(Range range, int64_t extent) {
 
 Area Area::inside(const Extents& extents) const {
   return {image, clamped(lines, extents[1]), clamped(columns, extents[2])};
+}
+
+int64_t span_of(const ConvolutionLayout& layout, int axis, int64_t count) {
+  return (count - 1) * layout.stride[axis] + (layout.taps[axis] - 1) * layout.dilation[axis] + 1;
+}
+
+Area windows_of(const ConvolutionLayout& layout, const Area& pixels) {
+  const auto along = [&](int axis, Range outputs) {
+    const int64_t first = outputs.begin * layout.stride[axis] - layout.padding[axis];
+    return Range{first, first + span_of(layout, axis, outputs.size())};
+  };
+  return {pixels.image, along(1, pixels.lines), along(2, pixels.columns)};
 }
 
 Areas::Areas(int64_t lines, int64_t columns, int64_t most)
@@ -47,6 +54,18 @@ Range Areas::chunk(Range images, int64_t index) const {
   return most_in_chunk_ == 1 ? all.piece(index, 1) : share_of(all, index, chunks_in(images));
 }
 
+void Upcoming::add(const std::byte* first, int64_t bytes) {
+  const int64_t count = std::min(pieces_in(bytes, kCacheLine), kMostLines - count_);
+  for (int64_t line = 0; line < count; ++line) lines_[count_ + line] = first + line * kCacheLine;
+  count_ += count;
+}
+
+void Upcoming::give_share(SlabJob& job, int64_t jobs_left) {
+  job.upcoming = lines_ + taken_;
+  job.upcoming_count = pieces_in(count_ - taken_, jobs_left);
+  taken_ += job.upcoming_count;
+}
+
 int64_t Planes::offset_of(const Area& area, int64_t channel) const {
   const int64_t line = (area.image * channels_ + channel) * extents_[1] + area.lines.begin;
   return (line * extents_[2] + area.columns.begin) * item_size(dtype_);
@@ -66,7 +85,7 @@ void Planes::for_each_run(const Area& area, int64_t channel, Body body) const {
 
 void Planes::read(float* rows, const void* planes, const Area& area, int64_t slab) const {
   const int64_t width = routines_.slabs.width;
-  const Range channels = Range{0, channels_}.piece(slab, width);
+  const Range channels = channels_of(slab);
   if (channels.size() < width) std::fill_n(rows, area.size() * width, 0);
   for_each_run(area, channels.begin, [&](int64_t offset, int64_t row, int64_t count) {
     const void* from = advanced(planes, offset);
@@ -83,7 +102,7 @@ void Planes::read(float* rows, const void* planes, const Area& area, int64_t sla
 
 void Planes::write(void* planes, const float* rows, const Area& area, int64_t slab) const {
   const int64_t width = routines_.slabs.width;
-  const Range channels = Range{0, channels_}.piece(slab, width);
+  const Range channels = channels_of(slab);
   for_each_run(area, channels.begin, [&](int64_t offset, int64_t row, int64_t count) {
     void* to = advanced(planes, offset);
     const int64_t stride = volume(extents_);
@@ -92,6 +111,16 @@ void Planes::write(void* planes, const float* rows, const Area& area, int64_t sl
     float* widened = SlabSpace::own().widened;
     transpose(widened, count, from, width, count, channels.size(), 4);
     routines_.narrow_to(dtype_)({to, stride * 2, widened, count * 4, channels.size(), count});
+  });
+}
+
+void Planes::expect(Upcoming& upcoming, const void* planes, const Area& area,
+                    Range channels) const {
+  const int64_t bytes = item_size(dtype_);
+  for_each_run(area, channels.begin, [&](int64_t offset, int64_t /*row*/, int64_t count) {
+    for (int64_t channel = 0; channel < channels.size(); ++channel) {
+      upcoming.add(advanced(planes, offset + channel * volume(extents_) * bytes), count * bytes);
+    }
   });
 }
 

@@ -5,12 +5,31 @@
 // are like any in the sum, unless the pixel is far larger than all that meet every tap.
 #pragma once
 
-#include "kernels/cpu/products/convolution.h"
+#include <atomic>
+#include <vector>
+
+#include "kernels/cpu/products/slabs/areas.h"
 
 namespace brazen::cpu {
 
-// For planes, a stride of 1 and no dilation. Also true if a value is NaN.
-bool has_outlier_at_edge(const ConvolutionLayout& layout, const void* input, const void* gradient,
-                         int max_threads);
+// The largest in each image of one operand.
+class Magnitudes {
+ public:
+  explicit Magnitudes(int64_t images) : of_images_(images) {}
+
+  // Of a slab of these pixels. Any thread may call it.
+  void note(const float* rows, const Area& pixels);
+
+  // For a stride of 1, no dilation and finite values.
+  bool has_outlying_input(const ConvolutionLayout& layout, const void* input) const;
+  bool has_outlying_gradient(const ConvolutionLayout& layout, const void* gradient) const;
+
+ private:
+  bool has_outlier_around(const Area& middle, DType dtype, int64_t channels, const Extents& extents,
+                          const void* values) const;
+
+  const Routines& routines_ = active_routines();
+  std::vector<std::atomic<float>> of_images_;
+};
 
 }  // namespace brazen::cpu

@@ -10,11 +10,6 @@ constexpr int64_t kCachedFloats = 1 << 16;
 constexpr int64_t kFewestPixels = 64;  // in a chunk, to repay reading the weights
 constexpr int64_t kLineFloats = 16;
 
-// The length of input that `count` outputs read.
-int64_t span_of(const ConvolutionLayout& layout, int axis, int64_t count) {
-  return (count - 1) * layout.stride[axis] + (layout.taps[axis] - 1) * layout.dilation[axis] + 1;
-}
-
 // An odd number of cache lines, with room for widening to write to the end of a vector.
 int64_t plane_floats_of(const ConvolutionLayout& layout, const Area& area) {
   const int64_t floats =
@@ -78,11 +73,7 @@ class PaddedInput {
 
  private:
   void copy_area(float* to, const void* input, const Area& area, Range channels) const {
-    const auto read_by = [&](int axis, Range outputs) {
-      const int64_t first = outputs.begin * layout_.stride[axis] - layout_.padding[axis];
-      return Range{first, first + span_of(layout_, axis, outputs.size())};
-    };
-    const Area padded{area.image, read_by(1, area.lines), read_by(2, area.columns)};
+    const Area padded = windows_of(layout_, area);
     const Area inside = padded.inside(layout_.input);
     if (inside.size() < padded.size()) std::fill_n(to, channels.size() * plane_floats_, 0);
     if (inside.size() == 0) return;
@@ -117,22 +108,25 @@ class PaddedOutput final : public SlabOutput {
 
   void run(Range images, const void* input, void* output, int max_threads) const override {
     const auto copy = [&](Range chunk) { padded_.copy(input, chunk, {0, layout_.input_channels}); };
-    for_each_slab(images, max_threads, copy, [&](Range chunk, int64_t slab) {
-      SlabSpace& space = SlabSpace::own();
-      const int64_t pixels = areas_[chunk.begin].size();
-      slabs_.multiply({.rows = chunk.size() * pixels,
-                       .steps = features_.size(),
-                       .left = space.left,
-                       .row_offsets = space.offsets,
-                       .step_offsets = padded_.feature_offsets(),
-                       .right = weights_of(slab),
-                       .sums = space.sums,
-                       .bias = bias_of(slab)});
-      for (int64_t index = 0; index < chunk.size(); ++index) {
-        output_.write(output, space.sums + index * pixels * width_, areas_[chunk.begin + index],
-                      slab);
-      }
-    });
+    for_each_slab(images, input, output, max_threads, copy,
+                  [&](Range chunk, int64_t slab, Upcoming& upcoming) {
+                    SlabSpace& space = SlabSpace::own();
+                    const int64_t pixels = areas_[chunk.begin].size();
+                    SlabJob job{.rows = chunk.size() * pixels,
+                                .steps = features_.size(),
+                                .left = space.left,
+                                .row_offsets = space.offsets,
+                                .step_offsets = padded_.feature_offsets(),
+                                .right = weights_of(slab),
+                                .sums = space.sums,
+                                .bias = bias_of(slab)};
+                    upcoming.give_share(job, 1);
+                    slabs_.multiply(job);
+                    for (int64_t index = 0; index < chunk.size(); ++index) {
+                      output_.write(output, space.sums + index * pixels * width_,
+                                    areas_[chunk.begin + index], slab);
+                    }
+                  });
   }
 
  private:
@@ -146,26 +140,25 @@ class PaddedGradient final : public SlabGradient {
 
  private:
   void run_whole(const void* input, void* result, int max_threads) const override {
-    sum(result, max_threads, [&](const Part& part) {
+    const auto copy = [&](Range chunk, Range channels) { padded_.copy(input, chunk, channels); };
+    sum(input, result, max_threads, copy, [&](const Part& part, Upcoming& upcoming) {
       SlabSpace& space = SlabSpace::own();
-      padded_.copy(input, part.chunk, part.channels);
       const int64_t pixels = areas_[part.chunk.begin].size();
       const int64_t taps = volume(layout_.taps);
-      for (int64_t slab = part.slabs.begin; slab < part.slabs.end; ++slab) {
-        for (int64_t index = 0; index < part.chunk.size(); ++index) {
-          output_.read(space.sums + index * pixels * width_, data_.right,
-                       areas_[part.chunk.begin + index], slab);
-        }
-        slabs_.multiply(
-            {.rows = part.channels.size() * taps,
-             .steps = part.chunk.size() * pixels,
-             .left = space.left,
-             .row_offsets = padded_.feature_offsets(),
-             .step_offsets = space.offsets,
-             .right = space.sums,
-             .sums = part.sums + slab * slab_floats_ + part.channels.begin * taps * width_,
-             .accumulates = part.accumulates});
+      for (int64_t index = 0; index < part.chunk.size(); ++index) {
+        output_.read(space.sums + index * pixels * width_, data_.right,
+                     areas_[part.chunk.begin + index], part.slab);
       }
+      SlabJob job{.rows = part.channels.size() * taps,
+                  .steps = part.chunk.size() * pixels,
+                  .left = space.left,
+                  .row_offsets = padded_.feature_offsets(),
+                  .step_offsets = space.offsets,
+                  .right = space.sums,
+                  .sums = part.sums + part.channels.begin * taps * width_,
+                  .accumulates = part.accumulates};
+      upcoming.give_share(job, 1);
+      slabs_.multiply(job);
     });
   }
 
@@ -176,8 +169,8 @@ class PaddedGradient final : public SlabGradient {
 
 std::unique_ptr<Product> make_padded_windows(const ConvolutionLayout& layout,
                                              const ProductData& data) {
-  // With one tap, a matrix needs no patches either, and no transposes.
-  if (!suits_slabs(layout, data) || volume(layout.taps) == 1) return nullptr;
+  // Where windows do not overlap, patches are no more than a copy, and need no transposes.
+  if (!suits_slabs(layout, data) || volume(layout.taps) <= volume(layout.stride)) return nullptr;
   const std::optional<Areas> areas = areas_for(layout);
   if (!areas) return nullptr;
   if (layout.kind == ConvolutionKind::output)

@@ -23,6 +23,9 @@ struct SlabJob {
   float* sums = nullptr;
   bool accumulates = false;
   const float* bias = nullptr;
+  // Addresses to bring into the cache meanwhile.
+  const void* const* upcoming = nullptr;
+  int64_t upcoming_count = 0;
 };
 
 // Winograd's method gives two neighbouring outputs from fewer products than they have taps. A term

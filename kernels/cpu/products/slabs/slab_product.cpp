@@ -15,6 +15,9 @@ namespace {
 constexpr int64_t kMostFeatures = SlabSpace::kLeftFloats / kWidestSlab;
 // With fewer rows in a chunk, weights that are not in cache take longer to read than to use.
 constexpr int64_t kFewestRows = 32;
+// A shorter product is over before what it fetches has come.
+constexpr int64_t kFewestFetchingFeatures = 24;
+constexpr int64_t kFewestSummedPixels = 128;  // to repay transposing a weight gradient
 constexpr int64_t kMostSegments = 16;
 constexpr int64_t kFewestSegmentChunks = 8;
 constexpr int64_t kMostSegmentBytes = 2 << 20;  // of all of them
@@ -23,12 +26,18 @@ double multiply_adds_of(const ConvolutionLayout& layout, int64_t images) {
   return 1.0 * images * volume(layout.output) * layout.output_channels * features_of(layout);
 }
 
+// Most likely the one that the same thread takes next.
+Range chunk_after(Range chunk) { return {chunk.end, chunk.end + chunk.size()}; }
+
 float* floats_of(const Buffer& buffer) { return static_cast<float*>(buffer.data()); }
 
 }  // namespace
 
 bool suits_slabs(const ConvolutionLayout& layout, const ProductData& data) {
-  if (layout.kind != ConvolutionKind::output && data.bias != nullptr) return false;
+  if (layout.kind != ConvolutionKind::output &&
+      (data.bias != nullptr || layout.batch * volume(layout.output) < kFewestSummedPixels)) {
+    return false;
+  }
   const Routines& routines = active_routines();
   const Method& method = routines.method_for(layout.dtype);
   const int64_t lanes = round_up(layout.output_channels, routines.slabs.width);
@@ -44,6 +53,7 @@ SlabProduct::SlabProduct(const ConvolutionLayout& layout, const ProductData& dat
       data_(data),
       areas_(areas),
       mixing_(mixing),
+      input_(layout.dtype, layout.input_channels, layout.input),
       output_(layout.kind == ConvolutionKind::output ? layout.result : layout.dtype,
               layout.output_channels, layout.output),
       weights_(layout.kind == ConvolutionKind::output ? layout.dtype : layout.result,
@@ -54,6 +64,25 @@ SlabProduct::SlabProduct(const ConvolutionLayout& layout, const ProductData& dat
 
 std::unique_ptr<Product> SlabProduct::plain() const {
   return make_patch_product(layout_, data_, Use::whole);
+}
+
+void SlabProduct::expect_output(Upcoming& upcoming, const void* output, Range chunk,
+                                int64_t slab) const {
+  if (features_.size() < kFewestFetchingFeatures) return;
+  for (int64_t index = chunk.begin; index < chunk.end; ++index) {
+    const Area area = pixels_of(index).inside(layout_.output);
+    if (area.image < layout_.batch)
+      output_.expect(upcoming, output, area, output_.channels_of(slab));
+  }
+}
+
+void SlabProduct::expect_input(Upcoming& upcoming, const void* input, Range chunk,
+                               Range channels) const {
+  if (features_.size() < kFewestFetchingFeatures || channels.size() == 0) return;
+  for (int64_t index = chunk.begin; index < chunk.end; ++index) {
+    const Area area = windows_of(layout_, pixels_of(index)).inside(layout_.input);
+    if (area.image < layout_.batch) input_.expect(upcoming, input, area, channels);
+  }
 }
 
 SlabOutput::SlabOutput(const ConvolutionLayout& layout, const ProductData& data, const Areas& areas,
@@ -106,9 +135,10 @@ const float* SlabOutput::bias_of(int64_t slab) const {
   return bias_.empty() ? nullptr : &bias_[slab * width_];
 }
 
-void SlabOutput::for_each_slab(Range images, int max_threads,
-                               const std::function<void(Range)>& prepare,
-                               const std::function<void(Range, int64_t)>& compute) const {
+void SlabOutput::for_each_slab(
+    Range images, const void* input, const void* output, int max_threads,
+    const std::function<void(Range)>& prepare,
+    const std::function<void(Range, int64_t, Upcoming&)>& compute) const {
   const int threads = threads_for(multiply_adds_of(layout_, images.size()), max_threads);
   const int64_t slabs = output_.slab_count();
   std::vector<int64_t> prepared(std::min(threads, thread_count()), -1);
@@ -118,7 +148,13 @@ void SlabOutput::for_each_slab(Range images, int max_threads,
         check_interrupt();
         const Range chunk = areas_.chunk(images, index);
         if (std::exchange(prepared[thread], index) != index) prepare(chunk);
-        for (int64_t slab = part.begin; slab < part.end; ++slab) compute(chunk, slab);
+        for (int64_t slab = part.begin; slab < part.end; ++slab) {
+          Upcoming upcoming;
+          expect_output(upcoming, output, chunk, slab);
+          expect_input(upcoming, input, chunk_after(chunk),
+                       share_of({0, layout_.input_channels}, slab, slabs));
+          compute(chunk, slab, upcoming);
+        }
       }
     });
   };
@@ -134,8 +170,9 @@ void SlabGradient::run(Range rows, const void* input, void* result, int max_thre
               advanced(whole.data(), rows.begin * row_bytes), rows.size() * row_bytes);
 }
 
-bool SlabGradient::sum(void* result, int max_threads,
-                       const std::function<void(const Part&)>& add) const {
+bool SlabGradient::sum(const void* input, void* result, int max_threads,
+                       const std::function<void(Range, Range)>& prepare,
+                       const std::function<void(const Part&, Upcoming&)>& add) const {
   const Range images{0, layout_.batch};
   const int64_t chunks = areas_.chunks_in(images);
   const int64_t segment_floats = output_.slab_count() * slab_floats_;
@@ -159,23 +196,36 @@ bool SlabGradient::sum(void* result, int max_threads,
     for (int64_t task = begin; task < end; ++task) {
       const int64_t band = task / grid.columns.count();
       const int64_t segment = band / grid.rows.count();
+      const Range channels = grid.rows[band % grid.rows.count()];
       const Range outputs = grid.columns[task % grid.columns.count()];
+      const Range slabs{outputs.begin / width_, outputs.end / width_};
       const Range own = Range{0, chunks}.piece(segment, segment_chunks);
       for (int64_t index = own.begin; index < own.end; ++index) {
         check_interrupt();
-        add({areas_.chunk(images, index),
-             grid.rows[band % grid.rows.count()],
-             {outputs.begin / width_, outputs.end / width_},
-             floats_of(sums) + segment * segment_floats,
-             index > own.begin});
+        const Range chunk = areas_.chunk(images, index);
+        prepare(chunk, channels);
+        for (int64_t slab = slabs.begin; slab < slabs.end; ++slab) {
+          Upcoming upcoming;
+          const bool is_last = slab + 1 == slabs.end;
+          expect_output(upcoming, data_.right, is_last ? chunk_after(chunk) : chunk,
+                        is_last ? slabs.begin : slab + 1);
+          expect_input(upcoming, input, chunk_after(chunk),
+                       share_of(channels, slab - slabs.begin, slabs.size()));
+          float* own_sums = floats_of(sums) + segment * segment_floats + slab * slab_floats_;
+          add({chunk, channels, slab, own_sums, index > own.begin}, upcoming);
+        }
       }
     }
   });
+  return finish(floats_of(sums), segments, result, threads_for(sums.bytes(), threads));
+}
 
+bool SlabGradient::finish(float* sums, int64_t segments, void* result, int max_threads) const {
+  const int64_t segment_floats = output_.slab_count() * slab_floats_;
   std::atomic<bool> is_finite = true;
   const auto finish_slabs = [&](int64_t begin, int64_t end, int /*thread*/) {
     for (int64_t slab = begin; slab < end; ++slab) {
-      float* total = floats_of(sums) + slab * slab_floats_;
+      float* total = sums + slab * slab_floats_;
       for (int64_t segment = 1; segment < segments; ++segment) {
         // A job with no depth only adds its addend.
         routines_.float32.multiply_decoded({.rows = 1,
@@ -194,7 +244,7 @@ bool SlabGradient::sum(void* result, int max_threads,
       weights_.write(result, total, features_, slab);
     }
   };
-  parallel_for(output_.slab_count(), threads_for(sums.bytes(), threads), finish_slabs);
+  parallel_for(output_.slab_count(), max_threads, finish_slabs);
   return is_finite;
 }
 

@@ -14,7 +14,7 @@
 
 namespace brazen::cpu {
 
-// Whether the dtype, the layout and the number of output channels allow slabs.
+// What both methods need: planes of floats in one group, and output channels that fill slabs.
 bool suits_slabs(const ConvolutionLayout& layout, const ProductData& data);
 
 class SlabProduct : public Product {
@@ -26,6 +26,11 @@ class SlabProduct : public Product {
   // The same convolution as a matrix product, for values that Winograd's method cannot take.
   std::unique_ptr<Product> plain() const;
 
+  // The output pixels of an area. Tiles may reach past the last ones.
+  Area pixels_of(int64_t area) const { return areas_[area].scaled(mixing_ != nullptr ? 2 : 1); }
+  void expect_output(Upcoming& upcoming, const void* output, Range chunk, int64_t slab) const;
+  void expect_input(Upcoming& upcoming, const void* input, Range chunk, Range channels) const;
+
   ConvolutionLayout layout_;
   ProductData data_;
   Areas areas_;
@@ -33,6 +38,7 @@ class SlabProduct : public Product {
   const Routines& routines_ = active_routines();
   const SlabRoutines& slabs_ = routines_.slabs;
   int64_t width_ = slabs_.width;
+  Planes input_;
   Planes output_;
   // The weights, or their gradient, as one line of features for each output channel.
   Planes weights_;
@@ -51,9 +57,11 @@ class SlabOutput : public SlabProduct {
 
   const float* weights_of(int64_t slab) const;
   const float* bias_of(int64_t slab) const;
-  // Calls prepare(chunk), and then on the same thread compute(chunk, slab) for some of the slabs.
-  void for_each_slab(Range images, int max_threads, const std::function<void(Range)>& prepare,
-                     const std::function<void(Range, int64_t)>& compute) const;
+  // Calls prepare(chunk), and then on the same thread compute(chunk, slab, upcoming) for some
+  // slabs.
+  void for_each_slab(Range images, const void* input, const void* output, int max_threads,
+                     const std::function<void(Range)>& prepare,
+                     const std::function<void(Range, int64_t, Upcoming&)>& compute) const;
 
  private:
   BufferRef packed_;
@@ -72,18 +80,24 @@ class SlabGradient : public SlabProduct {
 
   using SlabProduct::SlabProduct;
 
-  // The terms of some input channels and some slabs, which go to a segment's sums.
+  // The terms of some input channels and one slab, which go to a segment's sums.
   struct Part {
     Range chunk;
     Range channels;
-    Range slabs;
-    float* sums;  // of slab 0
+    int64_t slab;
+    float* sums;  // of the whole slab
     bool accumulates;
   };
 
   virtual void run_whole(const void* input, void* result, int max_threads) const = 0;
+  // Calls prepare(chunk, channels), and then on the same thread add(part, upcoming) for some slabs.
   // Says whether the result is finite.
-  bool sum(void* result, int max_threads, const std::function<void(const Part&)>& add) const;
+  bool sum(const void* input, void* result, int max_threads,
+           const std::function<void(Range, Range)>& prepare,
+           const std::function<void(const Part&, Upcoming&)>& add) const;
+
+ private:
+  bool finish(float* sums, int64_t segments, void* result, int max_threads) const;
 };
 
 }  // namespace brazen::cpu

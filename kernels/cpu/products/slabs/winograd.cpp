@@ -56,16 +56,14 @@ class Tiles {
 
   const int64_t* tile_offsets() const { return tile_offsets_.data(); }
   const int64_t* channel_offsets() const { return channel_offsets_.data(); }
+  int64_t pair_count() const { return mixing_.terms * mixing_.terms; }
   int64_t count_in(Range chunk) const { return chunk.size() * areas_[chunk.begin].size(); }
 
-  void mix_inputs(const void* input, Range chunk, Range channels) const {
-    const auto read_by = [&](int axis, Range tiles) {
-      const int64_t first = 2 * tiles.begin - layout_.padding[axis];
-      return Range{first, first + 2 * tiles.size() + layout_.taps[axis] - 1};
-    };
+  // Shows each slab of pixels to `magnitudes`, unless that is null.
+  void mix_inputs(const void* input, Range chunk, Range channels, Magnitudes* magnitudes) const {
     for (int64_t index = chunk.begin; index < chunk.end; ++index) {
       const Area tiles = areas_[index];
-      const Area padded{tiles.image, read_by(1, tiles.lines), read_by(2, tiles.columns)};
+      const Area padded = windows_of(layout_, tiles.scaled(2));
       const Area inside = padded.inside(layout_.input);
       TilesJob job =
           job_for(tiles, inside, SlabSpace::own().left, tile_stride_, index - chunk.begin);
@@ -74,6 +72,7 @@ class Tiles {
       job.first_column = padded.columns.begin - inside.columns.begin;
       for (int64_t slab = channels.begin / width_; slab * width_ < channels.end; ++slab) {
         input_.read(job.pixels, input, inside, slab);
+        if (magnitudes != nullptr) magnitudes->note(job.pixels, inside);
         mixing_.mix_inputs(job);
         job.tiles += slab_stride_;
       }
@@ -83,11 +82,9 @@ class Tiles {
   // Calls body(job, pixels) for each area, with a job between its sums and its output pixels.
   template <class Body>
   void for_each_output(Range chunk, Body body) const {
-    const auto doubled = [](Range tiles) { return Range{2 * tiles.begin, 2 * tiles.end}; };
     for (int64_t index = chunk.begin; index < chunk.end; ++index) {
       const Area tiles = areas_[index];
-      const Area pixels =
-          Area{tiles.image, doubled(tiles.lines), doubled(tiles.columns)}.inside(layout_.output);
+      const Area pixels = tiles.scaled(2).inside(layout_.output);
       body(job_for(tiles, pixels, SlabSpace::own().sums, width_, index - chunk.begin), pixels);
     }
   }
@@ -133,6 +130,13 @@ class Tiles {
   std::vector<int64_t> channel_offsets_;
 };
 
+// The gradient of a tap gets rounding errors from the pixels that its neighbours meet, so it must
+// meet most of them too.
+bool taps_meet_most_pixels(const ConvolutionLayout& layout, int axis) {
+  const Range interior = interior_of(layout, axis);
+  return 2 * std::max(interior.begin, layout.output[axis] - interior.end) <= layout.output[axis];
+}
+
 template <class Bits>
 void replace_unless_finite(Bits* values, const Bits* others, int64_t count, DType dtype) {
   const Bits exponent = dtype == DType::float32   ? static_cast<Bits>(0x7f80'0000)
@@ -151,25 +155,28 @@ class WinogradOutput final : public SlabOutput {
   void run(Range images, const void* input, void* output, int max_threads) const override {
     const int64_t channels = layout_.input_channels;
     std::vector<std::atomic<bool>> is_flawed(images.size());
-    const auto mix = [&](Range chunk) { tiles_.mix_inputs(input, chunk, {0, channels}); };
-    for_each_slab(images, max_threads, mix, [&](Range chunk, int64_t slab) {
-      SlabJob job{.rows = tiles_.count_in(chunk),
-                  .steps = channels,
-                  .row_offsets = tiles_.tile_offsets(),
-                  .step_offsets = tiles_.channel_offsets()};
-      tiles_.for_each_pair([&](int pair, const float* inputs, float* sums, bool is_first) {
-        job.left = inputs;
-        job.right = weights_of(slab) + pair * channels * width_;
-        job.sums = sums;
-        job.accumulates = !is_first;
-        slabs_.multiply(job);
-      });
-      tiles_.for_each_output(chunk, [&](const TilesJob& sums, const Area& pixels) {
-        if (!slabs_.sums_to_outputs(sums, bias_of(slab)))
-          is_flawed[pixels.image - images.begin] = true;
-        output_.write(output, sums.pixels, pixels, slab);
-      });
-    });
+    const auto mix = [&](Range chunk) { tiles_.mix_inputs(input, chunk, {0, channels}, nullptr); };
+    for_each_slab(
+        images, input, output, max_threads, mix,
+        [&](Range chunk, int64_t slab, Upcoming& upcoming) {
+          SlabJob job{.rows = tiles_.count_in(chunk),
+                      .steps = channels,
+                      .row_offsets = tiles_.tile_offsets(),
+                      .step_offsets = tiles_.channel_offsets()};
+          tiles_.for_each_pair([&](int pair, const float* inputs, float* sums, bool is_first) {
+            job.left = inputs;
+            job.right = weights_of(slab) + pair * channels * width_;
+            job.sums = sums;
+            job.accumulates = !is_first;
+            upcoming.give_share(job, tiles_.pair_count() - pair);
+            slabs_.multiply(job);
+          });
+          tiles_.for_each_output(chunk, [&](const TilesJob& sums, const Area& pixels) {
+            if (!slabs_.sums_to_outputs(sums, bias_of(slab)))
+              is_flawed[pixels.image - images.begin] = true;
+            output_.write(output, sums.pixels, pixels, slab);
+          });
+        });
     for (int64_t image = images.begin; image < images.end; ++image) {
       if (is_flawed[image - images.begin]) mend(image, input, output, max_threads);
     }
@@ -203,32 +210,36 @@ class WinogradGradient final : public SlabGradient {
   }
 
   void run_whole(const void* input, void* result, int max_threads) const override {
-    if (has_outlier_at_edge(layout_, input, data_.right, max_threads) ||
-        !sum(result, max_threads, [&](const Part& part) { add(part, input); })) {
+    Magnitudes inputs(layout_.batch);
+    Magnitudes gradients(layout_.batch);
+    const bool is_finite = sum(
+        input, result, max_threads,
+        [&](Range chunk, Range channels) { tiles_.mix_inputs(input, chunk, channels, &inputs); },
+        [&](const Part& part, Upcoming& upcoming) { add(part, upcoming, gradients); });
+    if (!is_finite || inputs.has_outlying_input(layout_, input) ||
+        gradients.has_outlying_gradient(layout_, data_.right)) {
       plain()->run({0, row_count()}, input, result, max_threads);
     }
   }
 
-  void add(const Part& part, const void* input) const {
-    tiles_.mix_inputs(input, part.chunk, part.channels);
+  void add(const Part& part, Upcoming& upcoming, Magnitudes& magnitudes) const {
+    tiles_.for_each_output(part.chunk, [&](const TilesJob& gradients, const Area& pixels) {
+      output_.read(gradients.pixels, data_.right, pixels, part.slab);
+      magnitudes.note(gradients.pixels, pixels);
+      slabs_.gradients_to_sums(gradients);
+    });
     SlabJob job{.rows = part.channels.size(),
                 .steps = tiles_.count_in(part.chunk),
                 .row_offsets = tiles_.channel_offsets(),
                 .step_offsets = tiles_.tile_offsets(),
                 .accumulates = part.accumulates};
-    for (int64_t slab = part.slabs.begin; slab < part.slabs.end; ++slab) {
-      tiles_.for_each_output(part.chunk, [&](const TilesJob& gradients, const Area& pixels) {
-        output_.read(gradients.pixels, data_.right, pixels, slab);
-        slabs_.gradients_to_sums(gradients);
-      });
-      tiles_.for_each_pair([&](int pair, const float* inputs, const float* sums, bool) {
-        job.left = inputs;
-        job.right = sums;
-        job.sums = part.sums + slab * slab_floats_ +
-                   (pair * layout_.input_channels + part.channels.begin) * width_;
-        slabs_.multiply(job);
-      });
-    }
+    tiles_.for_each_pair([&](int pair, const float* inputs, const float* sums, bool /*is_first*/) {
+      job.left = inputs;
+      job.right = sums;
+      job.sums = part.sums + (pair * layout_.input_channels + part.channels.begin) * width_;
+      upcoming.give_share(job, tiles_.pair_count() - pair);
+      slabs_.multiply(job);
+    });
   }
 
   Tiles tiles_{layout_, areas_, part_channels(layout_)};
@@ -239,7 +250,8 @@ class WinogradGradient final : public SlabGradient {
 std::unique_ptr<Product> make_winograd(const ConvolutionLayout& layout, const ProductData& data) {
   const auto suits = [&](int axis) {
     return layout.stride[axis] == 1 && layout.dilation[axis] == 1 &&
-           layout.output[axis] >= kShortestSide;
+           layout.output[axis] >= kShortestSide &&
+           (layout.kind == ConvolutionKind::output || taps_meet_most_pixels(layout, axis));
   };
   if (!suits_slabs(layout, data) || !suits(1) || !suits(2) ||
       layout.input_channels < kFewestChannels ||

@@ -34,16 +34,28 @@ struct SlabRow {
   }
 };
 
-// Weights may come straight from memory, so the next block is fetched all through this one.
+// What comes from memory is fetched all through a block: the next block of the right slab a little
+// at each step, and the job's upcoming addresses a few for each band.
 struct Fetcher {
   const char* next;
   i64 step_bytes;
+  const void* const* upcoming;
+  i64 upcoming_count;
+  i64 band_count;
+
+  BRAZEN_INLINE void start_band() {
+    const i64 count = smaller(band_count, upcoming_count);
+    for (i64 index = 0; index < count; ++index) __builtin_prefetch(upcoming[index], 0, 2);
+    upcoming += count;
+    upcoming_count -= count;
+  }
 };
 
 template <int Rows>
 [[gnu::noinline]] void multiply_slab_bands(const SlabJob& job, i64 first_row, i64 end_row,
                                            Fetcher& fetcher) {
   for (; first_row < end_row; first_row += Rows) {
+    fetcher.start_band();
     const f32* left[Rows];
     SlabRow sums[Rows];
     BRAZEN_UNROLL
@@ -53,7 +65,8 @@ template <int Rows>
       sums[row] = SlabRow{};
     }
     const f32* right = job.right;
-    auto [next, step_bytes] = fetcher;
+    const char* next = fetcher.next;
+    const i64 step_bytes = fetcher.step_bytes;
     const i64* offset = job.step_offsets;
     for (const i64* end = offset + job.steps; offset != end; ++offset, right += kSlabWidth) {
       const SlabRow factors = SlabRow::at(right);
@@ -89,14 +102,15 @@ inline void multiply_slab(const SlabJob& job) {
   const i64 bands = (job.rows + kSlabTileRows - 1) / kSlabTileRows;
   const i64 rows = job.rows / bands;
   const i64 taller_rows = job.rows % bands * (rows + 1);
+  Fetcher fetcher{nullptr, (i64{sizeof(SlabRow)} + bands - 1) / bands, job.upcoming,
+                  job.upcoming_count, (job.upcoming_count + bands - 1) / bands};
   SlabJob block = job;
   for (i64 step = 0; step < job.steps; step += kBlockSteps, block.accumulates = true) {
     block.steps = smaller(kBlockSteps, job.steps - step);
     block.step_offsets = job.step_offsets + step;
     block.right = job.right + step * kSlabWidth;
     block.bias = step + block.steps == job.steps ? job.bias : nullptr;
-    Fetcher fetcher{at_byte<char>(block.right + block.steps * kSlabWidth, 0),
-                    (i64{sizeof(SlabRow)} + bands - 1) / bands};
+    fetcher.next = at_byte<char>(block.right + block.steps * kSlabWidth, 0);
     if (taller_rows > 0) multiply_bands_of(rows + 1, block, 0, taller_rows, fetcher);
     multiply_bands_of(rows, block, taller_rows, job.rows, fetcher);
   }
