@@ -25,6 +25,7 @@ import generation
 import gradients
 import overheads
 import products
+import resnet18
 import simulations
 import tiers
 import training
@@ -43,6 +44,7 @@ SUITES = {
     "products": ["products"],
     "training": ["training"],
     "generation": ["generation"],
+    "resnet": ["resnet"],
     "dropout": ["dropout"],
     "amp": ["amp"],
     "simulations": ["simulations"],
@@ -157,6 +159,8 @@ def main() -> int:
         succeeded &= training.report(pythons(training.ENGINE_NAMES), placement)
     if options.chosen.get("generation") and not options.rehearse:
         succeeded &= generation.report(pythons(["brazen", "torch"]), placement)
+    if options.chosen.get("resnet") and not options.rehearse:
+        succeeded &= resnet18.report(pythons(["brazen", "torch"]), placement)
     if options.chosen.get("dropout"):
         succeeded &= dropout.report(options.peer_python)
     bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.

@@ -82,7 +82,11 @@ def bench(is_rehearsal: bool) -> Iterator[Command]:
         "bandwidth",
         "native",
         "programs",
-        *([] if is_rehearsal else ["gradients", "softmax", "products", "custom", "generation"]),
+        *(
+            []
+            if is_rehearsal
+            else ["gradients", "softmax", "products", "custom", "generation", "resnet"]
+        ),
     ):
         yield [*command, suite]
 
