@@ -8,6 +8,7 @@
 #include "jit/fuse/reasons.h"
 #include "jit/fuse/recompute_cost.h"
 #include "jit/fuse/row_siblings.h"
+#include "jit/fuse/seams.h"
 
 namespace brazen::jit {
 namespace {
@@ -33,6 +34,7 @@ class Fuser {
         graph_(shapes.graph()),
         costs_(shapes),
         window_reasons_(reasons_under_windows(shapes, costs_, kCostlyValue)),
+        across_seams_(axes_across_seams(graph_)),
         is_indexed_(graph_.size()),
         is_factor_(graph_.size()) {
     fusion_.uses_of_node.resize(graph_.size());
@@ -73,6 +75,7 @@ class Fuser {
     if (is_factor_[node]) return kFactor;
     if (!window_reasons_[node].empty()) return window_reasons_[node];
     if (family(op) == Family::source) return "";
+    if (is_reduced_across_seam(node)) return kSeam;
     const auto forwards = [&](int use) { return forwarded_slot(fusion_.uses[use]) != kNone; };
     if (op == Op::concat && std::ranges::all_of(uses_of(node), forwards)) return "";
     if (op == Op::concat && !has_few_cheap_pieces(node)) return kConcat;
@@ -132,6 +135,20 @@ class Fuser {
     return std::ranges::any_of(*fusion_.uses[use].coordinates, [&](const Index& index) {
       return space.depth(index) > kMaxIndexDepth;
     });
+  }
+
+  bool is_reduced_across_seam(int node) {
+    if (across_seams_[node] == 0 || graph_.device().is_cuda()) return false;
+    const auto reduces_across = [&](int use) {
+      const Group& group = group_of(use);
+      return std::ranges::any_of(members(across_seams_[node]), [&](int axis) {
+        const Index& index = (*fusion_.uses[use].coordinates)[axis];
+        return (group.space.axes_of(index) & group.reduced_axes) != 0 &&
+               !at_most(shapes_[node][axis], kShortExtent);
+      });
+    };
+    return std::ranges::any_of(uses_of(node), reduces_across) &&
+           !at_most(shapes_.element_count(node), kSmallestExpansion) && !costs_.is_expanding(node);
   }
 
   // Tries to order the group's loops so that the use is evaluated once for each of its elements.
@@ -215,6 +232,7 @@ class Fuser {
       group.order.require(use.axes, use.context & ~use.axes);
       const Size extent = shapes_[graph_.operand(use.node, 0)][node.attributes.axis];
       use.reduced_axis = choose_reduced_axis(group, use.axes, extent);
+      group.reduced_axes |= only(use.reduced_axis);
       context = use.axes | only(use.reduced_axis);
     }
     // A reshape moves no element, so a take can read what is under it.
@@ -267,7 +285,9 @@ class Fuser {
 
   // The use at which the node's first reader can store it in passing, or kNone.
   int find_passing_use(int node) {
-    if (graph_.node(node).no_fuse || is_indexed_[node] || is_factor_[node]) return kNone;
+    if (graph_.node(node).no_fuse || is_indexed_[node] || is_factor_[node] ||
+        is_reduced_across_seam(node))
+      return kNone;
     const int reader = first_reader(node);
     int found = kNone;
     for (const int use : uses_of(node)) {
@@ -390,6 +410,7 @@ class Fuser {
   RecomputeCosts costs_;
   Fusion fusion_;
   std::vector<std::string_view> window_reasons_;
+  std::vector<std::uint32_t> across_seams_;
   std::vector<bool> is_indexed_;
   std::vector<bool> is_factor_;
   std::map<std::tuple<int, const Coordinates*, int>, int> use_ids_;

@@ -43,6 +43,7 @@ struct Group {
   LoopOrder order{};
   std::set<Coordinates> coordinates{};
   std::vector<Output> outputs{};
+  AxisSet reduced_axes = 0;
   int cost = 0;
   int array_count = 0;
   // A product is a group of its own, with no outputs or loops.

@@ -16,6 +16,7 @@ constexpr std::string_view kShared = "it is read at several places and costs mor
 constexpr std::string_view kSibling = "it is computed beside an output that reads the same rows";
 constexpr std::string_view kBroadcast = "a broadcast would compute it again for every copy";
 constexpr std::string_view kOverlap = "overlapping windows would compute it again for each one";
+constexpr std::string_view kSeam = "a reduction would compute an address for each of its elements";
 constexpr std::string_view kBorder = "windows stride across its border";
 
 }  // namespace brazen::jit

@@ -4,6 +4,14 @@
 #include <limits>
 
 namespace brazen::jit {
+namespace {
+
+bool is_small_position(const Instruction& value) {
+  return value.code == Code::position && value.dtype == DType::int64 &&
+         at_most(value.bound, std::numeric_limits<std::int32_t>::max());
+}
+
+}  // namespace
 
 std::span<const int> Instruction::operands() const {
   return {operand_slots.begin(), std::ranges::find(operand_slots, kNone)};
@@ -36,18 +44,14 @@ int Phase::add(Instruction instruction) {
 
 // Labels, lengths and causal masks are compared with positions, which seldom need 64 bits.
 bool Phase::narrow_comparison(int& position, int& other) {
-  const auto is_small_position = [&](int id) {
-    return instructions_[id].code == Code::position && instructions_[id].dtype == DType::int64 &&
-           at_most(instructions_[id].bound, std::numeric_limits<std::int32_t>::max());
-  };
   const auto narrowed = [&](int id) {
     Instruction copy = instructions_[id];
     copy.dtype = DType::int32;
     return add(copy);
   };
-  if (!is_small_position(position)) return false;
+  if (!is_small_position(instructions_[position])) return false;
   const Instruction value = instructions_[other];
-  if (is_small_position(other)) {
+  if (is_small_position(value)) {
     other = narrowed(other);
   } else if (value.op == Op::cast && instructions_[value.operand_slots[0]].dtype == DType::int32) {
     other = value.operand_slots[0];
@@ -65,8 +69,10 @@ bool Phase::narrow_comparison(int& position, int& other) {
 int Phase::add_map(Op op, DType dtype, int first, int second, int third) {
   if (op == Op::cast && instructions_[first].dtype == dtype) return first;
   // An int64 on the way would halve the lanes of a whole kernel.
-  if (op == Op::cast && dtype == DType::uint32 && instructions_[first].code == Code::position) {
-    return add({.code = Code::position, .dtype = dtype, .index = instructions_[first].index});
+  if (const Instruction& from = instructions_[first];
+      op == Op::cast && from.code == Code::position && from.dtype == DType::int64 &&
+      (dtype == DType::uint32 || (dtype == DType::int32 && is_small_position(from)))) {
+    return add({.code = Code::position, .dtype = dtype, .index = from.index, .bound = from.bound});
   }
   if (info(op).typing == Typing::comparison && !narrow_comparison(first, second)) {
     narrow_comparison(second, first);

@@ -27,8 +27,17 @@ int Rewriter::copy_at(int id, int position) {
   if (value.has_index()) {
     if (position != kNone) replacements_[unrolled_axis_] = target.space.constant(position);
     value.index = target.space.substitute(source_.space, value.index, replacements_);
+    if (unrolled_axis_ != kNone) pin_strides(value.index);
   }
   return copies_[{id, position}] = target.add(std::move(value));
+}
+
+// A step over the unrolled axis is a constant now, and one of 2 needs only shuffles.
+void Rewriter::pin_strides(Index& index) const {
+  for (Term& term : index.terms) {
+    if (term.coefficient == source_.space.axes[unrolled_axis_].extent)
+      term.coefficient = pin(term.coefficient);
+  }
 }
 
 int Rewriter::unroll_reduction(const Instruction& reduction) {

@@ -29,6 +29,7 @@ class Rewriter {
 
  private:
   int copy_at(int id, int position);
+  void pin_strides(Index& index) const;
   int unroll_reduction(const Instruction& reduction);
 
   const Phase& source_;

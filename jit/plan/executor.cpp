@@ -31,6 +31,13 @@ void* address_on(DeviceId device, const BufferRef& value) {
 }  // namespace
 
 void throw_bad_index(const Node& check) {
+  if (const std::int64_t moved = check.attributes.step; moved != 0) {  // see checked_labels
+    throw IndexError(
+        fmt::format("label or index {} is out of range; it must be at least 0 and less than {} "
+                    "(recorded at {})",
+                    check.bad_index + (check.bad_index < 0 ? moved : 0), check.attributes.start,
+                    to_string(check.site)));
+  }
   throw IndexError(
       fmt::format("take: index {} is out of range for an axis of extent {} (recorded at {})",
                   check.bad_index, check.attributes.start, to_string(check.site)));

@@ -1,5 +1,6 @@
 // Picks the vector axes and the axes to unroll, by searching for the choice that costs least.
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "jit/ir/rewrite.h"
@@ -60,10 +61,13 @@ Candidate weigh(const CostModel& model, Schedule schedule) {
   return {std::move(schedule), cost};
 }
 
-// Unrolls short axes, the best first, for as long as that pays.
-Candidate unroll_greedily(const CostModel& model, const Target& target, Candidate current) {
+// Unrolls short axes, the best first, for as long as that pays. The axes of a window each gain
+// little until the last of them.
+Candidate unroll_greedily(const CostModel& model, const Target& target, Candidate rolled) {
+  std::optional<Candidate> current;
   while (true) {
-    const Schedule& schedule = current.schedule;
+    const Candidate& last = current ? *current : rolled;
+    const Schedule& schedule = last.schedule;
     std::optional<Candidate> best;
     for (const int axis : members(schedule.phase.used_axes() & ~schedule.vector_axes)) {
       if (!model.is_short(axis) || !can_unroll(schedule.phase, target, axis)) continue;
@@ -71,11 +75,14 @@ Candidate unroll_greedily(const CostModel& model, const Target& target, Candidat
       rewriter.unroll(axis);
       Candidate next = weigh(
           model, complete(rewriter.finish(), target, schedule.lanes, schedule.vector_axes, true));
-      if (next.cost < (best ? best->cost : current.cost * kUnrollGain)) best = std::move(next);
+      const double gain = model.is_tiny(axis) ? 1 : kUnrollGain;
+      if (next.cost < last.cost * gain && (!best || next.cost < best->cost)) best = std::move(next);
     }
-    if (!best) return current;
-    current = std::move(*best);
+    if (!best) break;
+    current = std::move(best);
   }
+  return current && current->cost < rolled.cost * kUnrollGain ? std::move(*current)
+                                                              : std::move(rolled);
 }
 
 }  // namespace
@@ -98,17 +105,32 @@ Schedule choose_schedule(const Phase& phase, const Target& target, int lanes, bo
     Candidate candidate = weigh(model, complete(phase, target, lanes, vector_axes, false));
     return is_hot ? unroll_greedily(model, target, std::move(candidate)) : candidate;
   };
-  // Separate loops, such as two reductions of different lengths, can each have their own.
+  // Separate loops, such as two reductions of different lengths, can each have their own. Two that
+  // are poor alone may beat the one axis that both loops share, so every axis is a start.
   std::optional<Candidate> best;
-  for (AxisSet chosen = 0;; chosen = best->schedule.vector_axes) {
-    for (const int axis : std::views::reverse(axes)) {
-      if (!can_vectorise(phase, target, chosen, axis)) continue;
-      Candidate candidate = with_vector_axes(chosen | only(axis));
-      if (!best || candidate.cost < best->cost) best = std::move(candidate);
+  std::map<AxisSet, double> costs;
+  const auto cost_of = [&](AxisSet vector_axes) {
+    const auto [known, is_new] = costs.try_emplace(vector_axes);
+    if (!is_new) return known->second;
+    Candidate candidate = with_vector_axes(vector_axes);
+    known->second = candidate.cost;
+    if (!best || candidate.cost < best->cost) best = std::move(candidate);
+    return known->second;
+  };
+  for (const int first : std::views::reverse(axes)) {
+    if (!can_vectorise(phase, target, 0, first)) continue;
+    for (AxisSet chosen = 0, next = only(first); next != chosen;) {
+      chosen = next;
+      cost_of(chosen);
+      for (const int axis : std::views::reverse(axes)) {
+        if (can_vectorise(phase, target, chosen, axis) &&
+            cost_of(chosen | only(axis)) < cost_of(next)) {
+          next = chosen | only(axis);
+        }
+      }
     }
-    if (!best) return complete(phase, target, lanes, 0, false);
-    if (best->schedule.vector_axes == chosen) return std::move(best->schedule);
   }
+  return best ? std::move(best->schedule) : complete(phase, target, lanes, 0, false);
 }
 
 }  // namespace brazen::jit

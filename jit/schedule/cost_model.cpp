@@ -19,6 +19,7 @@ constexpr double kLaneFold = 14;
 constexpr double kSerialAdd = 4;
 constexpr double kTranspose = 5;
 constexpr double kTransposeCall = 2;
+constexpr double kShuffledAccess = 4;
 constexpr double kLaneMove = 1.5;
 constexpr double kStridedLane = 4;  // it takes a cache line for one element
 constexpr double kLaneAddress = 8;
@@ -56,9 +57,11 @@ double step_cost(const Schedule& schedule, int id) {
       contains(schedule.phase[value.operand_slots[0]].axes, vector_axis)) {
     return schedule.lanes * kLaneMove;
   }
-  switch (lane_access(schedule.phase.space, value.index, vector_axis).kind) {
+  const LaneAccess lanes = lane_access(schedule.phase.space, value.index, vector_axis);
+  switch (lanes.kind) {
     case LaneAccess::Kind::strided:
-      return value.is_access() ? schedule.lanes * kStridedLane : 2;
+      if (!value.is_access()) return 2;
+      return schedule.shuffled.contains(id) ? kShuffledAccess : schedule.lanes * kStridedLane;
     case LaneAccess::Kind::irregular:
       return schedule.lanes * kLaneAddress;
     case LaneAccess::Kind::padded:

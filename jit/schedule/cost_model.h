@@ -14,6 +14,7 @@ class CostModel {
   CostModel(const Phase& phase, const Target& target, bool is_hot);
 
   bool is_short(int axis) const { return extents_[axis] <= kShortExtent; }
+  bool is_tiny(int axis) const { return extents_[axis] <= 4; }
   double cost(const Schedule& schedule) const {
     return is_cuda_ ? cost_on_gpu(schedule) : cost_on_cpu(schedule);
   }

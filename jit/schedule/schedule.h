@@ -4,6 +4,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string_view>
 #include <vector>
 
@@ -58,6 +59,7 @@ struct Schedule {
   std::vector<int> order{};
   std::vector<Tile> tiles{};
   std::map<int, TiledAccess> tiled{};  // by instruction
+  std::set<int> shuffled{};  // accesses of every other element, which go through registers
 
   int vector_axis_of(AxisSet axes) const { return first_axis(axes & vector_axes); }
   bool is_task_axis(int axis) const;

@@ -127,9 +127,9 @@ void place_tiles(Schedule& schedule, const Target& target) {
     const LaneAccess lanes = lane_access(phase.space, access.index, vector_axis);
     if (lanes.kind != LaneAccess::Kind::strided) continue;
 
-    // Compiled code shuffles these in registers.
     if (!target.is_interpreted && !target.is_cuda && lanes.stride.is(2) &&
         (!access.is_store() || interleaving_store(phase, id, vector_axis) != kNone)) {
+      schedule.shuffled.insert(id);
       continue;
     }
 

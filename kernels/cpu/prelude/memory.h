@@ -211,10 +211,15 @@ BRAZEN_INLINE Vec<T> load_strided(const T* p, i64 stride, int live) {
 
 // The second vector overlaps the first by one element, so that it ends at the last one wanted.
 template <class V, int... Lane>
-BRAZEN_INLINE V read_alternate(const Element<V>* p, LaneList<Lane...> /*lanes*/) {
+BRAZEN_INLINE V read_alternate(const Element<V>* p, int live, LaneList<Lane...> /*lanes*/) {
   constexpr int kCount = kLanesOf<V>;
-  return __builtin_shufflevector(read<V>(p), read<V>(p + (kCount - 1)),
-                                 (2 * Lane + (2 * Lane >= kCount))...);
+  const auto evens = [](V low, V high) {
+    return __builtin_shufflevector(low, high, (2 * Lane + (2 * Lane >= kCount))...);
+  };
+  if (takes_whole_path(live, kCount)) return evens(read<V>(p), read<V>(p + (kCount - 1)));
+  const int spanned = 2 * live - 1;
+  if (spanned <= kCount) return evens(read_first<V>(p, spanned), V{});
+  return evens(read<V>(p), read_first<V>(p + (kCount - 1), spanned - (kCount - 1)));
 }
 
 // p[0], p[2], p[4] and so on, such as one part of complex numbers.
@@ -223,9 +228,8 @@ BRAZEN_INLINE Vec<T> load_alternate(const T* p, int live) {
   if constexpr (kIsLong<Stored<T>>) {
     return load_strided(p, 2, live);
   } else {
-    if (!takes_whole_path(live, kLanes)) return from_stored<T>(read_lanes<Stored<T>>(p, 2, live));
-    return from_stored<T>(
-        read_alternate<Stored<T>>(reinterpret_cast<const StoredLane<T>*>(p), FirstLanes<kLanes>{}));
+    return from_stored<T>(read_alternate<Stored<T>>(reinterpret_cast<const StoredLane<T>*>(p), live,
+                                                    FirstLanes<kLanes>{}));
   }
 }
 
@@ -295,8 +299,18 @@ template <bool kStreams, class T>
 BRAZEN_INLINE void store_pairs(T* p, Vec<T> even, Vec<T> odd, int live) {
   if (takes_whole_path(live, kLanes))
     return write_pairs<kStreams>(p, to_stored<T>(even), to_stored<T>(odd));
-  store_strided(p, 2, even, live);
-  store_strided(p + 1, 2, odd, live);
+  if constexpr (kIsLong<Stored<T>>) {
+    store_strided(p, 2, even, live);
+    store_strided(p + 1, 2, odd, live);
+  } else {
+    const Stored<T> first = to_stored<T>(even);
+    const Stored<T> second = to_stored<T>(odd);
+    const Stored<T> low = interleaved<0>(first, second, FirstLanes<kLanes>{});
+    if (2 * live <= kLanes) return write_first(p, low, 2 * live);
+    write(p, low);
+    write_first(p + kLanes, interleaved<kLanes / 2>(first, second, FirstLanes<kLanes>{}),
+                2 * live - kLanes);
+  }
 }
 
 BRAZEN_INLINE void stream_fence() {
