@@ -13,6 +13,7 @@
 #include "kernels/cpu/products/routines.h"
 #include "kernels/cuda/cusolver.h"
 #include "kernels/cuda/libraries.h"
+#include "kernels/cuda/nccl.h"
 #include "kernels/environment.h"
 #include "ops/devices.h"
 
@@ -81,6 +82,7 @@ std::vector<SystemFact> describe_system() {
     add("cuDNN", [] { return presence(cuda::cudnn_library() != nullptr); });
     add("cuSOLVER", [] { return presence(cuda::cusolver_library() != nullptr); });
     add("cuFFT", [] { return presence(cuda::cufft_library() != nullptr); });
+    add("NCCL", [] { return presence(cuda::nccl_library() != nullptr); });
   }
   add("cache", cache);
   return facts;

@@ -4,6 +4,7 @@ It uses the Python that runs it, which needs NumPy, pytest, PyTorch and JAX.
 """
 
 import argparse
+import importlib.util
 import os
 import shutil
 import signal
@@ -57,7 +58,10 @@ def pytest(*arguments: str) -> Command:
 
 def tests(is_rehearsal: bool) -> Iterator[Command]:
     workers = "-p", "xdist.plugin", f"-n{min(CORES, 12)}", "--dist=worksteal"
-    yield pytest(*workers, "--ignore=tests/python/test_demo.py")  # It needs Pillow.
+    left_out = ["demo"]  # It needs Pillow.
+    if not (shutil.which("mpirun") and importlib.util.find_spec("mpi4py")):
+        left_out.append("distributed")
+    yield pytest(*workers, *(f"--ignore=tests/python/test_{name}.py" for name in left_out))
     products = [f"tests/python/test_{name}.py" for name in ("matmul", "convolution")]
     yield ["env", "BRAZEN_CUBLASLT=none", "BRAZEN_CUDNN=none", *pytest(*workers, *products)]
 

@@ -147,6 +147,7 @@ Array Optimizer::clip_grad_norm(double max_norm, double norm_type, Site site) {
   if (!(norm_type > 0)) fail<ValueError>("norm_type must be above 0, got {}", norm_type);
   const std::vector<Slot*> slots = slots_with_gradients();
   std::vector<Array> gradients;
+  gradients.reserve(slots.size());
   for (const Slot* slot : slots) gradients.push_back(*slot->gradient);
   const Array norm = joint_norm(gradients, norm_type);
   const Array factor = minimum(max_norm / (norm + 1e-6), 1);

@@ -133,6 +133,10 @@ def test_bad_arguments_are_named():
         bz.distributed.set_batch_share(3, 2)
 
 
+def has_nccl():
+    return dict(bz._core._describe_system())["NCCL"] == b"loaded"
+
+
 @pytest.mark.cuda
 @pytest.mark.parametrize("nccl", ["", "none"], ids=["nccl", "hosts"])
 def test_ranks_on_gpus(tmp_path, nccl):
@@ -141,11 +145,15 @@ def test_ranks_on_gpus(tmp_path, nccl):
     jobs = "small_model", *["collectives"] * (not nccl)
     log = run_jobs(2, tmp_path, "cuda", *jobs, nccl=nccl, variables={"TMPDIR": tmp_path})
     assert_matches_one_process(tmp_path, "small_model", 2)
-    assert ("without NCCL" in log) == (nccl == "none" or bz._core._gpu_count() == 1)
+    assert ("without NCCL" in log) == (
+        nccl == "none" or bz._core._gpu_count() == 1 or not has_nccl()
+    )
 
 
 @pytest.mark.emulated
 def test_each_rank_has_its_gpu_and_a_failure_of_nccl_ends_the_job(tmp_path):
+    if not has_nccl():
+        pytest.skip("the emulator was built without NCCL's header")
     script = """
 import brazen as bz
 bz.flags.use_cuda = True
