@@ -3,7 +3,7 @@
 examples:
   python examples/gpt2.py "The best way to learn a language is"
   python examples/gpt2.py --form int8 --temperature 0 --tokens 200
-  python examples/gpt2.py --form int4 --perplexity /usr/share/common-licenses/GPL-3
+  python examples/gpt2.py --form int4 --perplexity /usr/share/common-licenses/GPL-2
 """
 
 import argparse

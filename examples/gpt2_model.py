@@ -9,7 +9,8 @@ from typing import Self
 import brazen as bz
 from brazen import nn
 
-# The bits and group size of the blocks' layers, and then of the output embedding.
+# The bits and group size of the blocks' layers, and then of the output embedding, which 4
+# bits would ruin.
 FORMS = {
     "float32": None,
     "int8": ((8, None), (8, 64)),

@@ -48,13 +48,14 @@ Array summed_over_queries(const Array& left, const Array& right, const Array& sh
 
 Array key_positions(const Array& key) { return Array(nodes::iota(row_count(key))); }
 
-// Unlike softmax, it gives zeros for a row that has only -inf.
-Array normalised(const Array& scores) {
+// The softmax of each row. One that masks have left with only -inf gives zeros.
+Array normalised(const Array& scores, bool has_masks) {
   if (scores.size() == 0) return scores;
-  const Array largest = maximum(detach(max(scores, -1, true)), -float_format(scores.dtype()).max());
+  Array largest = detach(max(scores, -1, true));
+  if (has_masks) largest = maximum(largest, -float_format(scores.dtype()).max());
   const Array powers = exp(scores - largest);
   const Array total = sum(powers, -1, true);
-  return powers * (1 / where(total == 0, 1, total));
+  return powers * (1 / (has_masks ? where(total == 0, 1, total) : total));
 }
 
 }  // namespace
@@ -87,7 +88,7 @@ Array AttentionTerms::weights() const {
     }
   }
   if (settings.is_causal) scores = where(key_positions(key) <= positions, scores, -kInfinity);
-  return normalised(scores);
+  return normalised(scores, !masks.empty());
 }
 
 Array AttentionTerms::dropped(const Array& weights) const {

@@ -119,6 +119,7 @@ def test_empty_operands(lengths, batch):
 
 
 @both_ways
+@pytest.mark.any_device
 def test_dropout_has_one_mask_forward_and_backward(lengths):
     query, key, value = operands(lengths)
     bz.seed(1)
@@ -153,6 +154,14 @@ def test_second_derivatives(lengths):
     expected = torch.autograd.grad(sum(first.square().sum() for first in firsts), theirs)
     for second, reference in zip(seconds, expected, strict=True):
         np.testing.assert_allclose(second, reference, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    "flags", [{"check_nan": True}, {"lazy_execution": False}, {"history_budget": 1 << 20}], ids=str
+)
+def test_blocks_under_flags(flags):
+    with bz.flag_scope(**flags):
+        assert_matches_torch(operands(LONG), is_causal=True)
 
 
 @pytest.mark.parametrize("backward", ["none", "at once", "after a sync", "one by one"])
