@@ -40,6 +40,29 @@ std::vector<Array> side_results(std::vector<NodeRef> pending, std::vector<Node*>
   return results;
 }
 
+// Adds to `roots` what a gradient needs before it is scattered, as an embedding's is, or else the
+// gradient. A put runs between plans, so left to itself it would cut the pass in two, and the
+// second half would compute activations again.
+void add_before_puts(const NodeRef& gradient, std::vector<Array>& roots) {
+  constexpr int kMostViews = 4;
+  NodeRef base = gradient;
+  NodeRef node = gradient;
+  for (int views = 0; views < kMostViews;) {
+    const std::vector<NodeRef> operands = pending_operands(*node);
+    if (node->op == Op::put && !operands.empty()) {
+      for (const NodeRef& operand : operands | std::views::drop(1)) roots.emplace_back(operand);
+      node = base = operands[0];
+      views = 0;
+    } else if (operands.size() == 1 && family(node->op) != Family::opaque) {
+      node = operands[0];
+      ++views;
+    } else {
+      break;
+    }
+  }
+  roots.emplace_back(std::move(base));
+}
+
 }  // namespace
 
 std::vector<std::optional<Array>> backward(const Operand& loss, std::span<const Array> targets,
@@ -67,7 +90,7 @@ std::vector<std::optional<Array>> backward(const Operand& loss, std::span<const 
     const BackwardPass pass(output.share_node(), trained);
     for (const auto& [target, gradient] : std::views::zip(targets, gradients)) {
       if (is_trained(target) && pass.reaches(*target.node()))
-        launched.push_back(gradient.emplace(pass.gradient(*target.node())));
+        add_before_puts(gradient.emplace(pass.gradient(*target.node())).share_node(), launched);
     }
     std::vector<Node*> nodes = pass.path();
     if (!options.retain_graph) path.add(nodes);
@@ -75,6 +98,11 @@ std::vector<std::optional<Array>> backward(const Operand& loss, std::span<const 
   }
   for (const std::optional<Array>& gradient : gradients) {
     if (gradient && flags().check_nan) recording.finish(*gradient);
+  }
+  sync(launched, Wait::no);
+  launched.clear();
+  for (const std::optional<Array>& gradient : gradients) {
+    if (gradient) launched.push_back(*gradient);
   }
   sync(launched, Wait::no);
   path.cut();

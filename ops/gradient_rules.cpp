@@ -110,6 +110,14 @@ Array unskew(const Array& g, const Attributes& window, const Shape& shape) {
   return reshape(fold(Op::sum, widened(g), axis, start, step, shape[axis + 1]), shape);
 }
 
+// The operand, if the node has just permuted it so. The gradient of `w` in `x @ w.T` is then a
+// product, and not a copy of one.
+NodeRef before_permutation(const Node& node, const Attributes& permutation) {
+  if (node.op != Op::permute || node.attributes.bits != permutation.bits) return {};
+  const std::vector<NodeRef> operands = pending_operands(node);
+  return operands.empty() ? NodeRef() : operands[0];
+}
+
 }  // namespace
 
 Array untake(const Array& sum, const Array& g, const Array& indices, int axis) {
@@ -284,8 +292,10 @@ Array GradientRule::of_rearrangement(int slot) {
   const Attributes& attributes = node_.attributes;
   const int axis = attributes.axis;
   switch (node_.op) {
-    case Op::reshape:
     case Op::permute:
+      if (const NodeRef source = before_permutation(*g.node(), attributes)) return Array(source);
+      [[fallthrough]];
+    case Op::reshape:
     case Op::slice:
       return undo_view(node_.op, attributes, shape, g);
     case Op::broadcast:

@@ -24,6 +24,7 @@ constexpr int kStoreCost = 32;
 constexpr int kExpandingStoreCost = 512;
 // A value that costs this much is not computed again for every position of a broadcast.
 constexpr int kCostlyValue = 10;
+constexpr int kLoadsWorthStore = 2;
 constexpr int kSiblingSearch = 8;
 constexpr std::size_t kMaxSiblingAxes = 8;
 
@@ -91,6 +92,7 @@ class Fuser {
     if (repeated > kStoreCost && (repeated > kExpandingStoreCost || !costs_.is_expanding(node))) {
       return kShared;
     }
+    if (saves_traffic(node)) return kTraffic;
     if (costs_.cost(node) < kCostlyValue) return "";
     for (const int use : uses_of(node)) {
       if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
@@ -135,6 +137,15 @@ class Fuser {
     return std::ranges::any_of(*fusion_.uses[use].coordinates, [&](const Index& index) {
       return space.depth(index) > kMaxIndexDepth;
     });
+  }
+
+  // Whether its readers would load one array in place of several, often enough to repay a store.
+  bool saves_traffic(int node) const {
+    if (costs_.arrays_read(node) < 2 || uses_of(node).size() < 2) return false;
+    std::set<int> groups;
+    for (const int use : uses_of(node)) groups.insert(fusion_.uses[use].group);
+    return (std::ssize(groups) - 1) * (costs_.arrays_read(node) - 1) > kLoadsWorthStore &&
+           !at_most(shapes_.element_count(node), kSmallestExpansion) && !costs_.is_expanding(node);
   }
 
   bool is_reduced_across_seam(int node) {

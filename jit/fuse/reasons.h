@@ -13,6 +13,7 @@ constexpr std::string_view kFactor = "a product reads it";
 constexpr std::string_view kFull = "the kernel that reads it is full";
 constexpr std::string_view kTangled = "its readers' index arithmetic is too deep";
 constexpr std::string_view kShared = "it is read at several places and costs more than a store";
+constexpr std::string_view kTraffic = "several kernels would each read all that it is made from";
 constexpr std::string_view kSibling = "it is computed beside an output that reads the same rows";
 constexpr std::string_view kBroadcast = "a broadcast would compute it again for every copy";
 constexpr std::string_view kOverlap = "overlapping windows would compute it again for each one";
