@@ -7,6 +7,7 @@
 #include "core/history.h"
 #include "ops/backward_pass.h"
 #include "ops/evaluation.h"
+#include "ops/nodes.h"
 #include "ops/operators.h"
 #include "ops/promotion.h"
 #include "ops/recording.h"
@@ -89,9 +90,12 @@ std::vector<std::optional<Array>> backward(const Operand& loss, std::span<const 
     flags().no_grad = true;
     const BackwardPass pass(output.share_node(), trained);
     for (const auto& [target, gradient] : std::views::zip(targets, gradients)) {
-      if (is_trained(target) && pass.reaches(*target.node()))
-        add_before_puts(gradient.emplace(pass.gradient(*target.node())).share_node(), launched);
+      if (!is_trained(target) || !pass.reaches(*target.node())) continue;
+      gradient.emplace(pass.gradient(*target.node()));
+      add_before_puts(nodes::below_reshapes(gradient->share_node()), launched);
     }
+    // Kernels run in this order. With the last layer's first, each frees its activations early.
+    std::ranges::sort(launched, {}, [](const Array& root) { return root.node()->birth; });
     std::vector<Node*> nodes = pass.path();
     if (!options.retain_graph) path.add(nodes);
     launched.append_range(side_results(std::move(pending), std::move(nodes)));

@@ -38,6 +38,7 @@ TEST_PROGRAMS = {
     "qemu-aarch64": "qemu-user",
     "aarch64-linux-gnu-g++": "g++-aarch64-linux-gnu",
 }
+TEST_DATA = {"/usr/share/datasets/fashion-mnist": "dataset-fashion-mnist"}
 
 
 def run(*command: str | Path) -> None:
@@ -140,3 +141,7 @@ def build_tools(*, with_tests: bool) -> None:
 def test_programs() -> None:
     """The tests compile kernels with both compilers, emulate NEON, draw graphs and run jobs."""
     require([package for program, package in TEST_PROGRAMS.items() if not shutil.which(program)])
+
+
+def test_data() -> None:
+    require([package for folder, package in TEST_DATA.items() if not Path(folder).is_dir()])

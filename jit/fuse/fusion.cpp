@@ -150,6 +150,9 @@ class Fuser {
 
   bool is_reduced_across_seam(int node) {
     if (across_seams_[node] == 0 || graph_.device().is_cuda()) return false;
+    int below = node;
+    while (graph_.op(below) == Op::reshape && !is_factor_[below]) below = graph_.operand(below, 0);
+    if (is_factor_[below]) return false;  // which is stored, and so has no seam
     const auto reduces_across = [&](int use) {
       const Group& group = group_of(use);
       return std::ranges::any_of(members(across_seams_[node]), [&](int axis) {

@@ -26,6 +26,16 @@ std::uint32_t rank_and_unit_axes(const Shape& shape) {
   return word;
 }
 
+// Large kernels that ran since these were recorded have pushed them out of cache, and a walk would
+// wait for each of their lines in turn.
+void prefetch_operands(const Node& node) {
+  for (const Node* operand : node.operands()) {
+    __builtin_prefetch(operand);
+    __builtin_prefetch(&operand->value);
+    __builtin_prefetch(&operand->shape);
+  }
+}
+
 }  // namespace
 
 void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
@@ -66,6 +76,7 @@ void Graph::walk(std::span<Node* const> roots, bool goes_everywhere) {
       } else if (stops_at(operand)) {
         needed_first_.push_back(operand);
       } else {
+        prefetch_operands(*operand);
         stack_.push_back({operand, 0});
       }
     }
