@@ -26,7 +26,7 @@ FORMS = ["float32", "int8", "int4"]
 PROMPTS = [16, 128, 512]  # Generation starts from the first.
 NEW_TOKENS = 128
 TIMED_SECONDS = 1.0
-SMALL_GPT2 = {
+SMALL_GPT2: dict[str, Any] = {
     "model_type": "gpt2",
     "vocab_size": 50257,
     "n_positions": 1024,
@@ -96,7 +96,7 @@ def loop_generate(folder: str, device: str) -> Generate:
     def generate(prompt: list[int], count: int) -> list[int]:
         tokens, start = list(prompt), 0
         table = weights["wte.weight"]
-        caches = table.new_zeros(layers, 2, 1, heads, len(prompt) + count, len(table[0]) // heads)
+        caches = table.new_zeros(layers, 2, 1, heads, len(prompt) + count, width // heads)
         for end in range(len(prompt), len(prompt) + count):
             x = table[tokens[start:end]] + weights["wpe.weight"][start:end]
             for layer, cache in enumerate(caches):

@@ -31,7 +31,6 @@ def find_model(name: str) -> Path:
     return Path(snapshot_download(name, allow_patterns=files))
 
 
-@bz.no_grad()
 def perplexity(model: GPT2, tokens: list[int]) -> float:
     """Of every token but the first, each seen from the start of its window of n_positions."""
     if len(tokens) < 2:
@@ -39,7 +38,9 @@ def perplexity(model: GPT2, tokens: list[int]) -> float:
     total, window = 0.0, model.config.n_positions
     for start in tqdm(range(0, len(tokens) - 1, window), unit="window", leave=False, disable=None):
         piece = bz.array(tokens[start : start + window + 1])
-        total += float(bz.nn.cross_entropy(model(piece[None, :-1])[0], piece[1:], reduction="sum"))
+        with bz.no_grad():
+            logits = model(piece[None, :-1])[0]
+            total += float(bz.nn.cross_entropy(logits, piece[1:], reduction="sum"))
     return math.exp(total / (len(tokens) - 1))
 
 

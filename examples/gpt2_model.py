@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import brazen as bz
 from brazen import nn
@@ -68,7 +68,8 @@ class Attention(nn.Module):
         if past > 0 and length > 1:
             sees = bz.arange(past + length) <= bz.arange(past, past + length)[:, None]
         heads = nn.scaled_dot_product_attention(query, key, value, sees, is_causal=past == 0)
-        return self.c_proj(heads.transpose(1, 2).reshape(x.shape))
+        output: bz.Array = self.c_proj(heads.transpose(1, 2).reshape(x.shape))
+        return output
 
 
 class MLP(nn.Module):
@@ -77,7 +78,8 @@ class MLP(nn.Module):
         self.c_proj = nn.Linear(4 * config.n_embd, config.n_embd)
 
     def forward(self, x: bz.Array) -> bz.Array:
-        return self.c_proj(nn.gelu(self.c_fc(x), approximate="tanh"))
+        output: bz.Array = self.c_proj(nn.gelu(self.c_fc(x), approximate="tanh"))
+        return output
 
 
 class Block(nn.Module):
@@ -89,7 +91,8 @@ class Block(nn.Module):
 
     def forward(self, x: bz.Array, cache: Cache | None) -> bz.Array:
         x = x + self.attn(self.ln_1(x), cache)
-        return x + self.mlp(self.ln_2(x))
+        output: bz.Array = x + self.mlp(self.ln_2(x))
+        return output
 
 
 class GPT2(nn.Module):
@@ -99,7 +102,7 @@ class GPT2(nn.Module):
         self.wpe = nn.Embedding(config.n_positions, config.n_embd)
         self.h = nn.ModuleList(Block(config) for _ in range(config.n_layer))
         self.ln_f = nn.LayerNorm(config.n_embd, config.layer_norm_epsilon)
-        self.lm_head: nn.Module = nn.Linear(config.n_embd, config.vocab_size, bias=False)
+        self.lm_head: Any = nn.Linear(config.n_embd, config.vocab_size, bias=False)
         self.lm_head.weight = self.wte.weight
 
     def new_caches(self, capacity: int, batch: int = 1) -> list[Cache]:
@@ -111,11 +114,13 @@ class GPT2(nn.Module):
         x = self.wte(tokens) + self.wpe(bz.arange(start, start + tokens.shape[1]))
         for layer, block in enumerate(self.h):
             x = block(x, caches[layer] if caches else None)
-        return self.ln_f(x)
+        output: bz.Array = self.ln_f(x)
+        return output
 
     def forward(self, tokens: bz.Array, caches: list[Cache] | None = None) -> bz.Array:
         """The logits of the token after each."""
-        return self.lm_head(self.features(tokens, caches))
+        logits: bz.Array = self.lm_head(self.features(tokens, caches))
+        return logits
 
 
 def swap_layout(name: str, values: bz.Array) -> bz.Array:
