@@ -116,8 +116,9 @@ std::vector<Array> first_derivatives(const AttentionTerms& terms, const Array& g
     const Array weights = block.weights();
     totals.add(kValue, 0, block.value_gradient(rows, weights));
     const Array of_products = block.score_gradient(rows, weights) * terms.settings.scale;
-    totals.add(kQuery, first, block.query_gradient(of_products));
+    // This one stores its factor. A pipeline for the next would not, and both would compute it.
     totals.add(kKey, 0, block.key_gradient(of_products));
+    totals.add(kQuery, first, block.query_gradient(of_products));
   });
   std::vector<Array> results = {totals[kQuery], totals[kKey], totals[kValue]};
   for (const Array& mask : terms.masks) {
