@@ -24,6 +24,8 @@ REPORTED_LINES = 150
 TIME_LIMIT = 480
 
 # A kernel of each layout, with barriers, shuffles and ragged ends.
+REHEARSED_SUITES = ["bandwidth", "native", "programs"]
+LONG_SUITES = ["gradients", "softmax", "products", "custom", "training", "generation", "resnet"]
 SANITIZED_TESTS = "stages_and_searches or several_tiles or (wide_accesses and float16)"
 
 Command = Sequence[str | Path]
@@ -82,16 +84,7 @@ def bench(is_rehearsal: bool) -> Iterator[Command]:
         f"--native={bundle.NATIVE_BENCHMARK}",
         *(["--rehearse"] if is_rehearsal else []),
     ]
-    for suite in (
-        "bandwidth",
-        "native",
-        "programs",
-        *(
-            []
-            if is_rehearsal
-            else ["gradients", "softmax", "products", "custom", "generation", "resnet"]
-        ),
-    ):
+    for suite in REHEARSED_SUITES if is_rehearsal else REHEARSED_SUITES + LONG_SUITES:
         yield [*command, suite]
 
 
