@@ -14,8 +14,14 @@ namespace {
 // NumPy refuses `x.reshape(len(x), -1)` of no samples. A script that one process can run must not
 // fail on a rank that a short batch has not reached.
 bool is_empty_share(const Shape& shape, const Shape& source) {
-  return shape[0] == 0 && source.rank() > 0 && source[0] == 0 &&
+  return std::ranges::count(shape, 0) == 1 && std::ranges::count(source, 0) == 1 &&
          distributed::batch_share().local_count == 0;
+}
+
+std::int64_t count_with_one_sample(const Shape& shape) {
+  Shape filled;
+  for (const std::int64_t extent : shape) filled.push_back(extent == 0 ? 1 : extent);
+  return checked_byte_count(filled, 1);
 }
 
 // Replaces a -1 in `shape` so that it holds as many elements as `source`.
@@ -30,8 +36,8 @@ Shape resolve_extents(const Shape& shape, const Shape& source) {
   std::int64_t known = checked_byte_count(resolved, 1);
   std::int64_t count = source.element_count();
   if (unknown < shape.rank() && is_empty_share(shape, source)) {
-    known = checked_byte_count(Shape(std::span(resolved.begin() + 1, resolved.end())), 1);
-    count = checked_byte_count(Shape(std::span(source.begin() + 1, source.end())), 1);
+    known = count_with_one_sample(resolved);
+    count = count_with_one_sample(source);
   }
   if (unknown < shape.rank() ? known == 0 || count % known != 0 : known != count) {
     fail<ValueError>("the {} elements of shape {} do not fit shape {}", count, to_string(source),

@@ -79,6 +79,17 @@ SummedGradients sum_gradients(std::span<const Array> parameters,
   return {Array(total), marks.back() != 0};
 }
 
+void check_same_rate(double rate) {
+  const std::vector<double> rates = gather_on_host<double>({&rate, 1});
+  for (const auto [number, other] : std::views::enumerate(rates)) {
+    if (other == rates[0]) continue;
+    fail<Error>(
+        "the learning rates add up to {} on rank 0, but to {} on rank {}, so their models would "
+        "drift apart; all_reduce a loss before it decides a rate",
+        rates[0], other, number);
+  }
+}
+
 std::int64_t count_over_batch(std::int64_t own_count, std::int64_t channels) {
   const std::vector<Call> calls =
       agree({.collective = Collective::batch_norm, .count = own_count, .argument = channels});

@@ -23,6 +23,9 @@ struct SummedGradients {
 SummedGradients sum_gradients(std::span<const Array> parameters,
                               std::span<std::optional<Array>> gradients, bool was_scaled);
 
+// After sum_gradients, with the sum of the groups' learning rates. Throws unless all ranks have it.
+void check_same_rate(double rate);
+
 // How many values each channel has over all ranks.
 std::int64_t count_over_batch(std::int64_t own_count, std::int64_t channels);
 

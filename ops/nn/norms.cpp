@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "ops/distributed/training.h"
+#include "ops/evaluation.h"
 #include "ops/gradients.h"
 #include "ops/limits.h"
 #include "ops/linalg.h"
@@ -92,6 +93,12 @@ Array by_channel(const Operand& x, const NormOptions& options, int least_rank) {
 }
 
 void track(const RunningStatistics& running, const Statistics& statistics, double count) {
+  // No result depends on these. Unless a backward pass has launched them, they would keep the input
+  // of every batch so far.
+  PendingArrays earlier;
+  earlier.add(running.mean);
+  earlier.add(running.variance);
+  earlier.sync(Wait::no);
   const auto move_toward = [&](const Array& kept, const Array& fresh, double factor) {
     const Array by_channel = reshape(mean(fresh, 0), kept.shape());
     update(kept, widened(kept) * (1 - running.momentum) + by_channel * (running.momentum * factor));

@@ -1,8 +1,10 @@
 // An optimizer's gradients, from the backward pass until the step.
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <ranges>
 
+#include "core/log.h"
 #include "ops/backward.h"
 #include "ops/creation.h"
 #include "ops/distributed/training.h"
@@ -20,6 +22,24 @@ void check_has_history(const Array& loss, std::span<const Array> targets) {
   const auto is_loss = [&](const Array& target) { return target.node() == loss.node(); };
   if (is_float(loss.dtype()) && loss.node()->no_grad && std::ranges::none_of(targets, is_loss))
     fail<ValueError>("the loss has no history: it was detached, or computed under no_grad");
+}
+
+// It is no error, since one of several optimizers may have nothing to do for a while.
+void warn_if_none(std::span<const std::optional<Array>> gradients, Site site) {
+  if (std::ranges::any_of(gradients, &std::optional<Array>::has_value)) return;
+  static std::atomic_flag has_warned;
+  if (has_warned.test_and_set()) return;
+  logger().warn(
+      "the loss at {} trains none of the optimizer's parameters: they are frozen or another "
+      "model's, or the way to them leads through no_grad, detach, integers or NumPy",
+      to_string(site));
+}
+
+double total_rate(std::span<const ParamGroup> groups) {
+  double total = 0;
+  for (const ParamGroup& group : groups)
+    total += std::visit([](const auto& options) { return options.lr; }, group.options);
+  return total;
 }
 
 // Times the scale, and weighted by this rank's share of the batch. That must come first, since
@@ -87,7 +107,9 @@ void Optimizer::backward(const Operand& loss, bool retain_graph) {
     const auto [bucket, was_scaled] =
         distributed::sum_gradients(targets, gradients, scale.has_value());
     if (was_scaled) checked.push_back(bucket);
+    distributed::check_same_rate(total_rate(groups_));
   }
+  warn_if_none(gradients, output.node()->site);
   accumulate(gradients, checked);
 }
 

@@ -34,6 +34,14 @@ struct Spelling<nn::init::Fan> {
 
 namespace {
 
+const Array& written(const Argument& given) {
+  if (!is_array(given.object())) {
+    fail<TypeError>("needs a brazen array to write to, got {}; pass the array, not its .data",
+                    type_name(given.object()));
+  }
+  return array_of(given.object());
+}
+
 template <auto kNorm>
 Array record_norm(const Arguments& given) {
   return kNorm(
@@ -54,7 +62,7 @@ Array record_channel_norm(const Arguments& given) {
   const bool training = given[5].flag();
   // An update of a copy would be lost.
   const auto statistic = [&](const Argument& argument) {
-    return training ? own_array(*CallerScope::current, argument.object()) : argument.array();
+    return training ? written(argument) : argument.array();
   };
   std::optional<nn::RunningStatistics> running;
   if (!given[1].is_none()) {
@@ -92,7 +100,7 @@ Array record_interpolate(const Arguments& given) {
 
 template <auto kInitialiser>
 PyObject* initialise(const Arguments& given) {
-  call_with<1>(kInitialiser, given, own_array(*CallerScope::current, given[0].object()));
+  call_with<1>(kInitialiser, given, written(given[0]));
   return Py_NewRef(given[0].object());
 }
 

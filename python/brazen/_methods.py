@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,6 +50,15 @@ def _format(x: Array, specification: str) -> str:
     return format(x.item(), specification) if specification else str(x)
 
 
+def _absent(name: str, instead: str) -> property:
+    """PyTorch's member, whose error says what to write in its place."""
+
+    def refuse(x: Array) -> NoReturn:
+        raise AttributeError(f"an array has no {name}: gradients belong to optimizers; {instead}")
+
+    return property(refuse, doc=f"Not available; {instead}.")
+
+
 def install() -> None:
     """Add these to Array."""
     members = {
@@ -59,6 +68,8 @@ def install() -> None:
         "tolist": tolist,
         "nonzero": nonzero,
         "opt_grad": opt_grad,
+        "backward": _absent("backward", "call optimizer.backward(loss) or optimizer.step(loss)"),
+        "grad": _absent("grad", "call optimizer.grad(parameter) or brazen.grad(loss, x)"),
         "stop_grad": stop_grad,
         "start_grad": start_grad,
         "is_stop_grad": is_stop_grad,

@@ -36,6 +36,7 @@ def training():
         return nn.cross_entropy(head(body(x).reshape(len(x), -1)), y)
 
     for x, y in loader:
+        assert x.transpose(0, 1).reshape(2, len(x), -1).shape == (2, len(x), 9)
         loss = loss_of(x, y)
         for _ in loader:  # An evaluation in between.
             pass
@@ -106,6 +107,22 @@ def disagreement():
         distributed.all_reduce(bz.ones(RANK + 1))
     with pytest.raises(RuntimeError, match="rank 1 is at a barrier"):
         distributed.barrier() if RANK else optim.SGD([bz.ones(1)])
+    weight = bz.ones(1)
+    with pytest.raises(RuntimeError, match="rates add up to 1 on rank 0, but to 2 on rank 1"):
+        optim.SGD([weight], 1 + RANK).step(weight.sum())
+    assert weight == 1
+    return {}
+
+
+def plateau():
+    """Alone, rank 0 would find that the second and third metrics stall, and rank 1 the last two."""
+    optimizer = optim.SGD([bz.ones(1)], 1)
+    schedule = optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=0)
+    rates = []
+    for metrics in ([4, 4], [5, 1], [4, 4], [2, np.nan]):
+        schedule.step(metrics[RANK])
+        rates.append(optimizer.lr)
+    assert rates == [1, 1, 0.5, 0.5]
     return {}
 
 

@@ -54,7 +54,8 @@ def folder(tmp_path_factory):
     """One job does everything, since each takes a while to start."""
     folder = tmp_path_factory.mktemp("jobs")
     output_of(JOBS, folder, "cpu", "collectives", *TRAINING)
-    run_jobs(2, folder, "cpu", "unseeded", "collectives", "disagreement", "surroundings", *TRAINING)
+    jobs = ("unseeded", "collectives", "disagreement", "plateau", "surroundings", *TRAINING)
+    run_jobs(2, folder, "cpu", *jobs)
     return folder
 
 

@@ -315,6 +315,8 @@ def test_lists_change_as_pytorchs_do(kind):
     assert states(nn) == states(torch.nn)
     with pytest.raises(IndexError, match="index 0 is out of range for 0 items"):
         getattr(nn, kind)()[0]
+    with pytest.raises(TypeError, match="got the class ReLU"):
+        nn.Sequential(nn.ReLU)
     with pytest.raises(TypeError, match="holds modules and functions, got int"):
         getattr(nn, kind)([1])
 

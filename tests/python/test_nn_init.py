@@ -103,6 +103,7 @@ def test_gains():
         (lambda x: init.normal_(x, 0, -1), ValueError, "std cannot be negative"),
         (lambda x: init.normal_(x > 0), TypeError, "needs a float array"),
         (lambda x: init.normal_(x.numpy()), TypeError, "ndarray"),
+        (lambda x: init.normal_(x.data), TypeError, r"^normal_: needs .* not its \.data"),
         (lambda x: init.trunc_normal_(x, 50), ValueError, "too far from the mean"),
         (lambda x: init.xavier_uniform_(x[0]), ValueError, "at least 2 axes"),
         (lambda x: init.kaiming_normal_(x, mode="in"), ValueError, "mode cannot be 'in'"),

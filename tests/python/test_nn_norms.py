@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import torch
 from against_torch import assert_close, assert_function_like_torch, normal
+from measuring import growth
 
 import brazen as bz
 from brazen.nn import functional as F
@@ -39,6 +40,7 @@ def test_with_running_statistics(name, training):
 
 def test_running_statistics_are_lazy_and_have_no_history():
     x, mean, variance = bz.asarray(normal(4, 3)), bz.zeros(3), bz.ones(3)
+    bz.sync(mean, variance)
     before = bz.stats()["kernels_launched"]
     F.batch_norm(x, mean, variance, training=True)
     assert bz.stats()["kernels_launched"] == before
@@ -126,3 +128,15 @@ def test_bad_arguments_change_nothing(call, error, message):
     with pytest.raises(error, match=message):
         call(bz.ones((2, 3)), mean, variance)
     assert (mean.tolist(), variance.tolist()) == ([0] * 3, [1] * 3)
+
+
+def test_running_statistics_that_no_backward_pass_launches_keep_no_old_batches():
+    batch = normal(512, 8).astype(np.float32)
+    ours, theirs = (bz.zeros(8), bz.ones(8)), (torch.zeros(8), torch.ones(8))
+    with growth() as grown, bz.no_grad():
+        for step in range(20):
+            F.batch_norm(bz.array(batch + step), *ours, training=True).sync()
+            torch.nn.functional.batch_norm(torch.tensor(batch + step), *theirs, training=True)
+    assert grown["bytes_in_use"] < 2 * batch.nbytes
+    for own, expected in zip(ours, theirs, strict=True):
+        np.testing.assert_allclose(own.numpy(), expected.numpy(), 1e-5)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from measuring import growth, normal
+from targets import run_python
 
 import brazen as bz
 from brazen import optim
@@ -127,6 +128,19 @@ def test_frozen_and_unreached_parameters_keep_their_values_and_counts():
         torch_step(reference, theirs)
     assert_close(ours, theirs)
     assert (unused.tolist(), whole.tolist(), optimizer.grad(unused)) == ([1, 1], [0, 1, 2], None)
+
+
+@pytest.mark.own_tiers
+def test_the_first_loss_that_trains_nothing_logs_a_warning():
+    script = """import brazen as bz
+weight = bz.ones(2)
+optimizer = bz.optim.SGD([weight])
+optimizer.step(weight.sum())
+optimizer.step(weight.detach().sum())
+optimizer.step(weight.detach().sum())
+"""
+    (line,) = run_python("-c", script).stderr.splitlines()
+    assert "<string>:5 trains none of the optimizer's parameters" in line
 
 
 def test_a_tied_parameter_counts_once():
@@ -263,6 +277,8 @@ def test_bad_arguments_are_named():
         (lambda: optim.SGD(params).grad(bz.ones(1)), ValueError, "not a parameter"),
         (lambda: optim.SGD(params).step(loss_of(params).detach()), ValueError, "no history"),
         (lambda: optim.SGD(params).step(1.0), TypeError, "float"),
+        (lambda: loss_of(params).backward(), AttributeError, r"optimizer\.backward\(loss\)"),
+        (lambda: params[0].grad, AttributeError, r"optimizer\.grad\(parameter\)"),
     ]:
         with pytest.raises(error, match=message):
             make()

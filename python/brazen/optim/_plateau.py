@@ -6,8 +6,18 @@ import math
 from collections.abc import Sequence
 from typing import SupportsFloat
 
+from brazen import _core, distributed
 from brazen.optim._optimizer import Optimizer
 from brazen.optim._schedule import Schedule
+
+
+def _over_ranks(metric: float) -> float:
+    """The mean, so that all ranks decide alike. One that had no samples has NaN."""
+    if distributed.world_size() == 1:
+        return metric
+    every = distributed.all_gather(_core.full(1, metric, dtype="float64")).tolist()
+    known = [each for each in every if not math.isnan(each)]
+    return sum(known) / len(known) if known else math.nan
 
 
 class ReduceLROnPlateau(Schedule):
@@ -48,7 +58,7 @@ class ReduceLROnPlateau(Schedule):
 
     def step(self, metrics: SupportsFloat) -> None:
         """Take this epoch's metric, and lower the rates if it has stalled."""
-        metric = float(metrics)
+        metric = _over_ranks(float(metrics))
         self.last_epoch += 1
         self.num_bad_epochs += 1
         if self._improves(metric):

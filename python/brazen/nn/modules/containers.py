@@ -21,6 +21,10 @@ class _Container(Module):
             raise TypeError(
                 f"{type(self).__name__} holds modules and functions, got {type(item).__name__}"
             )
+        if isinstance(item, type) and issubclass(item, Module):
+            raise TypeError(
+                f"{type(self).__name__} got the class {item.__name__}; call it to make a module"
+            )
         self._register(key, item, object)
         self._note_key(key)
 
