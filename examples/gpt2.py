@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 
 from gpt2_model import FORMS, GPT2, generate, load
-from huggingface_hub import snapshot_download
+from hub import find_model
 from tokenizers import Tokenizer
 from tokenizers.decoders import DecodeStream
 from tqdm import tqdm
@@ -21,14 +21,6 @@ from tqdm import tqdm
 import brazen as bz
 
 MODEL = "openai-community/gpt2"
-
-
-def find_model(name: str) -> Path:
-    """The folder of that name, or else one with the files of that model on Hugging Face."""
-    if Path(name).is_dir():
-        return Path(name)
-    files = ["config.json", "tokenizer.json", "model*.safetensors", "model.safetensors.index.json"]
-    return Path(snapshot_download(name, allow_patterns=files))
 
 
 def perplexity(model: GPT2, tokens: list[int]) -> float:

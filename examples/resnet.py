@@ -15,7 +15,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub import snapshot_download
+from hub import find_model
 from pictures import PictureError, read_photograph
 from resnet_model import ResNet18
 from tqdm import tqdm
@@ -25,13 +25,6 @@ from brazen.data import transforms
 
 MODEL = "timm/resnet18.a1_in1k"
 IMAGENET_CLASSES = 1000
-
-
-def find_model(name: str) -> Path:
-    """The folder of that name, or else one with the files of that model on Hugging Face."""
-    if Path(name).is_dir():
-        return Path(name)
-    return Path(snapshot_download(name, allow_patterns=["config.json", "model.safetensors"]))
 
 
 def read_config(folder: Path) -> dict[str, Any]:

@@ -4,40 +4,21 @@
 #include <tuple>
 
 #include "core/interruption.h"
-#include "jit/fuse/overlaps.h"
 #include "jit/fuse/reasons.h"
 #include "jit/fuse/recompute_cost.h"
 #include "jit/fuse/row_siblings.h"
-#include "jit/fuse/seams.h"
+#include "jit/fuse/store_rules.h"
 
 namespace brazen::jit {
 namespace {
 
-// Caps on one kernel, which bound its compile time.
-constexpr int kMaxKernelCost = 512;
-constexpr int kMaxKernelArrays = 48;
-constexpr int kMaxKernelAxes = 32;
-constexpr int kMaxIndexDepth = 4;
-constexpr std::size_t kMaxSelectedPieces = 4;
-// Storing a value and loading it again, in the op table's units.
-constexpr int kStoreCost = 32;
-constexpr int kExpandingStoreCost = 512;
-// A value that costs this much is not computed again for every position of a broadcast.
-constexpr int kCostlyValue = 10;
-constexpr int kLoadsWorthStore = 2;
 constexpr int kSiblingSearch = 8;
 constexpr std::size_t kMaxSiblingAxes = 8;
 
 class Fuser {
  public:
   explicit Fuser(const GraphShapes& shapes)
-      : shapes_(shapes),
-        graph_(shapes.graph()),
-        costs_(shapes),
-        window_reasons_(reasons_under_windows(shapes, costs_, kCostlyValue)),
-        across_seams_(axes_across_seams(graph_)),
-        is_indexed_(graph_.size()),
-        is_factor_(graph_.size()) {
+      : shapes_(shapes), graph_(shapes.graph()), costs_(shapes), rules_(shapes, costs_, fusion_) {
     fusion_.uses_of_node.resize(graph_.size());
   }
 
@@ -62,126 +43,12 @@ class Fuser {
     if (graph_[node].is_input) return load_elsewhere(node);
     if (uses_of(node).empty() && !graph_[node].must_store) return;
     if (family(graph_.op(node)) == Family::product) return store_product(node);
-    const std::string_view reason = graph_[node].must_store ? "" : reason_to_store(node);
+    const std::string_view reason = graph_[node].must_store ? "" : rules_.reason_to_store(node);
     if (!reason.empty()) fusion_.refusals.push_back({node, reason});
     if (graph_[node].must_store || !reason.empty()) {
       return graph_.op(node) == Op::concat ? store_pieces(node) : store(node);
     }
     for (const int use : uses_of(node)) compute(use);
-  }
-
-  std::string_view reason_to_store(int node) {
-    const Op op = graph_.op(node);
-    if (is_indexed_[node] && op != Op::reshape) return kIndexed;
-    if (is_factor_[node]) return kFactor;
-    if (!window_reasons_[node].empty()) return window_reasons_[node];
-    if (family(op) == Family::source) return "";
-    if (is_reduced_across_seam(node)) return kSeam;
-    const auto forwards = [&](int use) { return forwarded_slot(fusion_.uses[use]) != kNone; };
-    if (op == Op::concat && std::ranges::all_of(uses_of(node), forwards)) return "";
-    if (op == Op::concat && !has_few_cheap_pieces(node)) return kConcat;
-    if (op == Op::check_index) return kChecked;
-    if (graph_.node(node).no_fuse && does_work(op)) return kUnfused;
-    const bool needs_room = info(op).cost > 0 && !costs_.is_small_branch(node);
-    for (const int use : uses_of(node)) {
-      if (is_tangled(use)) return kTangled;
-      if (needs_room && is_full(group_of(use))) return kFull;
-    }
-    if (!does_work(op) || op == Op::complex || is_part(op)) return "";
-    const std::int64_t repeated = (std::ssize(uses_of(node)) - 1) * costs_.cost(node);
-    if (repeated > kStoreCost && (repeated > kExpandingStoreCost || !costs_.is_expanding(node))) {
-      return kShared;
-    }
-    if (saves_traffic(node)) return kTraffic;
-    if (costs_.cost(node) < kCostlyValue) return "";
-    for (const int use : uses_of(node)) {
-      if (!hoist(use) && !is_cheaper_repeated(use)) return kBroadcast;
-    }
-    return "";
-  }
-
-  // The only operand that the use needs, or kNone. This is what lets one plane of an array be read
-  // after another has been written, with no copy of either.
-  int forwarded_slot(const Use& use) const {
-    const Node& node = graph_.node(use.node);
-    if (node.op == Op::complex) return use.part;
-    if (node.op != Op::concat) return node.op == Op::custom_result || is_part(node.op) ? 0 : kNone;
-    const int axis = node.attributes.axis;
-    const Index& position = (*use.coordinates)[axis];
-    if (!position.terms.empty() || !at_most(shapes_[use.node][axis], kShortExtent)) return kNone;
-    Size end = shapes_.sizes().constant(0);
-    for (int slot = 0;; ++slot) {
-      end = end + shapes_[graph_.operand(use.node, slot)][axis];
-      if (slot + 1 == std::ssize(node.operands()) || at_most(position.offset + 1, end)) return slot;
-    }
-  }
-
-  // A fused concat evaluates every piece at every position, but for those of a stack, which do not
-  // depend on the position.
-  bool has_few_cheap_pieces(int node) const {
-    const Node& concat = graph_.node(node);
-    return concat.operands().size() <= kMaxSelectedPieces &&
-           std::ranges::all_of(concat.operands(), [&](const Node* piece) {
-             return piece->shape[concat.attributes.axis] == 1 ||
-                    costs_.cost(Graph::position(piece)) < kCostlyValue;
-           });
-  }
-
-  static bool is_full(const Group& group) {
-    return group.cost >= kMaxKernelCost || group.array_count >= kMaxKernelArrays ||
-           group.space.axes.size() >= kMaxKernelAxes;
-  }
-
-  bool is_tangled(int use) {
-    const IndexSpace& space = group_of(use).space;
-    return std::ranges::any_of(*fusion_.uses[use].coordinates, [&](const Index& index) {
-      return space.depth(index) > kMaxIndexDepth;
-    });
-  }
-
-  // Whether its readers would load one array in place of several, often enough to repay a store.
-  bool saves_traffic(int node) const {
-    if (costs_.arrays_read(node) < 2 || uses_of(node).size() < 2) return false;
-    std::set<int> groups;
-    for (const int use : uses_of(node)) groups.insert(fusion_.uses[use].group);
-    return (std::ssize(groups) - 1) * (costs_.arrays_read(node) - 1) > kLoadsWorthStore &&
-           !at_most(shapes_.element_count(node), kSmallestExpansion) && !costs_.is_expanding(node);
-  }
-
-  bool is_reduced_across_seam(int node) {
-    if (across_seams_[node] == 0 || graph_.device().is_cuda()) return false;
-    int below = node;
-    while (graph_.op(below) == Op::reshape && !is_factor_[below]) below = graph_.operand(below, 0);
-    if (is_factor_[below]) return false;  // which is stored, and so has no seam
-    const auto reduces_across = [&](int use) {
-      const Group& group = group_of(use);
-      return std::ranges::any_of(members(across_seams_[node]), [&](int axis) {
-        const Index& index = (*fusion_.uses[use].coordinates)[axis];
-        return (group.space.axes_of(index) & group.reduced_axes) != 0 &&
-               !at_most(shapes_[node][axis], kShortExtent);
-      });
-    };
-    return std::ranges::any_of(uses_of(node), reduces_across) &&
-           !at_most(shapes_.element_count(node), kSmallestExpansion) && !costs_.is_expanding(node);
-  }
-
-  // Tries to order the group's loops so that the use is evaluated once for each of its elements.
-  bool hoist(int id) {
-    const Use& use = fusion_.uses[id];
-    const AxisSet repeats = use.context & ~use.axes;
-    if (costs_.follows_reduction(use.node)) {
-      return std::ranges::all_of(*use.coordinates, &Index::is_affine) &&
-             group_of(id).order.require(use.axes, repeats);
-    }
-    // Only a reduction is worth leaving the order of memory for.
-    return repeats == 0 || use.axes < only(first_axis(repeats));
-  }
-
-  // Short axes are unrolled once the kernel is hot, which removes the repeats.
-  bool is_cheaper_repeated(int id) {
-    const Use& use = fusion_.uses[id];
-    return costs_.is_expanding(use.node) &&
-           at_most(group_of(id).space.volume(use.context & ~use.axes), kShortExtent);
   }
 
   int add_use(int node, int group, Coordinates coordinates, AxisSet context, int part = 0) {
@@ -238,7 +105,7 @@ class Fuser {
     Use use = fusion_.uses[id];
     Group& group = fusion_.groups[use.group];
     const Node& node = graph_.node(use.node);
-    const int forwarded = forwarded_slot(use);
+    const int forwarded = rules_.forwarded_slot(use);
     use.forwards = forwarded != kNone;
     if (!use.forwards) charge(group, use.node);
     AxisSet context = use.context;
@@ -250,8 +117,8 @@ class Fuser {
       context = use.axes | only(use.reduced_axis);
     }
     // A reshape moves no element, so a take can read what is under it.
-    if (node.op == Op::take || (node.op == Op::reshape && is_indexed_[use.node])) {
-      is_indexed_[graph_.operand(use.node, 0)] = true;
+    if (node.op == Op::take || (node.op == Op::reshape && rules_.is_indexed(use.node))) {
+      rules_.note_indexed(graph_.operand(use.node, 0));
     }
     for (int slot = 0; slot < std::ssize(node.operands()); ++slot) {
       if (use.forwards && slot != forwarded) continue;
@@ -299,9 +166,7 @@ class Fuser {
 
   // The use at which the node's first reader can store it in passing, or kNone.
   int find_passing_use(int node) {
-    if (graph_.node(node).no_fuse || is_indexed_[node] || is_factor_[node] ||
-        is_reduced_across_seam(node))
-      return kNone;
+    if (graph_.node(node).no_fuse || rules_.must_be_stored_first(node)) return kNone;
     const int reader = first_reader(node);
     int found = kNone;
     for (const int use : uses_of(node)) {
@@ -312,7 +177,8 @@ class Fuser {
     if (found == kNone || is_full(group_of(found)) || !visits_each_element_once(found))
       return kNone;
     const Use& use = fusion_.uses[found];
-    const bool fits = use.context == use.axes || (costs_.follows_reduction(node) && hoist(found));
+    const bool fits =
+        use.context == use.axes || (costs_.follows_reduction(node) && rules_.hoist(found));
     return fits ? found : kNone;
   }
 
@@ -397,7 +263,7 @@ class Fuser {
     for (int slot = 0; slot < std::ssize(graph_.node(node).operands()); ++slot) {
       group.operands.push_back(find_in_memory(shapes_, node, slot, graph_.device().is_cuda()));
       const int source = group.operands.back().source;
-      is_factor_[source] = true;
+      rules_.note_factor(source);
       add_use(source, number, Coordinates(shapes_[source].size(), group.space.constant(0)), 0);
     }
   }
@@ -423,10 +289,7 @@ class Fuser {
   const Graph& graph_;
   RecomputeCosts costs_;
   Fusion fusion_;
-  std::vector<std::string_view> window_reasons_;
-  std::vector<std::uint32_t> across_seams_;
-  std::vector<bool> is_indexed_;
-  std::vector<bool> is_factor_;
+  StoreRules rules_;
   std::map<std::tuple<int, const Coordinates*, int>, int> use_ids_;
   std::set<std::pair<int, int>> counted_inputs_;
   std::map<std::pair<int, std::int64_t>, Size> offsets_;  // by node and hint

@@ -99,3 +99,13 @@ def test_the_example_names_data_that_it_cannot_read(tmp_path: Path) -> None:
     assert "dataset-fashion-mnist" in run_example(tmp_path, "--data=.").stderr
     (tmp_path / "train-images-idx3-ubyte").write_bytes(b"<html>not found</html>")
     assert "cannot read train-images-idx3-ubyte" in run_example(tmp_path, "--data=.").stderr
+
+
+def test_the_loop_in_the_manual_learns(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    page = (EXAMPLE.parents[1] / "docs/training.md").read_text()
+    monkeypatch.chdir(tmp_path)
+    bz.seed(0)
+    names = {}
+    exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
+    assert float(names["loss"]) < 0.3
+    assert bz.load("model.safetensors").keys() == names["model"].state_dict().keys()
