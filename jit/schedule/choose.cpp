@@ -15,6 +15,9 @@ constexpr int kMaxUnrolledCost = 400;
 constexpr int kMaxUnrolledReductions = 32;
 // Unrolling costs a compile for each extent, so it must gain this much.
 constexpr double kUnrollGain = 0.85;
+// The full search for vector axes weighs up to the cube of their number. A total of many batches'
+// losses has dozens.
+constexpr std::size_t kMaxSearchedAxes = 10;
 
 Schedule complete(Phase phase, const Target& target, int lanes, AxisSet vector_axes,
                   bool is_unrolled) {
@@ -119,6 +122,7 @@ Schedule choose_schedule(const Phase& phase, const Target& target, int lanes, bo
   };
   for (const int first : std::views::reverse(axes)) {
     if (!can_vectorise(phase, target, 0, first)) continue;
+    if (best && axes.size() > kMaxSearchedAxes) break;
     for (AxisSet chosen = 0, next = only(first); next != chosen;) {
       chosen = next;
       cost_of(chosen);
