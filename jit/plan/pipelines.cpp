@@ -26,6 +26,15 @@ Size rows_of(const GraphShapes& shapes, int product) {
   return product_of(std::span(shapes[product]).first(axes), shapes.sizes());
 }
 
+// Each thread of a pipeline reads all the weights. If they outweigh the rows, it is they that
+// should stay in cache, and threads share their columns.
+bool is_mostly_weights(const GraphShapes& shapes, int product) {
+  const Graph& graph = shapes.graph();
+  if (graph.op(product) != Op::matmul || shapes[product].size() != 2) return false;
+  const Size rows = shapes.element_count(graph.operand(product, 0)) + shapes.element_count(product);
+  return !at_most(shapes.element_count(graph.operand(product, 1)), rows * 2);
+}
+
 class Finder {
  public:
   Finder(const GraphShapes& shapes, Pipeline& pipeline) : shapes_(shapes), pipeline_(pipeline) {}
@@ -128,7 +137,7 @@ Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups
   const std::int64_t fewest =
       pipeline.has_images_as_rows ? kFewestImagesPerThread : kFewestRowsPerThread;
   if (at_most(pipeline.rows + 1, fewest * std::max(target.threads, 2)) ||
-      at_most(shapes.element_count(first), kFewestElements)) {
+      at_most(shapes.element_count(first), kFewestElements) || is_mostly_weights(shapes, first)) {
     return {};
   }
   Finder finder(shapes, pipeline);
