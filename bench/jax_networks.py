@@ -55,7 +55,7 @@ def transformer(weights: Weights, tokens: Array) -> Array:
 
 
 def trainer(name: str, start: Weights, x: Array, labels: Array, rate: float) -> Callable[[], float]:
-    network = {"mlp": mlp, "cnn": cnn, "transformer": transformer}[name]
+    network = {"mlp": mlp, "cnn": cnn, "transformer": transformer}[name.removesuffix("_small")]
     each = jax.tree.map
 
     def loss_of(weights: Weights, x: Array, labels: Array) -> Array:

@@ -66,12 +66,19 @@ class Network:
     labels: Input
 
 
-NETWORKS = {
-    "mlp": Network(mlp, Input((128, 784)), Input((128,), "int64", 0, 10)),
-    "cnn": Network(cnn, Input((128, 1, 28, 28)), Input((128,), "int64", 0, 10)),
-    "transformer": Network(
-        transformer,
-        Input((16, LENGTH), "int64", 0, VOCABULARY),
-        Input((16 * LENGTH,), "int64", 0, VOCABULARY),
-    ),
-}
+def at_batch(images: int, sequences: int, suffix: str) -> dict[str, Network]:
+    classes = Input((images,), "int64", 0, 10)
+    return {
+        f"mlp{suffix}": Network(mlp, Input((images, 784)), classes),
+        f"cnn{suffix}": Network(cnn, Input((images, 1, 28, 28)), classes),
+        f"transformer{suffix}": Network(
+            transformer,
+            Input((sequences, LENGTH), "int64", 0, VOCABULARY),
+            Input((sequences * LENGTH,), "int64", 0, VOCABULARY),
+        ),
+    }
+
+
+USUAL_BATCH = at_batch(128, 16, "")
+SMALL_BATCH = at_batch(32, 4, "_small")
+NETWORKS = USUAL_BATCH | SMALL_BATCH

@@ -14,7 +14,7 @@ import numpy as np
 from comparison import POOLED_MALLOC, Outcome, is_all_right, print_table
 from engines import ENGINES, Placement
 from measuring import in_fresh_process, median_seconds
-from networks import NETWORKS
+from networks import NETWORKS, SMALL_BATCH, USUAL_BATCH
 from programs import Array, Program
 
 RATE = 1e-3
@@ -119,11 +119,18 @@ def report_memory(pythons: Mapping[str, str], folder: str) -> None:
         return [f"{peak / 1e6:.1f} MB" for peak in peaks]
 
     print(f"\n{'peak memory in 100 steps':26}{'brazen':>15}{'torch':>15}")
-    for name in NETWORKS:
+    for name in USUAL_BATCH:
         cells = [megabytes(engine, name, 100)[0] for engine in ("brazen", "torch")]
         print(f"{name:26}" + "".join(f"{cell:>15}" for cell in cells))
     early, late = megabytes("brazen", "mlp", LONG_RUN // 10, LONG_RUN)
     print(f"mlp: {early} after {LONG_RUN // 10:,} steps, {late} after {LONG_RUN:,}", flush=True)
+
+
+def print_means(table: Mapping[str, Any]) -> None:
+    for label, names in (("usual", USUAL_BATCH), ("small", SMALL_BATCH)):
+        ratios = [table[name]["torch"]["warm"] / table[name]["brazen"]["warm"] for name in names]
+        mean = statistics.geometric_mean(ratios)
+        print(f"PyTorch eager / brazen at the {label} batches: geometric mean {mean:.3g}")
 
 
 def report(pythons: Mapping[str, str], placement: Placement) -> bool:
@@ -145,9 +152,8 @@ def report(pythons: Mapping[str, str], placement: Placement) -> bool:
             for name in names
         }
         print_table(table, "warm")
-        if is_all_right(table):
-            ratios = [row["torch"]["warm"] / row["brazen"]["warm"] for row in table.values()]
-            print(f"against PyTorch eager: geometric mean {statistics.geometric_mean(ratios):.3g}")
+        if is_all_right(table) and not placement.is_rehearsal:
+            print_means(table)
         if placement.device == "cpu":
             report_memory(pythons, folder)
     return is_all_right(table)
