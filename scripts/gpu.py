@@ -1,6 +1,6 @@
 """Tests and times brazen on a GPU machine, with no network, and writes one report.
 
-It uses the Python that runs it, which needs NumPy, pytest, PyTorch and JAX.
+It uses the Python that runs it, which needs the packages that docs/cuda.md lists.
 """
 
 import argparse

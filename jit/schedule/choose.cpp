@@ -65,7 +65,7 @@ Candidate weigh(const CostModel& model, Schedule schedule) {
 }
 
 // Unrolls short axes, the best first, for as long as that pays. The axes of a window each gain
-// little until the last of them.
+// little until the last of them, so a CPU takes small gains too. A GPU would run out of registers.
 Candidate unroll_greedily(const CostModel& model, const Target& target, Candidate rolled) {
   std::optional<Candidate> current;
   while (true) {
@@ -78,7 +78,7 @@ Candidate unroll_greedily(const CostModel& model, const Target& target, Candidat
       rewriter.unroll(axis);
       Candidate next = weigh(
           model, complete(rewriter.finish(), target, schedule.lanes, schedule.vector_axes, true));
-      const double gain = model.is_tiny(axis) ? 1 : kUnrollGain;
+      const double gain = model.is_tiny(axis) && !target.is_cuda ? 1 : kUnrollGain;
       if (next.cost < last.cost * gain && (!best || next.cost < best->cost)) best = std::move(next);
     }
     if (!best) break;
