@@ -7,6 +7,7 @@ from math import e as e
 from math import inf as inf
 from math import nan as nan
 from math import pi as pi
+from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from brazen import (
     _aliases,
@@ -16,6 +17,7 @@ from brazen import (
     _dtypes,
     _exiting,
     _inspection,
+    _late,
     _methods,
     _mpi,
     _numpy,
@@ -23,15 +25,11 @@ from brazen import (
     _spelled_methods,
 )
 from brazen import compiler as compiler
-from brazen import data as data
 from brazen import distributed as distributed
 from brazen import fft as fft
 from brazen import lib as lib
 from brazen import linalg as linalg
 from brazen import ma as ma
-from brazen import nn as nn
-from brazen import optim as optim
-from brazen import quant as quant
 from brazen._aliases import *  # noqa: F403
 from brazen._checkpoints import load as load
 from brazen._checkpoints import save as save
@@ -97,7 +95,15 @@ from brazen._runtime import stats as stats
 from brazen._runtime import sync_all as sync_all
 from brazen._spellings import *  # noqa: F403
 from brazen._statistics import gradient as gradient
-from brazen.nn import Module as Module
+
+if _TYPE_CHECKING:
+    from brazen import data as data
+    from brazen import nn as nn
+    from brazen import optim as optim
+    from brazen import quant as quant
+    from brazen.nn import Module as Module
+else:
+    __getattr__, __dir__ = _late.find, _late.names
 
 __array_api_version__ = _inspection.VERSIONS[-1]
 __array_namespace_info__ = _inspection.Info

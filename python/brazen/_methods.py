@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,9 @@ from brazen._core import Array
 from brazen._gradients import is_stop_grad, requires_grad, requires_grad_, start_grad, stop_grad
 from brazen._manipulation import nonzero
 from brazen._numpy import snapshot
-from brazen.optim._optimizer import opt_grad
+
+if TYPE_CHECKING:
+    from brazen.optim import Optimizer
 
 
 def numpy(x: Array) -> NDArray[Any]:
@@ -48,6 +50,11 @@ def _contains(x: Array, value: Any) -> bool:
 
 def _format(x: Array, specification: str) -> str:
     return format(x.item(), specification) if specification else str(x)
+
+
+def opt_grad(x: Array, optimizer: Optimizer) -> Array | None:
+    """Jittor's spelling of optimizer.grad(x)."""
+    return optimizer.grad(x)
 
 
 def _absent(name: str, instead: str) -> property:

@@ -109,3 +109,14 @@ def test_the_loop_in_the_manual_learns(tmp_path: Path, monkeypatch: pytest.Monke
     exec(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[0], names)
     assert float(names["loss"]) < 0.3
     assert bz.load("model.safetensors").keys() == names["model"].state_dict().keys()
+
+
+@pytest.mark.own_tiers
+@pytest.mark.parametrize("name", ["Module", "data", "nn", "optim", "quant"])
+def test_networks_are_imported_at_their_first_use(name: str) -> None:
+    program = (
+        "import sys, brazen as bz\n"
+        "assert not {'brazen.data', 'brazen.nn', 'brazen.optim'} & set(sys.modules)\n"
+        f"assert {name!r} in dir(bz) and bz.{name}.__doc__"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)

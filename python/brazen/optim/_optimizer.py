@@ -191,8 +191,3 @@ def _as_array(key: str, value: Any, path: str) -> Array:
         where = f" in {path}" if path else ""
         raise ValueError(f"load_state_dict: {key!r}{where} is {type(value).__name__}, not an array")
     return asarray(value, dtype=str(value.dtype).removeprefix("torch."))
-
-
-def opt_grad(x: Array, optimizer: Optimizer) -> Array | None:
-    """Jittor's spelling of optimizer.grad(x)."""
-    return optimizer.grad(x)
