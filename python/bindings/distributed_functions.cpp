@@ -1,5 +1,4 @@
 // brazen's Python source gives these their public form, and has the calls of MPI.
-#include "python/bindings/distributed_functions.h"
 
 #include <pybind11/pybind11.h>
 

@@ -76,5 +76,6 @@ void define_recurrent_functions(PyObject* module);
 void define_attention_functions(PyObject* module);
 void define_optimizer_functions(PyObject* module);
 void define_checkpoint_functions(PyObject* module);
+void define_distributed_functions(PyObject* module);
 
 }  // namespace brazen::python

@@ -12,7 +12,6 @@
 #include "kernels/cuda/libraries.h"
 #include "ops/amp.h"
 #include "ops/sharing.h"
-#include "python/bindings/distributed_functions.h"
 #include "python/bindings/functions.h"
 #include "python/bindings/sync.h"
 
