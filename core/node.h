@@ -65,7 +65,8 @@ enum class Standing : std::uint8_t { held, checkpoint, spare };
 //   complex      of a real and an imaginary part, which broadcast to the node's shape
 //   real, imag   that part of a complex operand
 //   where        a bool operand and two of the node's dtype, all broadcast
-//   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError
+//   check_index  its int32 or int64 operand, if all of it is in [-start, start); else IndexError.
+//                `step` is how far negative labels were moved down, for the message
 //   narrow_index the int32 nearest to an int64. Unlike a cast, it does not halve a kernel's lanes
 //   expression   a user's scalar C++, which `bits` numbers, of any operands, all broadcast
 //   reshape      row-major order is kept
