@@ -11,6 +11,7 @@ from targets import environment_with
 # `work` is hot at once, so it reaches the cache and the compiler.
 START = """
 import os, sys, time, numpy as np, brazen as bz
+import numpy.testing  # a child that is forked while a thread imports it would wait for ever
 values = (np.arange(1 << 22) % 1000).astype(np.float32)
 x = bz.asarray(values)
 def work(steps=1):

@@ -157,12 +157,12 @@ on_both_tiers()
 def test_a_child_compiles_what_its_parent_had_queued(tmp_path: Path) -> None:
     script = """
 work()
-if os.fork() == 0:
+if (child := os.fork()) == 0:
     on_both_tiers()
     before = bz.stats()["kernels_interpreted"]
     work()
     sys.exit(bz.stats()["kernels_interpreted"] - before)
-assert os.wait()[1] == 0
+assert os.waitpid(child, 0)[1] == 0
 """
     run(script, cache_dir=tmp_path)
 
@@ -177,10 +177,10 @@ def busy():
 for _ in range(2):
     threading.Thread(target=busy, daemon=True).start()
 for _ in range(25):
-    if os.fork() == 0:
+    if (child := os.fork()) == 0:
         work()
         os._exit(0)
-    assert os.wait()[1] == 0
+    assert os.waitpid(child, 0)[1] == 0
 """
     run(script, {"TMPDIR": tmp_path}, cache_dir=tmp_path / "cache")
 
