@@ -1,7 +1,11 @@
 // Types and records the ops of the element-wise table. This is the hot path of recording.
 #include "ops/elementwise.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -139,18 +143,46 @@ NodeRef compare(Op op, const Operand& x, const Operand& y, DType dtype) {
   return binary(op, x, y, dtype, DType::boolean);
 }
 
-// Null unless the exponent has a cheaper and exactly rounded form.
+// For -0.5 and -1.5. Unlike a square root, a power takes -0 and -inf as +0 and +inf.
+Array reciprocal_root_power(const Array& x, double exponent) {
+  constexpr double kInfinity = std::numeric_limits<double>::infinity();
+  const Array base = add(where(equal(x, -kInfinity), kInfinity, x), 0.0);
+  const Array reciprocal_root = divide(1, sqrt(base));
+  return exponent == -0.5 ? reciprocal_root : divide(reciprocal_root, base);
+}
+
+// Null unless the exponent has a cheaper form that is within 4 ULP. A few products round no more
+// than that. 1.5 has none: `x * sqrt(x)` has other gradients at 0 and infinity.
 NodeRef special_power(const Operand& x, const Scalar& exponent, DType dtype) {
   const double value = exponent.real();
   if (is_integer(dtype) && value < 0) {
     fail<ValueError>("{} cannot be raised to the negative power {}; cast it to a float dtype",
                      name(dtype), to_string(exponent));
   }
+  constexpr std::array kExponents = {2.0, 0.5, -1.0, 3.0, 4.0, 5.0, -2.0, -0.5, -1.5};
+  if (!std::ranges::contains(kExponents, value)) return {};
   if (value == -1) return binary(Op::divide, 1, x, dtype, dtype);
-  if (value != 2 && value != 0.5) return {};
-  const Input base(x, dtype);
-  if (value == 2) return make_node(Op::multiply, dtype, x.shape(), {base.get(), base.get()});
-  return make_node(Op::sqrt, dtype, x.shape(), {base.get()});
+  const auto record = [&](Op op, const auto&... operands) {
+    return make_node(op, dtype, x.shape(), {operands.get()...});
+  };
+  const NodeRef base(value == -2 ? binary(Op::divide, 1, x, dtype, dtype).get()
+                                 : Input(x, dtype).get());
+  if (value == 0.5) return record(Op::sqrt, base);
+  if (value != std::trunc(value)) return reciprocal_root_power(Array(base), value).share_node();
+  NodeRef square = record(Op::multiply, base, base);
+  if (std::abs(value) == 2) return square;
+  if (value == 3) return record(Op::multiply, square, base);
+  NodeRef fourth = record(Op::multiply, square, square);
+  return value == 4 ? fourth : record(Op::multiply, fourth, base);
+}
+
+// Null for any other divisor.
+NodeRef divide_by_power_of_two(Op op, const Operand& x, const Scalar& divisor, DType dtype) {
+  const auto value = static_cast<std::uint64_t>(divisor.integer());
+  if (divisor.integer() <= 0 || !divisor.fits(dtype) || !std::has_single_bit(value)) return {};
+  return op == Op::remainder
+             ? binary(Op::bitwise_and, x, value - 1, dtype, dtype)
+             : binary(Op::bitwise_right_shift, x, std::countr_zero(value), dtype, dtype);
 }
 
 void check_operand_count(Op op, int count) {
@@ -200,6 +232,10 @@ Array elementwise(Op op, const Operand& x, const Operand& y) {
     if (NodeRef power = special_power(x, y.scalar(), dtype)) {
       return recording.finish(std::move(power), x, y);
     }
+  }
+  if ((op == Op::floor_divide || op == Op::remainder) && y.is_scalar() && is_integer(dtype)) {
+    if (NodeRef bits = divide_by_power_of_two(op, x, y.scalar(), dtype))
+      return recording.finish(std::move(bits), x, y);
   }
   return recording.finish(binary(dtype == DType::boolean ? on_bool(op) : op, x, y, dtype, dtype), x,
                           y);

@@ -47,12 +47,13 @@ TEST(Recording, SpellsBoolArithmeticAsBitOps) {
   EXPECT_EQ(spine(all(x)), "min0");
 }
 
-TEST(Recording, SimplifiesThreeExponents) {
+TEST(Recording, SimplifiesSmallExponents) {
   const Array x = stored({4});
   EXPECT_EQ(spine(pow(x, 2)), "multiply");
   EXPECT_EQ(spine(pow(x, 0.5)), "sqrt");
   EXPECT_EQ(spine(pow(x, -1)), "divide scalar");
-  EXPECT_EQ(spine(pow(x, 3)), "pow");
+  EXPECT_EQ(spine(pow(x, 3)), "multiply multiply");
+  EXPECT_EQ(spine(pow(x, 6)), "pow");
 }
 
 TEST(Recording, KeepsFloatIdentities) {

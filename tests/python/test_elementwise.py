@@ -273,3 +273,43 @@ def test_lgamma(dtype: str) -> None:
     x = np.array([1e-20, 0.5, 1, 2, 7.25, 1e30, -0.5, -7.25], dtype)
     assert_matches(bz.lgamma(x), np.vectorize(math.lgamma)(x).astype(dtype), ulps=4)
     assert bz.lgamma(np.array([0, -3, np.inf], dtype)).tolist() == [np.inf] * 3
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_exponents_that_are_recorded_as_products(dtype: str) -> None:
+    limits = np.finfo(dtype)
+    binades = np.random.default_rng(0).uniform(
+        limits.minexp - limits.nmant, limits.maxexp - 1, 9999
+    )
+    values = np.concatenate([edge_values(dtype), np.exp2(binades).astype(dtype)])
+    values = np.concatenate([values, -values])
+    x, wide = bz.asarray(values), values.astype(np.longdouble)
+    for exponent in (3, 4, 5, -2, -0.5, -1.5):
+        with np.errstate(all="ignore"):
+            expected = np.power(wide, np.full_like(wide, exponent)).astype(dtype)
+        result = x**exponent
+        assert_matches(result, expected, ulps=2, label=exponent)
+        numbers = ~np.isnan(expected)
+        assert (np.signbit(result.numpy()) == np.signbit(expected))[numbers].all(), exponent
+
+
+def test_gradients_of_those_exponents() -> None:
+    values = np.array([0, 0.25, 1, 9, np.inf], np.float32)
+    for exponent in (3, 4, 5, -2, -0.5, 1.5, -1.5):
+        x = bz.asarray(values)
+        with np.errstate(all="ignore"):
+            expected = exponent * values ** (exponent - 1)
+        assert_matches(bz.grad((x**exponent).sum(), x), expected, ulps=4, label=exponent)
+
+
+@pytest.mark.parametrize("dtype", INTEGERS)
+def test_integers_by_powers_of_two_and_to_small_powers(dtype: str) -> None:
+    largest = (np.iinfo(dtype).max >> 1) + 1
+    assert_same_programs(
+        [
+            *(lambda xp, x, y=y: x // y for y in (1, 8, largest)),
+            *(lambda xp, x, y=y: x % y for y in (1, 8, largest)),
+            *(lambda xp, x, y=y: x**y for y in (3, 4, 5)),
+        ],
+        edge_values(dtype),
+    )
