@@ -7,15 +7,17 @@
 namespace brazen::jit {
 namespace {
 
-constexpr std::int64_t kCacheLine = 64;
+constexpr std::int64_t kStreamedWord = 4;  // the least that can bypass the cache
+constexpr std::int64_t kShortestUnalignedRow = 3 * kCacheLine;  // of those that follow each other
 constexpr std::int64_t kShortestUnalignedRun = 8 * kCacheLine;
-// The scratch memory of one strip should fit the first-level cache, and must fit the second.
-constexpr std::int64_t kStripBytes = 24 << 10;
+// The scratch memory of one strip should be a small part of the second-level cache, and must fit
+// it. Strips that fit the first level read memory in runs that are too short.
+constexpr std::int64_t kStripBytes = 64 << 10;
 constexpr std::int64_t kMaxStripBytes = 256 << 10;
 constexpr std::int64_t kNarrowStrip = 128;
 constexpr std::int64_t kWidestStrip = 4096;
 constexpr std::int64_t kLongestPrefetchedRow = 1 << 15;
-constexpr std::int64_t kFewestTileColumns = 16;
+constexpr std::int64_t kTileRowBytes = 4 * kCacheLine;
 // In vector instructions: the least that repays decoding a task, and waking a thread.
 constexpr std::int64_t kTaskWork = 4096;
 constexpr std::int64_t kThreadWork = 10000;
@@ -54,8 +56,8 @@ class Planner {
     size_tasks(work);
     lay_out_scratch();
     geometry_.is_long = !at_most(phase_.work(), kLongestUnwatchedWork);
-    if (row_axes == 0) {  // a pipeline's rows are in cache
-      geometry_.streams = !at_most(should_stream(), 0);
+    if (!target_.stays_in_cache) {
+      if (flushes_cache()) geometry_.streaming = choose_streaming();
       geometry_.has_rows_in_memory = has_rows_in_memory();
     }
     return std::move(geometry_);
@@ -75,9 +77,7 @@ class Planner {
       const Tile& tile = schedule_.tiles[number];
       Size columns = tile.columns;
       if (schedule_.is_task_axis(tile.column_axis)) {
-        // One cache line of each row: the narrower the tile, the longer the runs along the lanes.
-        columns =
-            minimum(columns, std::max(kFewestTileColumns, kCacheLine / item_size(tile.dtype)));
+        columns = minimum(columns, kTileRowBytes / item_size(tile.dtype));
         columns = geometry_.spans.try_emplace(tile.column_axis, columns).first->second;
       }
       requests_.push_back(
@@ -123,14 +123,18 @@ class Planner {
     }
     Size widest = maximum(one_ * kStripBytes / lane_bytes,
                           minimum(one_ * kMaxStripBytes / lane_bytes, kNarrowStrip));
-    widest = maximum(minimum(widest, kWidestStrip) / lanes, 1) * lanes;
+    // A stretch takes up to four vectors at once.
+    const int unit = schedule_.has_stretches ? 4 * lanes : lanes;
+    widest = maximum(minimum(widest, kWidestStrip) / unit, 1) * unit;
     // The extra vector keeps the rows out of each other's cache sets, and lets a loop that aligns
     // its stores read past the last lane.
     pitches_[axis] =
         (widest.constant() ? widest : minimum(widest, round_up(extent(axis), lanes))) + lanes;
 
     Size strips = divide_up(extent(axis), widest);
-    if (schedule_.is_task_axis(axis)) {
+    if (extent(axis).constant() && proven_equal(strips, 1)) {
+      strips = one_;
+    } else if (schedule_.is_task_axis(axis)) {
       // With few other tasks, the strips must divide evenly among the threads.
       Size others = one_;
       for (const int other : schedule_.task_axes) {
@@ -138,7 +142,7 @@ class Planner {
       }
       strips = round_up(strips, divide_up(geometry_.threads, others));
     }
-    geometry_.spans[axis] = round_up(divide_up(extent(axis), strips), lanes);
+    geometry_.spans[axis] = round_up(divide_up(extent(axis), strips), unit);
   }
 
   void size_tasks(Size work) {
@@ -185,35 +189,73 @@ class Planner {
            at_most(extent(axis), kLongestPrefetchedRow);
   }
 
-  // Streaming saves reading the output's lines first. It pays if the phase would flush the cache
-  // anyway, and if few of those lines are shared between two runs of a store.
-  Size should_stream() const {
+  // Streaming saves reading the output's lines first, which pays if they would not stay anyway.
+  bool flushes_cache() const {
     Size written = one_ * 0;
-    Size has_long_runs = one_;
     std::map<int, Size> read;
     for (const Instruction& value : phase_.instructions()) {
       if (!value.is_access()) continue;
-      const int bytes = item_size(value.dtype);
-      const Size touched = minimum(phase_.space.volume(value.axes), value.array_size) * bytes;
-      if (!value.is_store()) {
+      const Size touched =
+          minimum(phase_.space.volume(value.axes), value.array_size) * item_size(value.dtype);
+      if (value.is_store()) {
+        written = written + touched;
+      } else {
         read.try_emplace(value.source, touched);
-        continue;
       }
-      written = written + touched;
-      const int axis = schedule_.vector_axis_of(value.axes);
-      if (axis == kNone) continue;
-      const auto span = geometry_.spans.find(axis);
-      const Size run =
-          (span == geometry_.spans.end() ? extent(axis) : minimum(span->second, extent(axis))) *
-          bytes;
-      has_long_runs =
-          has_long_runs * maximum(at_least(run, kShortestUnalignedRun),
-                                  at_least(one_ * 0, extent(axis) * bytes % kCacheLine));
     }
     Size footprint = written;
     for (const auto& [source, bytes] : read) footprint = footprint + bytes;
-    return has_long_runs * at_least(footprint, target_.cache_bytes) *
-           at_least(written, target_.cache_bytes / 8);
+    return !at_most(at_least(footprint, target_.cache_bytes / 4 * 3) *
+                        at_least(written, target_.cache_bytes / 8),
+                    0);
+  }
+
+  // These three give 1 or 0.
+  Size is_multiple(Size size, std::int64_t unit) const { return at_least(one_ * 0, size % unit); }
+
+  // Few lines may be left partly written, since memory has to read those after all.
+  Size fills_lines(const Instruction& store, int axis) const {
+    const int bytes = item_size(store.dtype);
+    const Size row = extent(axis) * bytes;
+    const auto span = geometry_.spans.find(axis);
+    const Size run = span == geometry_.spans.end() ? row : minimum(span->second * bytes, row);
+    const Size is_long = at_least(run, kShortestUnalignedRun);
+    if (!rows_follow(schedule_, store)) return maximum(is_long, is_multiple(row, kCacheLine));
+    const Size has_words = is_multiple(row, kStreamedWord) * at_least(row, kShortestUnalignedRow);
+    return maximum(is_long, maximum(is_multiple(extent(axis), schedule_.lanes), has_words));
+  }
+
+  Size is_whole_vectors(const Index& index) const {
+    Size all = is_multiple(index.offset, schedule_.lanes);
+    for (const Term& term : index.terms) all = all * is_multiple(term.coefficient, schedule_.lanes);
+    return all;
+  }
+
+  // Where a store's rows begin. A pair of stores that interleave counts in pairs.
+  Index row_start(int store, int axis) const {
+    Index start = phase_[store].index.without(axis);
+    if (!schedule_.shuffled.contains(store)) return start;
+    start.offset = start.offset / 2;
+    for (Term& term : start.terms) term.coefficient = term.coefficient / 2;
+    return start;
+  }
+
+  // A loop can align only one store, so the others must be in step with that.
+  Streaming choose_streaming() const {
+    Size pays = one_;
+    Size is_aligned = one_;
+    std::map<AxisSet, Index> first_starts;
+    for (const auto [id, store] : std::views::enumerate(phase_.instructions())) {
+      const int axis = schedule_.vector_axis_of(store.axes);
+      if (!store.is_store() || axis == kNone) continue;
+      const Index start = row_start(static_cast<int>(id), axis);
+      const Index& first = first_starts.try_emplace(store.axes, start).first->second;
+      pays = pays * fills_lines(store, axis);
+      if (start != first) pays = pays * is_whole_vectors(start + first * (one_ * -1));
+      is_aligned = is_aligned * is_whole_vectors(start);
+    }
+    if (at_most(pays, 0)) return Streaming::none;
+    return at_most(is_aligned, 0) ? Streaming::unaligned : Streaming::aligned;
   }
 
   const Schedule& schedule_;
@@ -228,6 +270,17 @@ class Planner {
 };
 
 }  // namespace
+
+bool rows_follow(const Schedule& schedule, const Instruction& access) {
+  const int vector_axis = schedule.vector_axis_of(access.axes);
+  const auto rows = std::ranges::find_last_if(
+      schedule.order, [&](int axis) { return axis != vector_axis && contains(access.axes, axis); });
+  if (rows.empty()) return false;
+  const std::optional<Size> stride = access.index.coefficient(rows.front());
+  const std::optional<Size> step = access.index.coefficient(vector_axis);
+  return stride && step &&
+         proven_equal(*stride, schedule.phase.space.axes[vector_axis].extent * *step);
+}
 
 Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,
                        int mask_bytes) {

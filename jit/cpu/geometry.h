@@ -10,10 +10,19 @@
 
 namespace brazen::jit {
 
+inline constexpr std::int64_t kCacheLine = 64;
+
 // Rows of `pitch` elements, from byte `offset` of the scratch memory.
 struct Region {
   Size offset;
   Size pitch;
+};
+
+// Whether stores bypass the cache.
+enum class Streaming : std::uint8_t {
+  none,
+  aligned,    // every row starts with a whole vector
+  unaligned,  // only in loops that can take a few lanes first
 };
 
 struct Geometry {
@@ -24,14 +33,16 @@ struct Geometry {
   Size scratch_bytes;
   Size task_count;
   Size threads;
-  // Whether stores bypass the cache. Loops that can do so are slower and take longer to compile,
-  // so this is a guard and not an argument.
-  bool streams = false;
+  // Loops that stream take longer to compile, so this is a guard and not an argument.
+  Streaming streaming = Streaming::none;
   // Whether the phase reduces rows that fit the cache, of arrays that do not. A guard too.
   bool has_rows_in_memory = false;
   // Whether it runs for long enough that its loops must watch for an interrupt. A guard too.
   bool is_long = false;
 };
+
+// Whether each run of an access along its vector axis begins where the one before it ended.
+bool rows_follow(const Schedule& schedule, const Instruction& access);
 
 Geometry plan_geometry(const Schedule& schedule, const LoopNest& nest, const Target& target,
                        int mask_bytes);

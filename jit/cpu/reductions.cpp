@@ -77,22 +77,33 @@ std::string begin_reduction(Symbols& symbols, int id) {
     const Axis& axis = phase.space.axes[reduction.axis];
     kind = "Ordered" + kind;
     arguments += ", " + symbols.extent(reduction.axis);
-    arguments += ", " + symbols.size(axis.block_axis == kNone ? axis.extent : axis.run_length);
+    const Size length = axis.block_axis == kNone ? axis.extent : axis.run_length;
+    // Only whether it is short matters, and a constant saves asking at every term.
+    const bool is_long = symbols.schedule.has_stretches && !at_most(length, kShortExtent);
+    arguments += ", " + (is_long ? "kBlock" : symbols.size(length));
   }
   return fmt::format("{}{}<{}> {}({});", preamble, kind, types, object, arguments);
 }
 
 std::string accumulate(Symbols& symbols, int id) {
   const Instruction& reduction = symbols.schedule.phase[id];
-  return fmt::format("{}.add({}, {}, {});", accumulator(id, reduction),
-                     Symbols::value(reduction.operand_slots[0]), Symbols::position(reduction.axis),
-                     is_row(symbols, reduction) ? "live" : column(symbols, reduction));
+  // With no edges a stretch starts with the row or with a strip, which has whole steps. So only the
+  // first vector of a step can begin a block.
+  if (symbols.vector.number != 0 && symbols.vector.stretch->edges.empty() &&
+      reduction.has_fixed_order() && is_row(symbols, reduction)) {
+    return fmt::format("{}.add_within_block({});", accumulator(id, reduction),
+                       symbols.value(reduction.operand_slots[0]));
+  }
+  return fmt::format(
+      "{}.add({}, {}, {});", accumulator(id, reduction), symbols.value(reduction.operand_slots[0]),
+      symbols.position(reduction.axis),
+      is_row(symbols, reduction) ? std::string(symbols.live()) : column(symbols, reduction));
 }
 
 std::string end_term(int id, const Instruction& reduction) {
   if (!reduction.has_fixed_order()) return "";
   return fmt::format("{}.end_term({});", accumulator(id, reduction),
-                     Symbols::position(reduction.axis));
+                     Names::position(reduction.axis));
 }
 
 std::string reduction_result(Symbols& symbols, int id) {

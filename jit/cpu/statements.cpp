@@ -27,32 +27,35 @@ class Printer {
         value_(phase_[id]),
         type_(Symbols::type(value_.dtype)),
         lane_axis_(symbols.schedule.vector_axis_of(value_.axes)),
-        live_(lane_axis_ == kNone ? "1" : "live") {
-    if (value_.has_index()) access_ = lane_access(phase_.space, value_.index, lane_axis_);
+        live_(lane_axis_ == kNone ? "1" : symbols.live()) {
+    if (const std::optional<Size> stride = symbols.row_stride(id)) {
+      access_ = lane_access(phase_.space, phase_.space.variable(lane_axis_) * *stride, lane_axis_);
+    } else if (value_.has_index()) {
+      access_ = lane_access(phase_.space, value_.index, lane_axis_);
+    }
   }
 
   std::string statement() {
     if (value_.is_store()) return store() + ";";
-    return fmt::format("const Vec<{}> {} = {};", type_, Symbols::value(id_), expression());
+    return fmt::format("const Vec<{}> {} = {};", type_, symbols_.value(id_), expression());
   }
 
   // For the later of two stores that interleave.
   std::string store_with(int earlier) {
     const Instruction& other = phase_[earlier];
-    return fmt::format("store_pairs<{}>({}, {}, {}, live);", symbols_.geometry.streams,
-                       address(other.index), Symbols::value(other.operand_slots[0]), operand(0));
+    return fmt::format("store_pairs<{}>({}, {}, {}, {});", symbols_.streams, address(other.index),
+                       symbols_.value(other.operand_slots[0]), operand(0), live_);
   }
 
   std::string address(const Index& index, const std::string& extra = "") {
-    if (const auto row = symbols_.rows.find(id_); row != symbols_.rows.end()) {
-      return fmt::format("{} + {}", row->second, Symbols::position(lane_axis_));
-    }
+    if (const std::optional<Size> stride = symbols_.row_stride(id_))
+      return fmt::format("{} + {}", Symbols::row(id_), symbols_.along_row(lane_axis_, *stride));
     const std::string base = array();
     return fmt::format("{} + ({}{})", base, symbols_.index(index), extra);
   }
 
  private:
-  std::string operand(int slot) const { return Symbols::value(value_.operand_slots[slot]); }
+  std::string operand(int slot) const { return symbols_.value(value_.operand_slots[slot]); }
   std::string array() { return symbols_.array(value_.source, value_.dtype, value_.is_store()); }
   static std::string lambda(const std::string& body) {
     return fmt::format("[&](int lane) {{ return {}; }}", body);
@@ -123,7 +126,7 @@ class Printer {
       const std::string first = symbols_.index(edge.operand);
       const std::string extent = symbols_.size(edge.bound);
       if (edge.kind == DerivedAtom::Kind::wrap) {
-        return fmt::format("load_wrapped({}, {}, {}, live)", row, first, extent);
+        return fmt::format("load_wrapped({}, {}, {}, {})", row, first, extent, live_);
       }
       // A user's function must see only real elements, and not zeros beyond the edge.
       if (std::ranges::contains(phase_.instructions(), Op::expression, &Instruction::op)) {
@@ -133,16 +136,18 @@ class Printer {
     }
     const std::string from = address(value_.index, extra);
     if (access_.kind == Access::uniform) return fmt::format("load_splat({})", from);
-    if (access_.kind == Access::contiguous) return fmt::format("load({}, live)", from);
-    if (access_.kind == Access::reversed) return fmt::format("load_reversed({}, live)", from);
-    if (access_.stride.is(2)) return fmt::format("load_alternate({}, live)", from);
-    return fmt::format("load_strided({}, {}, live)", from, symbols_.size(access_.stride));
+    if (access_.kind == Access::contiguous) return fmt::format("load({}, {})", from, live_);
+    if (access_.kind == Access::reversed) return fmt::format("load_reversed({}, {})", from, live_);
+    if (access_.stride.is(2)) return fmt::format("load_alternate({}, {})", from, live_);
+    return fmt::format("load_strided({}, {}, {})", from, symbols_.size(access_.stride), live_);
   }
 
   std::string load_each(const std::string& extra) {
     const std::string base = array();
-    return fmt::format("load_each({}, live, {})", base,
-                       lambda(symbols_.index(value_.index, lane_axis_) + extra));
+    const std::string offsets = lambda(symbols_.index(value_.index, lane_axis_) + extra);
+    return symbols_.vector.stretch != nullptr
+               ? fmt::format("load_all({}, {})", base, offsets)
+               : fmt::format("load_each({}, live, {})", base, offsets);
   }
 
   std::string gather() {
@@ -173,9 +178,16 @@ class Printer {
       operands += fmt::format(", reinterpret_cast<i64*>({})",
                               symbols_.word({Argument::Kind::status, value_.source}));
     }
-    const std::string call = fmt::format("{}({})", name(value_.op), operands);
+    const std::string call =
+        fmt::format("{}{}({})", name(value_.op), has_one_divisor() ? "_by" : "", operands);
     const bool rounds = value_.needs_rounding() && !is_only_stored();
     return rounds ? fmt::format("round_to<{}>({})", type_, call) : call;
+  }
+
+  bool has_one_divisor() const {
+    return (value_.op == Op::floor_divide || value_.op == Op::remainder) &&
+           value_.dtype == DType::int32 && symbols_.schedule.lanes >= 4 && lane_axis_ != kNone &&
+           !contains(phase_[value_.operand_slots[1]].axes, lane_axis_);
   }
 
   // A store rounds to a half type by itself.
@@ -190,11 +202,11 @@ class Printer {
     const std::string to = address(value_.index);
     if (access_.kind == Access::uniform) return fmt::format("store({}, {}, 1)", to, operand(0));
     if (access_.kind == Access::contiguous) {
-      return fmt::format("{}({}, {}, live)",
-                         symbols_.geometry.streams ? "store_streaming" : "store", to, operand(0));
+      return fmt::format("{}({}, {}, {})", symbols_.streams ? "store_streaming" : "store", to,
+                         operand(0), live_);
     }
-    return fmt::format("store_strided({}, {}, {}, live)", to, symbols_.size(access_.stride),
-                       operand(0));
+    return fmt::format("store_strided({}, {}, {}, {})", to, symbols_.size(access_.stride),
+                       operand(0), live_);
   }
 
   Symbols& symbols_;
@@ -236,14 +248,14 @@ std::string slot_address(Symbols& symbols, int number) {
                       fmt::format("Scratch<{}>", Symbols::type(value.dtype)), region);
   Size stride = region.pitch;
   for (const int axis : members(slot.scalar_axes)) {
-    address += fmt::format(" + {} * {}", Symbols::position(axis), symbols.size(stride, "pitch"));
+    address += fmt::format(" + {} * {}", symbols.position(axis), symbols.size(stride, "pitch"));
     stride = stride * phase.space.axes[axis].extent;
   }
   const int lane_axis = symbols.schedule.vector_axis_of(value.axes);
   if (lane_axis == kNone) return address;
   return fmt::format(
       "{} + ({})", address,
-      slot.spans_whole_axis ? Symbols::position(lane_axis) : symbols.within_strip(lane_axis));
+      slot.spans_whole_axis ? symbols.position(lane_axis) : symbols.within_strip(lane_axis));
 }
 
 // Fills a tile from its array, or writes it back.
@@ -274,12 +286,6 @@ std::string access_address(Symbols& symbols, int id) {
   return Printer(symbols, id).address(symbols.schedule.phase[id].index);
 }
 
-std::string row_address(Symbols& symbols, int id) {
-  const Instruction& access = symbols.schedule.phase[id];
-  return Printer(symbols, id)
-      .address(access.index.without(symbols.schedule.vector_axis_of(access.axes)));
-}
-
 std::string print_step(Symbols& symbols, const Scope& scope, const Step& step) {
   const Phase& phase = symbols.schedule.phase;
   switch (step.kind) {
@@ -289,11 +295,11 @@ std::string print_step(Symbols& symbols, const Scope& scope, const Step& step) {
       return Printer(symbols, step.id).statement();
     case Step::Kind::keep:
       return fmt::format("write({}, {});", slot_address(symbols, step.id),
-                         Symbols::value(symbols.nest.slots[step.id].value));
+                         symbols.value(symbols.nest.slots[step.id].value));
     case Step::Kind::reload: {
       const int id = symbols.nest.slots[step.id].value;
       return fmt::format("const Vec<{0}> {1} = reload<{0}>({2});", Symbols::type(phase[id].dtype),
-                         Symbols::value(id), slot_address(symbols, step.id));
+                         symbols.value(id), slot_address(symbols, step.id));
     }
     case Step::Kind::begin_reduce:
       return begin_reduction(symbols, step.id);

@@ -12,8 +12,6 @@ std::string print_step(Symbols& symbols, const Scope& scope, const Step& step);
 
 // Of the element that a load or a store touches in the first lane.
 std::string access_address(Symbols& symbols, int id);
-// The same, at position 0 of the vector axis.
-std::string row_address(Symbols& symbols, int id);
 
 // The parts of it that are in reductions.cpp.
 std::string begin_reduction(Symbols& symbols, int id);

@@ -9,6 +9,30 @@ Symbols::Symbols(const Schedule& schedule, const LoopNest& nest, const Geometry&
   for (const int axis : schedule.order) size(schedule.phase.space.axes[axis].extent, "extent");
 }
 
+std::string Symbols::value(int id) const {
+  if (vector.stretch == nullptr) return Names::value(id);
+  id = vector.stretch->resolve(id);
+  if (const auto known = vector.stretch->known.find(id); known != vector.stretch->known.end())
+    return fmt::format("splat<b8>({})", known->second);
+  if (vector.number == 0 || !contains(schedule.phase[id].axes, vector.axis))
+    return Names::value(id);
+  return fmt::format("{}_{}", Names::value(id), vector.number);
+}
+
+std::string Symbols::position(int axis) const {
+  if (axis != vector.axis || vector.number == 0) return Names::position(axis);
+  return fmt::format("({} + {})", Names::position(axis), vector.number * schedule.lanes);
+}
+
+std::optional<Size> Symbols::row_stride(int id) const {
+  if (vector.stretch == nullptr || !vector.stretch->strides.contains(id)) return std::nullopt;
+  return vector.stretch->strides.at(id);
+}
+
+std::string Symbols::along_row(int axis, Size stride) {
+  return stride.is(1) ? position(axis) : fmt::format("{} * {}", position(axis), size(stride));
+}
+
 std::string Symbols::word(Argument argument) {
   return fmt::format("arguments[{}]", number(argument));
 }

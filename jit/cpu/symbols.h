@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "jit/cpu/geometry.h"
+#include "jit/cpu/stretch.h"
 #include "jit/emit/source.h"
 
 namespace brazen::jit {
@@ -19,8 +20,23 @@ class Symbols : public Names {
   const LoopNest& nest;
   const Geometry& geometry;
 
-  // By access, pointers to position 0 of the lanes loop that is being written, if it has them.
-  std::map<int, std::string> rows;
+  bool streams = false;  // the stores of the loop that is being written
+
+  // While a stretch is being written, which of the vectors that it takes at once.
+  struct Vector {
+    const Stretch* stretch = nullptr;
+    int axis = kNone;
+    int number = 0;
+  } vector{};
+
+  // These are of that vector.
+  std::string value(int id) const;
+  std::string position(int axis) const;
+  std::string_view live() const { return vector.stretch != nullptr ? "kLanes" : "live"; }
+  // The stride of an access that the stretch makes through `row(id)`, a pointer to position 0.
+  std::optional<Size> row_stride(int id) const;
+  static std::string row(int id) { return "row" + std::to_string(id); }
+  std::string along_row(int axis, Size stride);
 
   // An argument that is read where it is used.
   std::string word(Argument argument);

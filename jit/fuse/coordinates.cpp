@@ -54,7 +54,8 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
     result[axis + 1] = own[axis] * shapes.step(position) + own[axis + 1] + shapes.start(position);
   } else if ((node.op == Op::pad && slot == 0) || node.op == Op::concat) {
     // Reads the nearest element outside the piece, so that whatever computes it stays in bounds.
-    result[axis] = space.clamp(position_in_piece(shapes, position, slot, own), operand_shape[axis]);
+    result[axis] =
+        space.clamp(position_in_piece(shapes, position, slot, own, space), operand_shape[axis]);
   } else if (node.op == Op::roll) {
     result[axis] = space.wrap(own[axis] + shapes.start(position), operand_shape[axis]);
   } else if (node.op == Op::permute) {
@@ -65,16 +66,28 @@ Coordinates through_op(const GraphShapes& shapes, int position, int slot, const 
   return result;
 }
 
+Index without_clamps(const Index& index, const IndexSpace& space) {
+  Index result = index;
+  for (const auto& [atom, coefficient] : index.terms) {
+    if (atom >= kMaxAxes && space.derived(atom).kind == DerivedAtom::Kind::clamp)
+      result = result.without(atom) + space.derived(atom).operand * coefficient;
+  }
+  return result;
+}
+
 }  // namespace
 
-Index position_in_piece(const GraphShapes& shapes, int position, int slot, const Coordinates& own) {
+Index position_in_piece(const GraphShapes& shapes, int position, int slot, const Coordinates& own,
+                        const IndexSpace& space) {
   const Graph& graph = shapes.graph();
   const int axis = graph.node(position).attributes.axis;
   Size start = graph.op(position) == Op::pad ? shapes.start(position) : shapes.sizes().constant(0);
   for (int earlier = 0; earlier < slot; ++earlier) {
     start = start + shapes[graph.operand(position, earlier)][axis];
   }
-  return own[axis] + start * -1;
+  // Where a clamp of an outer piece acts, nothing is selected, so any element in bounds will do.
+  // But a user's function must see only operands that belong together.
+  return (graph.calls_user_function() ? own[axis] : without_clamps(own[axis], space)) + start * -1;
 }
 
 Coordinates operand_coordinates(const GraphShapes& shapes, int position, int slot,

@@ -12,7 +12,8 @@ namespace brazen::jit {
 using Coordinates = std::vector<Index>;
 
 // The position within an operand of a pad or a concat, along its axis. It may be out of range.
-Index position_in_piece(const GraphShapes& shapes, int position, int slot, const Coordinates& own);
+Index position_in_piece(const GraphShapes& shapes, int position, int slot, const Coordinates& own,
+                        const IndexSpace& space);
 
 // A reduction reads position `reduced_axis` of the axis that it reduces. A take reads position 0
 // of the axis that it indexes, to which its gather adds the rest.

@@ -274,10 +274,14 @@ class Fuser {
     const int axis = graph_.node(node).attributes.axis;
     // Many pieces take several kernels, which are one source if no offset is a constant in it.
     const bool has_many = graph_.node(node).operand_count > kShortExtent;
+    // All or none, since each pattern of equal pieces would be a plan of its own.
+    const std::span<Node* const> pieces = graph_.node(node).operands();
+    const bool are_alike = std::ranges::all_of(
+        pieces, [&](const Node* piece) { return piece->shape == pieces[0]->shape; });
     Size start = has_many ? shapes_.start(node) : shapes_.sizes().constant(0);
-    for (const Node* operand : graph_.node(node).operands()) {
+    for (const Node* operand : pieces) {
       const int piece = Graph::position(operand);
-      const int use = use_in_earlier_group(piece, reader, has_many);
+      const int use = use_in_earlier_group(piece, reader, has_many || are_alike);
       Coordinates place = *fusion_.uses[use].coordinates;
       place[axis] = place[axis] + start;
       add_outputs(use, node, place);

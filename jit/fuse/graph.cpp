@@ -112,6 +112,7 @@ void Graph::append(Node* node) {
   if (is_input) return;
   const Attributes& attributes = node->attributes;
   key_.push_back(attributes.axis);
+  if (const std::optional<bool> truth = keyed_truth(*node)) key_.push_back(*truth ? 1 : 0);
   if (op == Op::permute) {
     key_.push_back(attributes.bits);
     key_.push_back(attributes.bits >> 32);

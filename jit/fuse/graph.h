@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -54,7 +55,7 @@ class Graph {
   }
 
   // The device, ops, dtypes, edges, ranks and which extents are 1. Never other extents, addresses,
-  // scalar values or slice starts.
+  // slice starts or scalar values, but for keyed_truth.
   std::string_view key() const {
     return {reinterpret_cast<const char*>(key_.data()), key_.size() * sizeof(key_[0])};
   }
@@ -97,6 +98,15 @@ class Graph {
   bool has_slices_ = false;
   bool calls_user_function_ = false;
 };
+
+// The bool scalar that a pending pad or broadcast spreads. It is a constant in the kernel, so that
+// the mask of a written region becomes tests of the position.
+inline std::optional<bool> keyed_truth(const Node& node) {
+  if (node.dtype != DType::boolean || (node.op != Op::pad && node.op != Op::broadcast)) return {};
+  const Node& spread = *node.operands().back();
+  if (spread.op != Op::scalar || spread.is_stored()) return {};
+  return spread.attributes.bits != 0;
+}
 
 // Whether a node, unlike views and sources, costs anything to compute again.
 constexpr bool does_work(Op op) {

@@ -44,11 +44,11 @@ int select_piece(const GraphShapes& shapes, const Use& use, const std::vector<in
   const Node& node = shapes.graph().node(use.node);
   int selected = operands.back();
   for (int slot = static_cast<int>(operands.size()) - 2; slot >= 0; --slot) {
-    const int inside =
-        phase.add({.code = Code::in_range,
-                   .dtype = DType::boolean,
-                   .index = position_in_piece(shapes, use.node, slot, *use.coordinates),
-                   .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
+    const int inside = phase.add(
+        {.code = Code::in_range,
+         .dtype = DType::boolean,
+         .index = position_in_piece(shapes, use.node, slot, *use.coordinates, phase.space),
+         .bound = shapes[shapes.graph().operand(use.node, slot)][node.attributes.axis]});
     selected = phase.add_map(Op::where, part_type(node.dtype), inside, operands[slot], selected);
   }
   return selected;
@@ -59,6 +59,9 @@ int lower_use(const GraphShapes& shapes, const Use& use, std::vector<int> operan
   const Coordinates& coordinates = *use.coordinates;
   const int axis = node.attributes.axis;
   if (use.forwards) return operands[0];
+  if (const std::optional<bool> truth = keyed_truth(node))
+    operands.back() =
+        phase.add({.code = Code::constant, .dtype = node.dtype, .bits = *truth ? 1U : 0U});
   switch (node.op) {
     case Op::scalar:
       return phase.add({.code = Code::parameter, .dtype = node.dtype, .source = use.node});

@@ -34,7 +34,8 @@ LaneAccess lanes_of(const Assembler& assembler, int id) {
 }
 
 bool streams(const Assembler& assembler, int store) {
-  return assembler.geometry.streams && !assembler.schedule.tiled.contains(store);
+  return assembler.geometry.streaming != Streaming::none &&
+         !assembler.schedule.tiled.contains(store);
 }
 
 // The part of a block that is inside a row is one run, or two if it wraps.

@@ -5,8 +5,6 @@
 namespace brazen::jit {
 namespace {
 
-constexpr int kCacheLine = 64;
-
 int widest_in_block(const Phase& phase) {
   int widest = 1;
   for (const Instruction& value : phase.instructions())

@@ -25,7 +25,8 @@ class Translator : Assembler {
     actions = &program.each_task;
     add_task_decoding();
     add_steps(0);
-    if (geometry.streams) add([](const Frame& /*frame*/) { cpu::finish_streaming(); });
+    if (geometry.streaming != Streaming::none)
+      add([](const Frame& /*frame*/) { cpu::finish_streaming(); });
     program.table_offset = reserve(std::ssize(program.value_offsets) * sizeof(void*));
     const Size scratch_bytes = geometry.scratch_bytes + program.own_bytes;
     return {.arguments = std::move(arguments),

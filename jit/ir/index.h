@@ -19,6 +19,8 @@ inline constexpr int kNone = -1;
 
 // Extents up to this are "short": summed left to right, and unrolled in a hot kernel.
 inline constexpr std::int64_t kShortExtent = 32;
+// Planning tells extents up to this from longer ones. With one such limit, a plan has few guards.
+inline constexpr std::int64_t kMediumExtent = 512;
 
 using AxisSet = std::uint64_t;
 constexpr AxisSet only(int axis) { return axis == kNone ? 0 : AxisSet{1} << axis; }

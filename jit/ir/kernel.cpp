@@ -11,6 +11,11 @@ bool is_small_position(const Instruction& value) {
          at_most(value.bound, std::numeric_limits<std::int32_t>::max());
 }
 
+bool is_truth(const Instruction& value, bool truth) {
+  return value.code == Code::constant && value.dtype == DType::boolean &&
+         (value.bits != 0) == truth;
+}
+
 }  // namespace
 
 std::span<const int> Instruction::operands() const {
@@ -29,6 +34,10 @@ int Phase::add(Instruction instruction) {
     const Instruction& condition = instructions_[instruction.operand_slots[0]];
     if (condition.code == Code::constant) {
       return instruction.operand_slots[condition.bits != 0 ? 1 : 2];
+    }
+    if (is_truth(instructions_[instruction.operand_slots[1]], true) &&
+        is_truth(instructions_[instruction.operand_slots[2]], false)) {
+      return instruction.operand_slots[0];
     }
   }
   instruction.axes = instruction.has_index() ? space.axes_of(instruction.index) : 0;

@@ -35,27 +35,34 @@ int Rewriter::copy_at(int id, int position) {
 // A step over the unrolled axis is a constant now, and one of 2 needs only shuffles.
 void Rewriter::pin_strides(Index& index) const {
   for (Term& term : index.terms) {
-    if (term.coefficient == source_.space.axes[unrolled_axis_].extent)
-      term.coefficient = pin(term.coefficient);
+    if (term.coefficient.hint() == unrolled_extent_) term.coefficient = pin(term.coefficient);
   }
 }
 
+// In the order of kSumRuns and a CPU's prelude, if it is not short.
 int Rewriter::unroll_reduction(const Instruction& reduction) {
   const Op op = combining_op(reduction.op, reduction.dtype);
-  int total = copy_at(reduction.operand_slots[0], 0);
+  const auto join = [&](int one, int other) {
+    return target.add_map(op, reduction.dtype, one, other);
+  };
+  const int runs = unrolled_extent_ <= kShortExtent ? 1 : kSumRuns;
+  // Those from `first` on, `step` apart, folded by halves. Depth first, so that few are live.
+  const auto total_of = [&](this const auto& self, int first, int step) -> int {
+    if (step < runs) {
+      const int lower = self(first, 2 * step);
+      return join(lower, self(first + step, 2 * step));
+    }
+    int total = copy_at(reduction.operand_slots[0], first);
+    for (int position = first + runs; position < unrolled_extent_; position += runs)
+      total = join(total, copy_at(reduction.operand_slots[0], position));
+    return total;
+  };
+  const int total = total_of(0, 1);
   // A sum starts from +0, which only shows if every term is -0. A square never is.
-  const Instruction first = target[total];
-  const bool is_square =
-      first.op == Op::multiply && first.operand_slots[0] == first.operand_slots[1];
-  if (op == Op::add && is_float(reduction.dtype) && !is_square) {
-    const int zero = target.add({.code = Code::constant, .dtype = reduction.dtype});
-    total = target.add_map(op, reduction.dtype, zero, total);
-  }
-  for (int position = 1; position < unrolled_extent_; ++position) {
-    const int term = copy_at(reduction.operand_slots[0], position);
-    total = target.add_map(op, reduction.dtype, total, term);
-  }
-  return total;
+  const Instruction& term = source_[reduction.operand_slots[0]];
+  const bool is_square = term.op == Op::multiply && term.operand_slots[0] == term.operand_slots[1];
+  if (op != Op::add || !is_float(reduction.dtype) || is_square) return total;
+  return join(total, target.add({.code = Code::constant, .dtype = reduction.dtype}));
 }
 
 Phase Rewriter::finish() {

@@ -90,7 +90,7 @@ ProductCall Executor::product_call(const Launch& launch, const Graph& graph) con
 }
 
 void Executor::run_pipeline(const Plan& plan, const PlannedKernel& kernel, const Graph& graph) {
-  PipelineRun pipeline(plan, kernel);
+  PipelineRun pipeline(plan, kernel, buffers_);
   for (const Launch& launch : kernel.launches) {
     fill_arguments(plan, launch, graph);
     launch.product == kNone ? pipeline.add_stage(launch, arguments_)

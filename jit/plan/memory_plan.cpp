@@ -16,7 +16,9 @@ int MemoryPlanner::add_buffer(int node, Size count, DType dtype) {
   plan_.buffers.push_back({node, keep(count * item_size(dtype))});
   plan_.kernels.back().first_writes.push_back(buffer);
   last_kernel_.push_back(kNone);
-  if (node != kNone) kernel_of_node_[node] = static_cast<int>(plan_.kernels.size()) - 1;
+  if (node == kNone) return buffer;
+  kernel_of_node_[node] = static_cast<int>(plan_.kernels.size()) - 1;
+  stage_of_node_[node] = static_cast<int>(plan_.kernels.back().launches.size());
   return buffer;
 }
 
@@ -55,9 +57,11 @@ void MemoryPlanner::begin_kernel(int naming_node, const Pipeline& pipeline) {
   kernel.naming_node = naming_node;
   if (pipeline.length == 1) return;
   kernel.pipeline = {keep(pipeline.rows), pipeline.has_images_as_rows};
-  for (const int node : pipeline.written_by_rows) {
-    pipeline_of_node_[node] = static_cast<int>(plan_.kernels.size()) - 1;
+  for (const auto& [rows, before, after] : pipeline.stages) {
+    kernel.pipeline->stages.push_back(
+        {keep(rows), keep(before), keep(after), !at_most(before + after, 0)});
   }
+  written_by_rows_.insert_range(pipeline.written_by_rows);
 }
 
 void MemoryPlanner::add_product(const LoweredGroup& group, Size elements) {
@@ -104,24 +108,34 @@ bool MemoryPlanner::is_requested(int buffer) const {
   return plan_.buffers[buffer].node != kNone && graph_[plan_.buffers[buffer].node].must_store;
 }
 
-void MemoryPlanner::make_block(int buffer) {
-  PlannedKernel& kernel = plan_.kernels[last_kernel_[buffer]];
-  std::vector<int>& blocks = kernel.pipeline.value().blocks;
-  for (Launch& launch : kernel.launches) {
-    for (LaunchArgument& argument : launch.arguments) {
-      if (argument.kind != LaunchArgument::Kind::buffer || argument.id != buffer) continue;
-      argument = {LaunchArgument::Kind::block, static_cast<int>(blocks.size())};
+// Margins belong to other threads' rows, so they never go to a whole buffer.
+void MemoryPlanner::make_blocks() {
+  for (const int node : written_by_rows_) {
+    const int buffer = buffer_of_node_.at(node);
+    const int number = kernel_of_node_.at(node);
+    const int stage = stage_of_node_.at(node);
+    const bool is_needed_whole = last_kernel_[buffer] != number || is_requested(buffer);
+    PlannedKernel& kernel = plan_.kernels[number];
+    if (is_needed_whole && !kernel.pipeline.value().stages[stage].has_margins) continue;
+    auto& blocks = kernel.pipeline.value().blocks;
+    for (Launch& launch : kernel.launches) {
+      for (LaunchArgument& argument : launch.arguments) {
+        if (argument.kind != LaunchArgument::Kind::buffer || argument.id != buffer) continue;
+        argument = {LaunchArgument::Kind::block, static_cast<int>(blocks.size())};
+      }
     }
+    blocks.push_back({buffer, stage, is_needed_whole});
+    if (!is_needed_whole) std::erase(kernel.first_writes, buffer);
   }
-  blocks.push_back(buffer);
-  std::erase(kernel.first_writes, buffer);
 }
 
 std::set<int> MemoryPlanner::unstored() const {
   std::set<int> nodes;
   for (const PlannedKernel& kernel : plan_.kernels) {
     if (!kernel.pipeline) continue;
-    for (const int buffer : kernel.pipeline->blocks) nodes.insert(plan_.buffers[buffer].node);
+    for (const PlannedPipeline::Block& block : kernel.pipeline->blocks) {
+      if (!block.is_copied) nodes.insert(plan_.buffers[block.buffer].node);
+    }
   }
   return nodes;
 }
@@ -166,10 +180,7 @@ void MemoryPlanner::list_buffers_of_nodes() {
 }
 
 void MemoryPlanner::finish(const Sizes& sizes) {
-  for (const auto& [node, kernel] : pipeline_of_node_) {
-    const int buffer = buffer_of_node_.at(node);
-    if (last_kernel_[buffer] == kernel && !is_requested(buffer)) make_block(buffer);
-  }
+  make_blocks();
   for (int buffer = 0; buffer < std::ssize(last_kernel_); ++buffer) {
     if (!is_requested(buffer)) plan_.kernels[last_kernel_[buffer]].last_reads.push_back(buffer);
   }
@@ -179,7 +190,9 @@ void MemoryPlanner::finish(const Sizes& sizes) {
     for (const Access& access : kernel.contents.accesses)
       needed_sizes_.append_range(access.extents);
   }
-  if (plan_.heat_per_run != kNone) needed_sizes_.push_back(plan_.heat_per_run);
+  for (const int heat : {plan_.at_short_extents.per_run, plan_.at_same_sizes.per_run}) {
+    if (heat != kNone) needed_sizes_.push_back(heat);
+  }
   plan_.sizes = SizeProgram(sizes, needed_sizes_);
 }
 

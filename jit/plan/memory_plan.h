@@ -31,7 +31,7 @@ class MemoryPlanner {
   void allow_overwrites();
   void list_buffers_of_nodes();
   bool is_requested(int buffer) const;
-  void make_block(int buffer);
+  void make_blocks();
   LaunchArgument bind(const Argument& argument, int first_temporary);
 
   const Graph& graph_;
@@ -41,7 +41,8 @@ class MemoryPlanner {
   std::map<int, int> kernel_of_node_;  // the first that writes it
   std::map<int, int> last_reader_of_input_;
   std::map<int, std::vector<int>> overwrites_;
-  std::map<int, int> pipeline_of_node_;  // the kernel that writes it by rows
+  std::set<int> written_by_rows_;
+  std::map<int, int> stage_of_node_;  // within its kernel
   std::vector<int> needed_sizes_;
 };
 

@@ -152,6 +152,8 @@ Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups
     std::ranges::rotate(before, before.begin() + static_cast<std::ptrdiff_t>(pipeline.length));
     pipeline.first = next - pipeline.length++;
   }
+  const Size none = shapes.sizes().constant(0);
+  pipeline.stages.assign(pipeline.length, {pipeline.rows, none, none});
   return pipeline;
 }
 

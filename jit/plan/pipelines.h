@@ -11,10 +11,21 @@
 
 namespace brazen::jit {
 
+// The margins of a block are computed twice, so it has at least this many rows for each of theirs.
+inline constexpr std::int64_t kRowsPerMarginRow = 4;
+
+// Of its `count` rows, a stage computes those of a block and margins `before` and `after` them.
+struct StageRows {
+  Size count;
+  Size before;
+  Size after;
+};
+
 struct Pipeline {
   std::size_t first = 0;   // the groups before it need nothing from it
   std::size_t length = 1;  // in groups; 1 is no pipeline
   Size rows{};
+  std::vector<StageRows> stages{};
   bool has_images_as_rows = false;
   std::set<int> written_by_rows{};  // nodes of which each row is one run of memory
 };

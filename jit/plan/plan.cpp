@@ -11,6 +11,7 @@
 #include "jit/fuse/lower.h"
 #include "jit/interpret/program.h"
 #include "jit/interpret/translate.h"
+#include "jit/plan/bands.h"
 #include "jit/plan/memory_plan.h"
 #include "jit/plan/report.h"
 #include "jit/schedule/axes.h"
@@ -24,6 +25,7 @@ namespace {
 // In scalar operations. A launch counts as some work too, so that tiny kernels can become hot.
 constexpr std::int64_t kHotWork = std::int64_t{1} << 26;
 constexpr std::int64_t kLaunchWork = 1 << 14;
+constexpr std::int64_t kWorkOfLargeRun = 1 << 22;
 constexpr std::size_t kMaxHeatEntries = 256;
 
 // The last that does work, if there is one: "sum" tells a user more than "reshape".
@@ -39,10 +41,24 @@ struct KernelText {
   std::string source;
 };
 
-// The passes of one generated kernel. Returns the work that counts towards a hot plan.
-Size add_generated(const Graph& graph, const LoweredGroup& group, const Target& target, Plan& plan,
-                   MemoryPlanner& memory, KernelText* text) {
-  const Phase phase = simplify_axes(group.phase);
+// What one run counts towards a hot plan.
+struct HeatOfRun {
+  Size for_short_extents;
+  Size for_stretches;
+
+  // A hot plan that serves every size is made at once for a large run, which saves a compile.
+  Size total() const {
+    return for_stretches + (for_short_extents.is(0)
+                                ? at_least(for_stretches, kWorkOfLargeRun) * kHotWork
+                                : for_short_extents);
+  }
+};
+
+// The passes of one generated kernel.
+void add_generated(const Graph& graph, const LoweredGroup& group, const Target& target, Plan& plan,
+                   MemoryPlanner& memory, HeatOfRun& heat, KernelText* text) {
+  Phase phase = simplify_axes(group.phase);
+  if (plan.is_hot && !target.is_cuda) phase = lengthen_stored_rows(phase);
   const Kernel kernel = schedule_kernel(phase, target, plan.is_hot);
   const auto emit = target.is_cuda          ? emit_for_cuda
                     : target.is_interpreted ? translate_for_interpreter
@@ -58,7 +74,11 @@ Size add_generated(const Graph& graph, const LoweredGroup& group, const Target& 
       text->ir += (schedule.is_unrolled ? "short axes unrolled\n" : "") + to_string(schedule.phase);
     }
   }
-  return kernel.depends_on_heat ? phase.work() + kLaunchWork : phase.space.sizes().constant(0);
+  if (kernel.depends_on_heat) {
+    heat.for_short_extents = heat.for_short_extents + phase.work() + kLaunchWork;
+  } else if (!plan.is_hot && !target.is_interpreted && can_have_stretches(phase, target)) {
+    heat.for_stretches = heat.for_stretches + phase.work();
+  }
 }
 
 void explain_refusals(const Graph& graph, const Fusion& fusion, const std::set<int>& unstored,
@@ -118,12 +138,13 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
                                 Explanation* explanation) {
   auto plan = std::make_unique<Plan>();
   plan->is_hot = is_hot;
+  plan->longest_pinned_row = target.longest_pinned_row;
   plan->is_interpreted = target.is_interpreted;
   Sizes sizes;
   const GraphShapes shapes(graph, sizes);
   const Fusion fusion = fuse(shapes);
   MemoryPlanner memory(graph, *plan);
-  Size heat = sizes.constant(0);
+  HeatOfRun heat{sizes.constant(0), sizes.constant(0)};
   std::vector<LoweredGroup> groups = lower(shapes, fusion);
   std::vector<KernelText> texts;
   const auto add_kernel = [&](std::span<const LoweredGroup> stages, const Pipeline& pipeline) {
@@ -131,7 +152,9 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
     KernelText* text = explanation != nullptr ? &texts.emplace_back() : nullptr;
     for (const LoweredGroup& group : stages) {
       if (group.product == kNone) {
-        heat = heat + add_generated(graph, group, target, *plan, memory, text);
+        Target own = target;
+        own.stays_in_cache = &group != &stages.back() || stages[0].product != kNone;
+        add_generated(graph, group, own, *plan, memory, heat, text);
         continue;
       }
       memory.add_product(group, shapes.element_count(group.product));
@@ -140,16 +163,18 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   };
   for (std::span rest(groups); !rest.empty();) {
     check_interrupt();
-    const Pipeline pipeline = find_pipeline(shapes, rest, target);
+    const Pipeline pipeline = rest[0].product != kNone ? find_pipeline(shapes, rest, target)
+                                                       : find_bands(graph, rest, target);
     for (const LoweredGroup& group : rest.first(pipeline.first)) add_kernel({&group, 1}, {});
     add_kernel(rest.subspan(pipeline.first, pipeline.length), pipeline);
     rest = rest.subspan(pipeline.first + pipeline.length);
   }
-  if (!heat.is(0)) plan->heat_per_run = heat.id();
+  if (!heat.for_short_extents.is(0)) plan->at_short_extents.per_run = heat.for_short_extents.id();
+  if (!heat.total().is(0)) plan->at_same_sizes.per_run = heat.total().id();
   memory.finish(sizes);
 
   logger().debug("planned {} nodes as {} kernels{}", graph.size(), plan->kernels.size(),
-                 is_hot                  ? ", for their short extents"
+                 is_hot                  ? ", hot"
                  : target.is_interpreted ? ", to interpret"
                                          : "");
   if (explanation != nullptr) {
@@ -163,14 +188,17 @@ std::unique_ptr<Plan> make_plan(const Graph& graph, const Target& target, bool i
   return plan;
 }
 
-bool becomes_hot(Plan& plan) {
-  if (plan.heat_per_run == kNone) return false;
-  if (plan.heat.size() > kMaxHeatEntries) plan.heat.clear();
-  std::int64_t& heat = plan.heat[plan.sizes.short_extents()];
-  heat += std::min(plan.sizes[plan.heat_per_run], kHotWork);
-  if (heat < kHotWork) return false;
-  heat = 0;
-  return true;
+std::optional<std::int64_t> becomes_hot(Plan& plan) {
+  const auto has_enough = [&](Heat& heat, std::int64_t longest) {
+    if (heat.per_run == kNone) return false;
+    if (heat.so_far.size() > kMaxHeatEntries) heat.so_far.clear();
+    std::int64_t& work = heat.so_far[plan.sizes.digest_of_extents(longest)];
+    work += std::min(plan.sizes[heat.per_run], kHotWork);
+    return work >= kHotWork && std::exchange(work, 0) != 0;
+  };
+  const bool is_hot = has_enough(plan.at_short_extents, kShortExtent);
+  if (has_enough(plan.at_same_sizes, kHotWork)) return kLongestPinnedRow;
+  return is_hot ? std::optional(kShortExtent) : std::nullopt;
 }
 
 }  // namespace brazen::jit

@@ -53,9 +53,23 @@ struct Launch {
 
 // See jit/plan/pipelines.h.
 struct PlannedPipeline {
+  struct Stage {  // Size ids; see StageRows
+    int rows;
+    int before;
+    int after;
+    bool has_margins;
+  };
+  // A buffer of which each thread has some rows in its scratch memory.
+  struct Block {
+    int buffer;
+    int stage;       // that writes it
+    bool is_copied;  // without its margins, to the whole buffer; otherwise there is none
+  };
+
   int rows;  // a Size id
   bool has_images_as_rows;
-  std::vector<int> blocks{};  // buffers of which only a block for each thread exists
+  std::vector<Stage> stages{};
+  std::vector<Block> blocks{};
 };
 
 // A load or a store of some of a node's elements.
@@ -83,6 +97,12 @@ struct PlannedKernel {
   KernelContents contents;
 };
 
+// The work that a plan has done towards a hot one.
+struct Heat {
+  int per_run = kNone;  // a Size id, if a hot plan could be faster
+  std::unordered_map<std::uint64_t, std::int64_t> so_far;  // by a digest of extents
+};
+
 struct Plan {
   SizeProgram sizes;
   std::vector<PlannedBuffer> buffers;
@@ -96,11 +116,13 @@ struct Plan {
   bool is_loaded = false;
   std::vector<std::pair<int, std::string_view>> refusals;  // nodes and reasons, if explained
 
-  bool is_hot = false;  // made for particular short extents
-  // Set if a plan for particular short extents could be faster: the Size id of one run's work.
-  int heat_per_run = kNone;
-  std::unordered_map<std::uint64_t, std::int64_t> heat;  // by SizeProgram::short_extents
+  bool is_hot = false;                  // with stretches, and for particular short extents
+  std::int64_t longest_pinned_row = 0;  // its Target's
+  Heat at_short_extents;                // of the kernels that would unroll those
+  Heat at_same_sizes;                   // of those, and of the ones that would have stretches
 };
+
+inline constexpr std::int64_t kLongestPinnedRow = 128;
 
 // Throws DeviceError if the device cannot be used.
 Target target_of(DeviceId device);
@@ -114,8 +136,8 @@ void load(Plan& plan, DeviceId device);
 // For a CPU. The first call looks in the caches, and leaves a request if they lack something.
 bool load_if_ready(Plan& plan);
 
-// Counts one run, and says whether the plan has now done a compile's worth of work at the short
-// extents that it is bound to.
-bool becomes_hot(Plan& plan);
+// Counts one run. If the plan has now done a compile's worth of work at the extents that it is
+// bound to, gives the longest row that a hot one may pin.
+std::optional<std::int64_t> becomes_hot(Plan& plan);
 
 }  // namespace brazen::jit

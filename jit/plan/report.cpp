@@ -61,8 +61,8 @@ void add_stage(KernelContents& contents, const Graph& graph, const LoweredGroup&
 }
 
 bool only_passes_between_stages(const Plan& plan, const PlannedKernel& kernel, int node) {
-  return kernel.pipeline && std::ranges::contains(kernel.pipeline->blocks, node, [&](int buffer) {
-           return plan.buffers[buffer].node;
+  return kernel.pipeline && std::ranges::any_of(kernel.pipeline->blocks, [&](const auto& block) {
+           return !block.is_copied && plan.buffers[block.buffer].node == node;
          });
 }
 

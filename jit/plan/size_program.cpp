@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "jit/ir/index.h"
-
 namespace brazen::jit {
 
 SizeProgram::SizeProgram(const Sizes& sizes, const std::vector<int>& needed)
@@ -47,11 +45,12 @@ bool SizeProgram::bind(const Graph& graph) {
   return guards_hold_;
 }
 
-std::uint64_t SizeProgram::short_extents() const {
+std::uint64_t SizeProgram::digest_of_extents(std::int64_t longest) const {
+  constexpr std::uint64_t kOddMultiplier = 0x9E3779B97F4A7C15;
   std::uint64_t digest = 0;
   for (const Assignment& parameter : parameters_) {
     if (parameter.op != SizeOp::extent) continue;
-    digest = digest * (kShortExtent + 5) + std::min(values_[parameter.id], kShortExtent + 1);
+    digest = digest * kOddMultiplier + std::min(values_[parameter.id], longest + 1);
   }
   return digest;
 }

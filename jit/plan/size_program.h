@@ -19,8 +19,8 @@ class SizeProgram {
   bool bind(const Graph& graph);
   std::int64_t operator[](int id) const { return values_[id]; }
 
-  // A digest of the short extents of the bound graph.
-  std::uint64_t short_extents() const;
+  // A digest of the bound graph's extents, in which all those past `longest` are alike.
+  std::uint64_t digest_of_extents(std::int64_t longest) const;
 
  private:
   struct Assignment {

@@ -20,6 +20,8 @@ constexpr double kWarmWorkPerNode = 1 << 15;
 constexpr double kLeastWorkPerNode = 1 << 8;
 // With this much for each thread, interpreting one run would lose more than a compile takes.
 constexpr double kWorkWorthWaitingFor = 1LL << 32;
+// More hot plans show that the sizes vary, and the next one serves all lengths of a row.
+constexpr std::size_t kMostPinnedPlans = 3;
 constexpr Seconds kLongestWait(2);
 
 using Plans = PlanCache::Plans;
@@ -34,7 +36,7 @@ class Chooser {
   Choice compiled() && {
     Plan* plan = Plans::find(plans_.hot, graph_);
     if (plan == nullptr) plan = &general_plan();
-    if (becomes_hot(*plan)) plan = &add_hot_plan();
+    if (Plan* hot = hot_plan_if_due(*plan)) plan = hot;
     return chosen(plan);
   }
 
@@ -51,8 +53,8 @@ class Chooser {
     Plan* hot = Plans::find(plans_.hot, graph_);
     if (hot != nullptr && hot->is_loaded) return chosen(hot);
     Plan* general = Plans::find(plans_.general, graph_);
-    if (general == nullptr && hot == nullptr && becomes_warm()) general = &add_plan(false);
-    if (general != nullptr && hot == nullptr && becomes_hot(*general)) hot = &add_hot_plan();
+    if (general == nullptr && hot == nullptr && becomes_warm()) general = &add_plan();
+    if (general != nullptr && hot == nullptr) hot = hot_plan_if_due(*general);
     if (Plan* best = hot != nullptr ? hot : general) {
       if (load_if_ready(*best) || (is_worth_waiting() && wait_for(*best))) return chosen(best);
       choice_.awaited = best->request;
@@ -71,19 +73,23 @@ class Chooser {
     return std::move(choice_);
   }
 
-  Plan& add_plan(bool is_hot) {
-    return cache_.insert(graph_, make_plan(graph_, target_of(graph_.device()), is_hot));
+  Plan& add_plan() {
+    return cache_.insert(graph_, make_plan(graph_, target_of(graph_.device()), false));
   }
 
-  Plan& add_hot_plan() {
+  Plan* hot_plan_if_due(Plan& general) {
+    const std::optional<std::int64_t> longest_row = becomes_hot(general);
+    if (!longest_row) return nullptr;
     choice_.is_miss = true;
-    return add_plan(true);
+    Target target = target_of(graph_.device());
+    if (plans_.hot.size() < kMostPinnedPlans) target.longest_pinned_row = *longest_row;
+    return &cache_.insert(graph_, make_plan(graph_, target, true));
   }
 
   Plan& general_plan() {
     Plan* plan = Plans::find(plans_.general, graph_);
     choice_.is_miss |= plan == nullptr;
-    return plan != nullptr ? *plan : add_plan(false);
+    return plan != nullptr ? *plan : add_plan();
   }
 
   // Sizes that need another plan must earn it by themselves.

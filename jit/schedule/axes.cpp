@@ -11,6 +11,9 @@ namespace {
 // Leaves room for the block axes of a split reduction.
 constexpr std::size_t kMaxAxesAfterSplitting = kMaxAxes - 16;
 
+constexpr int kMostRepeatedCost = 8;
+constexpr std::int64_t kShortestMergedRow = 96;  // or the lanes do better along another axis
+
 void collect(const IndexSpace& space, const Index& index, std::vector<const Index*>& indices,
              std::vector<const DerivedAtom*>& atoms) {
   indices.push_back(&index);
@@ -88,7 +91,64 @@ std::optional<Phase> simplify_once(const Phase& phase, bool may_split) {
   return std::nullopt;
 }
 
+// Whether the stores lose little by a loop of their own over these reduced axes, with no values
+// kept from the reductions' loops.
+bool shares_little(const Phase& phase, AxisSet axes) {
+  std::vector<bool> is_stored(phase.size());
+  std::vector<bool> is_reduced(phase.size());
+  int shared = 0;
+  for (int id = phase.size() - 1; id >= 0; --id) {
+    const Instruction& value = phase[id];
+    if (value.is_store()) is_stored[id] = true;
+    if ((value.axes & axes) != 0 && is_stored[id]) {
+      if (value.is_reduce()) return false;
+      if (is_reduced[id]) shared += value.cost();
+    }
+    for (const int operand : value.operands()) {
+      if (value.is_reduce() || is_reduced[id]) is_reduced[operand] = true;
+      if (!value.is_reduce() && is_stored[id]) is_stored[operand] = true;
+    }
+  }
+  return shared <= kMostRepeatedCost;
+}
+
+// The same phase, whose stores go along new axes in place of these.
+Phase with_own_axes(const Phase& phase, AxisSet axes) {
+  Rewriter rewriter(phase);
+  rewriter.target = phase;
+  for (int id = 0; id < phase.size(); ++id) {
+    if (phase[id].is_reduce()) rewriter.replace_value(id, id);
+  }
+  IndexSpace& space = rewriter.target.space;
+  for (const int axis : members(axes))
+    rewriter.replace_axis(axis, space.variable(space.add_axis(space.axes[axis].extent)));
+  std::vector<int> stores;
+  for (int id = 0; id < phase.size(); ++id) {
+    if (phase[id].is_store()) stores.push_back(rewriter.copy(id));
+  }
+  Rewriter kept(rewriter.target);
+  for (const int store : stores) kept.copy(store);
+  return std::move(kept.target);
+}
+
 }  // namespace
+
+Phase lengthen_stored_rows(const Phase& phase) {
+  const auto store = std::ranges::find_if(phase.instructions(), &Instruction::is_store);
+  std::vector<int> axes = members(store->axes & phase.reduced_axes());
+  if (axes.size() < 2 || phase.space.axes.size() >= kMaxAxesAfterSplitting) return phase;
+  std::ranges::sort(axes, {}, [&](int axis) {
+    return store->index.coefficient(axis).transform(&Size::hint).value_or(0);
+  });
+  const AxisSet innermost = only(axes[0]) | only(axes[1]);
+  if (!shares_little(phase, innermost) ||
+      !at_most(phase.space.axes[axes[0]].extent, kMediumExtent) ||
+      at_most(phase.space.volume(innermost), kShortestMergedRow))
+    return phase;
+  const Phase merged = simplify_axes(with_own_axes(phase, innermost));
+  const bool has_merged = std::popcount(merged.used_axes()) < std::popcount(phase.used_axes()) + 2;
+  return has_merged ? merged : phase;
+}
 
 Phase simplify_axes(const Phase& phase) {
   Phase simplified = Rewriter(phase).finish();

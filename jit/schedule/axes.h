@@ -8,4 +8,8 @@ namespace brazen::jit {
 
 Phase simplify_axes(const Phase& phase);
 
+// For a simplified phase that reduces over several axes and then stores along them, as a norm does.
+// The stores get one long axis of their own in place of the two innermost.
+Phase lengthen_stored_rows(const Phase& phase);
+
 }  // namespace brazen::jit

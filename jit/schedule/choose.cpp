@@ -45,6 +45,7 @@ bool can_unroll(const Phase& phase, const Target& target, int axis) {
   std::int64_t cost = 0;
   std::int64_t reductions = 0;
   for (const Instruction& value : phase.instructions()) {
+    if (phase.space.axes[axis].block_axis != kNone) return false;
     if (value.axis == axis && (is_arg_reduction(value.op) || value.combines_blocks)) return false;
     cost += value.cost() *
             (contains(value.loop_axes(), axis) ? phase.space.axes[axis].extent.hint() : 1);
@@ -73,7 +74,7 @@ Candidate unroll_greedily(const CostModel& model, const Target& target, Candidat
     const Schedule& schedule = last.schedule;
     std::optional<Candidate> best;
     for (const int axis : members(schedule.phase.used_axes() & ~schedule.vector_axes)) {
-      if (!model.is_short(axis) || !can_unroll(schedule.phase, target, axis)) continue;
+      if (!model.is_pinned(axis) || !can_unroll(schedule.phase, target, axis)) continue;
       Rewriter rewriter(schedule.phase);
       rewriter.unroll(axis);
       Candidate next = weigh(
@@ -89,6 +90,12 @@ Candidate unroll_greedily(const CostModel& model, const Target& target, Candidat
 }
 
 }  // namespace
+
+// A user's function is called for each lane, so it would gain nothing.
+bool can_have_stretches(const Phase& phase, const Target& target) {
+  return !target.is_cuda && phase.used_axes() != 0 &&
+         !std::ranges::contains(phase.instructions(), Op::expression, &Instruction::op);
+}
 
 bool depends_on_heat(const Phase& phase) {
   const std::vector<int> axes = members(phase.used_axes());

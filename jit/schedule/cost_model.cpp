@@ -8,7 +8,6 @@ namespace {
 
 // Stand-ins for an extent, so that the choice depends only on its class.
 constexpr double kTypicalShort = 8;
-constexpr std::int64_t kMediumExtent = 512;
 constexpr double kTypicalMedium = 120;
 constexpr double kTypicalLong = 4000;
 
@@ -78,8 +77,12 @@ CostModel::CostModel(const Phase& phase, const Target& target, bool is_hot)
     : extents_(phase.space.axes.size(), 1), is_cuda_(target.is_cuda) {
   for (const int axis : members(phase.used_axes())) {
     const Size extent = phase.space.axes[axis].extent;
-    if (at_most(extent, kShortExtent)) {
-      extents_[axis] = is_hot ? static_cast<double>(pin(extent).hint()) : kTypicalShort;
+    const bool is_row = contains(phase.reduced_axes(), axis) && !target.is_cuda;
+    if (is_hot && at_most(extent, is_row ? target.longest_pinned_row : kShortExtent)) {
+      extents_[axis] = static_cast<double>(pin(extent).hint());
+      pinned_ |= only(axis);
+    } else if (at_most(extent, kShortExtent)) {
+      extents_[axis] = kTypicalShort;
     } else {
       extents_[axis] = at_most(extent, kMediumExtent) ? kTypicalMedium : kTypicalLong;
     }

@@ -8,12 +8,13 @@
 namespace brazen::jit {
 
 // For the schedules of one phase. It sees only the class of each extent, and for a hot phase the
-// short ones themselves.
+// short ones and those of modest reduced rows themselves.
 class CostModel {
  public:
   CostModel(const Phase& phase, const Target& target, bool is_hot);
 
   bool is_short(int axis) const { return extents_[axis] <= kShortExtent; }
+  bool is_pinned(int axis) const { return contains(pinned_, axis); }
   bool is_tiny(int axis) const { return extents_[axis] <= 4; }
   double cost(const Schedule& schedule) const {
     return is_cuda_ ? cost_on_gpu(schedule) : cost_on_cpu(schedule);
@@ -26,6 +27,7 @@ class CostModel {
   double iterations(const Schedule& schedule, AxisSet loops) const;
 
   std::vector<double> extents_;
+  AxisSet pinned_ = 0;
   bool is_cuda_;
 };
 

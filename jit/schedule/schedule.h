@@ -19,6 +19,9 @@ struct Target {
   bool is_cuda = false;
   std::int64_t max_blocks = 0;  // of one launch on a GPU
   bool is_interpreted = false;
+  // A hot kernel serves just one length of a reduced row, up to this.
+  std::int64_t longest_pinned_row = kShortExtent;
+  bool stays_in_cache = false;  // what it reads or writes, as a stage of a pipeline
 };
 
 // On a GPU, a team of threads shares a task, and each member should have this many terms.
@@ -54,6 +57,7 @@ struct Schedule {
   // of a strip are always the innermost loop.
   AxisSet vector_axes = 0;
   bool is_unrolled = false;
+  bool has_stretches = false;  // see jit/cpu/stretch.h
   // Those that every store and reduction depends on, in the order of memory, outermost first.
   std::vector<int> task_axes{};
   std::vector<int> order{};
@@ -96,6 +100,7 @@ LaneAccess lane_access(const IndexSpace& space, const Index& index, int vector_a
 // short extents: they are then known to the model, and may be unrolled.
 Schedule choose_schedule(const Phase& phase, const Target& target, int lanes, bool is_hot);
 
+bool can_have_stretches(const Phase& phase, const Target& target);
 // Whether being hot could change the choice.
 bool depends_on_heat(const Phase& phase);
 

@@ -62,9 +62,38 @@ std::optional<Halves> separate_stores(const Phase& phase, const Schedule& schedu
   return cut_stores(phase, axes);
 }
 
+// A reduction of `a + b.T` has no order of loops that suits both, and the rows of a tile would be
+// too long. So `b.T` is stored first.
+std::optional<Halves> transpose_first(const Phase& phase, const Schedule& schedule,
+                                      const Target& target, std::vector<Temporary>& temporaries) {
+  if (target.is_cuda || schedule.is_unrolled || phase.reduced_axes() == 0) return std::nullopt;
+  for (int id = 0; id < phase.size(); ++id) {
+    const Instruction& load = phase[id];
+    const int axis = schedule.vector_axis_of(load.axes);
+    // A temporary is laid out in the order of its axes.
+    if (load.code != Code::load || load.source < 0 || schedule.tiled.contains(id) ||
+        std::popcount(load.axes) < 2 || axis != members(load.axes).back()) {
+      continue;
+    }
+    const auto is_split = [&](int each) { return phase.space.axes[each].block_axis != kNone; };
+    const LaneAccess lanes = lane_access(phase.space, load.index, axis);
+    const Size elements = phase.space.volume(load.axes);
+    if (lanes.kind == LaneAccess::Kind::strided &&
+        std::ranges::none_of(members(load.axes), is_split) &&
+        std::ranges::contains(load.index.terms, phase.space.sizes().constant(1),
+                              &Term::coefficient) &&
+        !at_most(elements * item_size(load.dtype), target.cache_bytes / 4) &&
+        at_most(elements, load.array_size) && !at_most(lanes.stride, kShortExtent)) {
+      return cut_values(phase, {id}, temporaries);
+    }
+  }
+  return std::nullopt;
+}
+
 std::optional<Halves> divide(const Phase& phase, const Schedule& schedule, const Target& target,
                              std::vector<Temporary>& temporaries) {
   if (phase.space.row_axes() != 0) return std::nullopt;
+  if (auto halves = transpose_first(phase, schedule, target, temporaries)) return halves;
   const std::vector<int> outermost = first_outermost_reductions(phase);
   if (outermost.empty()) return separate_stores(phase, schedule, target);
   const Instruction& first = phase[outermost[0]];
@@ -84,10 +113,26 @@ std::optional<Halves> divide(const Phase& phase, const Schedule& schedule, const
   return cut_values(phase, moved, temporaries);
 }
 
+// Short rows are mostly the start and the tail of a loop, which constants make straight code.
+void pin_rows(Schedule& schedule, const Target& target) {
+  if (std::popcount(schedule.phase.used_axes()) < 2) return;
+  for (const int axis : members(schedule.vector_axes)) {
+    const bool counts_blocks = std::ranges::any_of(
+        schedule.phase.instructions(),
+        [&](const Instruction& value) { return value.combines_blocks && value.axis == axis; });
+    const bool is_reduced = contains(schedule.phase.reduced_axes(), axis);
+    Size& extent = schedule.phase.space.axes[axis].extent;
+    if (!counts_blocks && at_most(extent, is_reduced ? target.longest_pinned_row : kShortExtent))
+      extent = pin(extent);
+  }
+}
+
 void add_phases(const Phase& phase, const Target& target, bool is_hot, Kernel& kernel) {
   verify(phase);
   const int lanes = target.is_cuda ? kWarp : target.vector_bytes / kernel.widest_element;
   Schedule schedule = choose_schedule(phase, target, lanes, is_hot);
+  schedule.has_stretches = is_hot && can_have_stretches(phase, target);
+  if (schedule.has_stretches) pin_rows(schedule, target);
   kernel.depends_on_heat |= !is_hot && !target.is_interpreted && depends_on_heat(phase);
   const std::optional<Halves> halves = divide(phase, schedule, target, kernel.temporaries);
   if (!halves) return kernel.phases.push_back(std::move(schedule));

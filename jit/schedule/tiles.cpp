@@ -49,9 +49,11 @@ std::optional<Placement> along_column_axis(const Schedule& schedule, Tile tile) 
 
 // The access picks one column of short rows, such as a pixel's channel. The tile holds whole rows,
 // and so serves the other columns too.
-std::optional<Placement> within_short_rows(const Schedule& schedule, Tile tile, Size array_size) {
+std::optional<Placement> within_short_rows(const Schedule& schedule, const Target& target,
+                                           Tile tile, Size array_size) {
   const Size row = tile.row_stride;
-  if (row.hint() < 2 || !at_most(row, kShortExtent) || !proven_multiple(array_size, row)) {
+  const std::int64_t longest = schedule.is_unrolled ? target.longest_pinned_row : kShortExtent;
+  if (row.hint() < 2 || !at_most(row, longest) || !proven_multiple(array_size, row)) {
     return std::nullopt;
   }
   for (const Term& term : tile.base.terms) {
@@ -113,7 +115,7 @@ int interleaving_store(const Phase& phase, int store, int vector_axis) {
       continue;
     const Size gap =
         id > store ? other.index.offset - own.index.offset : own.index.offset - other.index.offset;
-    if (gap.is(1)) return id;
+    if (proven_equal(gap, 1)) return id;
   }
   return kNone;
 }
@@ -136,7 +138,7 @@ void place_tiles(Schedule& schedule, const Target& target) {
     const Tile tile = tile_for(access, vector_axis, lanes.stride);
     std::optional<Placement> placement = along_column_axis(schedule, tile);
     if (!placement && !target.is_cuda) {
-      placement = within_short_rows(schedule, tile, access.array_size);
+      placement = within_short_rows(schedule, target, tile, access.array_size);
     }
     if (!placement || (target.is_cuda && !can_share(schedule, placement->tile))) continue;
     const AxisSet outer = phase.space.axes_of(placement->tile.base) | only(vector_axis);

@@ -8,6 +8,7 @@
 #include "jit/compile/process.h"
 #include "jit/plan/plan.h"
 #include "kernels/prelude_text.h"
+#include "ops/joining.h"
 #include "ops/random.h"
 #include "tests/jit/graphs.h"
 
@@ -39,6 +40,21 @@ const std::vector<Sample> kSamples = {
     {"column", [] { return argmin(input({1301, 67}), 0); }},
     {"split", [] { return sum(input({600'001})); }},
     {"tile", [] { return sum(square(input({1003, 3})), 1); }, true},
+    {"map",
+     [] {
+       const Array x = input({701, 531});  // which is streamed
+       return roll(x, 5, 1) + pad(slice(x, {Slice{}, Slice{1}}), {{0, 0}, {0, 1}});
+     },
+     true},
+    {"row",
+     [] {
+       const Array x = input({9, 1301});
+       return (x - max(x, 1, true)) / sum(x, 1, true);
+     },
+     true},
+    {"map",
+     [] { return astype(floor_divide(astype(input({1003}), DType::int32), 7), DType::int8); },
+     true},
 };
 
 std::unique_ptr<Plan> plan_for(const Sample& sample, const Graph& graph, cpu::Isa isa) {

@@ -78,12 +78,12 @@ TEST_F(KernelIr, UnrollsASumFromLeftToRightAndDropsDeadValues) {
   rewriter.unroll(1);
   EXPECT_EQ(to_string(rewriter.finish()),
             "axis i0 < s0 (now 100)\n"
-            "%0: f32 = constant 0x0\n"
-            "%1: f32 = load node0[i0 * 3]\n"
+            "%0: f32 = load node0[i0 * 3]\n"
+            "%1: f32 = load node0[i0 * 3 + 1]\n"
             "%2: f32 = add %0 %1\n"
-            "%3: f32 = load node0[i0 * 3 + 1]\n"
+            "%3: f32 = load node0[i0 * 3 + 2]\n"
             "%4: f32 = add %2 %3\n"
-            "%5: f32 = load node0[i0 * 3 + 2]\n"
+            "%5: f32 = constant 0x0\n"
             "%6: f32 = add %4 %5\n"
             "%7: f32 = store %6 to node9[i0]\n");
 }

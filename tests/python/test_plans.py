@@ -239,3 +239,21 @@ def test_a_late_index_error_sticks_to_its_dependants_only() -> None:
     assert_matches(bystander, values * 2 + 1)
     assert_matches(indices, np.arange(41))
     assert_matches(bz.take(shared, bz.arange(40))[:5], values[:5] * 2)
+
+
+def test_pieces_of_varying_lengths_do_not_plan_for_each_pattern() -> None:
+    random = np.random.default_rng(0)
+    with bz.flag_scope(tier="compiled"), growth() as grown:
+        for _ in range(30):
+            pieces = [bz.asarray(normal(rows, 64)) for rows in random.integers(40, 44, 6)]
+            bz.concat([bz.tanh(bz.exp(piece)) for piece in pieces]).sync()
+    assert grown["plan_misses"] <= 2
+
+
+def test_hot_kernels_serve_every_batch_size() -> None:
+    with bz.flag_scope(tier="compiled"), growth() as grown:
+        for batch in range(17, 23):
+            x = bz.asarray(normal(batch, 300_000))
+            assert "stretch.h" in bz.explain(bz.exp(x).sum(1)).kernels[0].source
+            bz.exp(x).sum(1).sync()
+    assert grown["kernels_compiled"] <= 1

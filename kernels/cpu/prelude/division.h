@@ -106,5 +106,48 @@ BRAZEN_INLINE V remainder(V a, V b) {
   }
 }
 
+// For 0 <= n < 2^31, n / divisor is n * multiplier >> shift.
+struct Reciprocal {
+  u32 multiplier;
+  u32 shift;
+};
+
+// Being const, it is called once for a whole loop.
+[[gnu::const, gnu::noinline, maybe_unused]] Reciprocal reciprocal_of(i32 divisor) {
+  if (divisor <= 0) return {};
+  const u32 shift = 31 + (divisor == 1 ? 0 : 32 - __builtin_clz(divisor - 1));
+  return {u32(((u64{1} << shift) + divisor - 1) / divisor), shift};
+}
+
+// The products of the low halves of the lanes.
+template <class V>
+BRAZEN_INLINE V multiply_halves(V a, V b) {
+#if defined(BRAZEN_AVX2)
+  asm("vpmuludq %2, %1, %0" : "=v"(a) : "v"(a), "v"(b));
+  return a;
+#else
+  return (a & 0xffffffff) * (b & 0xffffffff);
+#endif
+}
+
+// These two are for a whole register of int32, and a divisor that is the same in every lane.
+template <class V>
+BRAZEN_INLINE V floor_divide_by(V a, V b) {
+  const auto [multiplier, shift] = reciprocal_of(b[0]);
+  if (__builtin_expect(multiplier == 0, 0)) return integer_floor_divide(a, b);
+  using Pairs = Vector<u64, kLanesOf<V> / 2>;
+  const V flips = a >> 31;  // a / b rounded down is ~(~a / b)
+  const auto pairs = bit_cast<Pairs>(a ^ flips);
+  const Pairs factor = filled<Pairs>(multiplier);
+  const Pairs even = multiply_halves(pairs, factor) >> shift;
+  const Pairs odd = multiply_halves(pairs >> 32, factor) >> shift;
+  return bit_cast<V>(even | odd << 32) ^ flips;
+}
+
+template <class V>
+BRAZEN_INLINE V remainder_by(V a, V b) {
+  return subtract(a, multiply(floor_divide_by(a, b), b)) & (b != 0);
+}
+
 }  // namespace
 }  // namespace brazen::prelude

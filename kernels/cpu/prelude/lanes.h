@@ -193,6 +193,25 @@ BRAZEN_INLINE V joined(Half<V> low, Half<V> high) {
   }
 }
 
+// Lanes `kFirst` on of the two, by turns.
+template <int kFirst, class V, int... Lane>
+BRAZEN_INLINE V interleaved(V even, V odd, LaneList<Lane...> /*lanes*/) {
+  return __builtin_shufflevector(even, odd, (kFirst + Lane / 2 + Lane % 2 * kLanesOf<V>)...);
+}
+
+// For AVX2, whose bytes move quickly only within each half of a register.
+template <class To, class From, int... Byte>
+BRAZEN_INLINE To truncated(From v, LaneList<Byte...> /*bytes*/) {
+  constexpr int kFrom = kLaneBytes<From>;
+  constexpr int kTo = kLaneBytes<To>;
+  const auto bytes = bit_cast<Vector<u8, 32>>(v);
+  const auto [low, high] = halves_of(__builtin_shufflevector(
+      bytes, bytes, (Byte / 16 * 16 + (Byte % 16 / kTo * kFrom + Byte % kTo) % 16)...));
+  using Pieces = Vector<UnsignedOfSize<sizeof(To) / 2>, 32 / sizeof(To)>;
+  return trim<To>(interleaved<0>(bit_cast<Pieces>(low), bit_cast<Pieces>(high),
+                                 FirstLanes<kLanesOf<Pieces>>{}));
+}
+
 // Sign- or zero-extends integer lanes as their own type asks, or truncates them.
 template <class To, class From>
 BRAZEN_INLINE To resize_lanes(From v) {
@@ -242,6 +261,10 @@ BRAZEN_INLINE To resize_lanes(From v) {
     BRAZEN_TRUNCATE(8, 4, "qd")
     return trim<To>(narrow);
 #else
+#if defined(BRAZEN_AVX2)
+  } else if constexpr (sizeof(From) == 32) {
+    return truncated<To>(v, FirstLanes<32>{});
+#endif
   } else if constexpr (kFrom < kTo) {
     // One doubling at a time, of a whole register, is what GCC keeps in registers.
     using Next = SignedOfSize<2 * kFrom>;

@@ -39,18 +39,10 @@ BRAZEN_INLINE Vec<T> reload(const Scratch<T>* p) {
   return read<Vec<T>>(p);
 }
 
-// How many lanes the first step takes, so that a streaming loop's others are aligned.
-template <class T>
+// The lanes that bring a store of every Step-th element to the start of a vector.
+template <int Step = 1, class T>
 BRAZEN_INLINE i64 lanes_to_align(const T* p) {
-  return kLanes - reinterpret_cast<u64>(p) / sizeof(T) % kLanes;
-}
-
-// Hides how a pointer was made. Where a loop's steps differ in length, GCC would otherwise add up
-// each address from its parts in every one of them.
-template <class T>
-BRAZEN_INLINE T* opaque(T* p) {
-  asm("" : "+r"(p));
-  return p;
+  return kLanes - reinterpret_cast<u64>(p) / (Step * sizeof(T)) % kLanes;
 }
 
 template <class T, class F>

@@ -82,6 +82,51 @@ template <class V>
   }
 }
 
+// Fewer than 8, in the low bytes of a word.
+BRAZEN_INLINE u64 read_few_bytes(const char* p, int count) {
+  if (count >= 4) return read<u32>(p) | u64{read<u32>(p + count - 4)} << 8 * (count - 4);
+  if (count >= 2) return read<u16>(p) | u64{read<u16>(p + count - 2)} << 8 * (count - 2);
+  return count == 1 ? read<u8>(p) : 0;
+}
+
+// Word by word and in registers, for lanes that no mask can select.
+template <class V, int... Word>
+[[gnu::noinline]] V read_bytes(const char* p, int count, LaneList<Word...> /*words*/) {
+  const int whole = count / 8;
+  const u64 rest = read_few_bytes(p + 8 * whole, count % 8);
+  return trim<V>(Vector<u64, sizeof...(Word)>{(Word < whole    ? read<u64>(p + 8 * Word)
+                                               : Word == whole ? rest
+                                                               : 0)...});
+}
+
+// Fewer than all, in pieces that halve. On AMD's processors a masked store takes several times as
+// long.
+template <class V>
+BRAZEN_INLINE void write_pieces(char* p, V v, int live) {
+  constexpr int kBytes = kLaneBytes<V>;
+  if constexpr (sizeof(V) > 8) {
+    auto [low, high] = halves_of(v);
+    if ((live & kLanesOf<V> / 2) != 0) {
+      write(p, low);
+      p += sizeof(low);
+      low = high;
+    }
+    if constexpr (sizeof(low) > kBytes) write_pieces(p, low, live);
+  } else {
+    u64 bits = bit_cast<UnsignedOfSize<sizeof(V)>>(v);
+    const auto write_piece = [&]<class Piece>(Piece) {
+      if (sizeof(Piece) < kBytes || sizeof(Piece) >= sizeof(V)) return;
+      if ((live * kBytes & sizeof(Piece)) == 0) return;
+      write<Piece>(p, bits);
+      p += sizeof(Piece);
+      bits >>= 8 * sizeof(Piece);
+    };
+    write_piece(u32{});
+    write_piece(u16{});
+    write_piece(u8{});
+  }
+}
+
 // A branch, even where there are masks: a loop of masked loads reads memory at half the speed.
 BRAZEN_INLINE bool takes_whole_path(int live, int lanes) {
   return __builtin_expect(live == lanes, 1);
@@ -114,7 +159,8 @@ BRAZEN_INLINE V read_first(const void* p, int live) {
       return trim<V>(v);
     }
 #endif
-    return read_lanes<V>(p, 1, live);
+    return read_bytes<V>(static_cast<const char*>(p), live * kLaneBytes<V>,
+                         FirstLanes<sizeof(Padded<V>) / 8>{});
 #endif
   }
 }
@@ -134,16 +180,7 @@ BRAZEN_INLINE void write_first(void* p, V v, int live) {
         : "+m"(*static_cast<char (*)[sizeof(V)]>(p))
         : "v"(pad(v)), "Yk"(~u64{0} >> (64 - live)), "i"(8 * kLaneBytes<V>));
 #else
-#if defined(BRAZEN_AVX2)
-    if constexpr (kLaneBytes<V> >= 4) {
-      using I = Signed<Padded<V>>;
-      asm("vmaskmovps %1, %2, %0"
-          : "+m"(*static_cast<char (*)[sizeof(V)]>(p))
-          : "x"(pad(v)), "x"(counting<I>() < filled<I>(live)));
-      return;
-    }
-#endif
-    write_lanes(p, 1, v, live);
+    write_pieces(static_cast<char*>(p), v, live);
 #endif
   }
 }
@@ -163,6 +200,41 @@ BRAZEN_INLINE void write_past_cache(void* p, V v) {
 #else
     asm("movntps %1, %0" : "=m"(*static_cast<char (*)[sizeof(V)]>(p)) : "x"(v));
 #endif
+  }
+}
+
+// The first lanes, at any alignment. An ordinary store would hold up the streaming ones after it
+// until its line had been read, which can halve the speed of a transpose.
+template <class V>
+[[gnu::noinline]] void write_words_past_cache(void* p, V v, int live) {
+#if defined(BRAZEN_NEON)
+  write_first(p, v, live);
+#else
+  const char* from = reinterpret_cast<const char*>(&v);
+  char* to = static_cast<char*>(p);
+  const int bytes = live * kLaneBytes<V>;
+  using Word = UnsignedOfSize<kLaneBytes<V> == 8 ? 8 : 4>;
+  int at = 0;
+  for (; at + int{sizeof(Word)} <= bytes; at += sizeof(Word)) {
+    asm("movnti %1, %0"
+        : "=m"(*reinterpret_cast<char (*)[sizeof(Word)]>(to + at))
+        : "r"(read<Word>(from + at)));
+  }
+  if constexpr (kLaneBytes<V> < 4) {
+    if (bytes - at >= 2) write(to + at, read<u16>(from + at));
+    if (bytes % 2 != 0) to[bytes - 1] = from[bytes - 1];
+  }
+#endif
+}
+
+template <bool kStreams, class V>
+BRAZEN_INLINE void write_out(void* p, V v, int live) {
+  if constexpr (kStreams && !kIsShort<V>) {
+    const bool aligned = reinterpret_cast<u64>(p) % sizeof(V) == 0;
+    if (__builtin_expect(live == kLanesOf<V> && aligned, 1)) return write_past_cache(p, v);
+    write_words_past_cache(p, v, live);
+  } else {
+    write_first(p, v, live);
   }
 }
 
@@ -244,6 +316,12 @@ BRAZEN_INLINE Vec<T> load_each(const T* base, int live, F offset_of_lane) {
   return from_stored<T>(bits);
 }
 
+// The same where every lane is live, and speed is worth a copy of the expression for each.
+template <class T, class F>
+BRAZEN_INLINE Vec<T> load_all(const T* base, F offset_of_lane) {
+  return from_stored<T>(read_each(base, offset_of_lane, FirstLanes<kLanes>{}));
+}
+
 template <class T>
 BRAZEN_INLINE void store(T* p, Vec<T> v, int live) {
   write_first(p, to_stored<T>(v), live);
@@ -257,18 +335,7 @@ BRAZEN_INLINE void store_strided(T* p, i64 stride, Vec<T> v, int live) {
 // Bypasses the cache where it can. Call stream_fence() before another thread reads the result.
 template <class T>
 BRAZEN_INLINE void store_streaming(T* p, Vec<T> v, int live) {
-  const Stored<T> bits = to_stored<T>(v);
-  if constexpr (!kIsShort<Stored<T>>) {
-    const bool aligned = reinterpret_cast<u64>(p) % sizeof(bits) == 0;
-    if (__builtin_expect(live == kLanes && aligned, 1)) return write_past_cache(p, bits);
-  }
-  write_first(p, bits, live);
-}
-
-// Lanes `kFirst` on of the two, by turns.
-template <int kFirst, class V, int... Lane>
-BRAZEN_INLINE V interleaved(V even, V odd, LaneList<Lane...> /*lanes*/) {
-  return __builtin_shufflevector(even, odd, (kFirst + Lane / 2 + Lane % 2 * kLanesOf<V>)...);
+  write_out<true>(p, to_stored<T>(v), live);
 }
 
 template <bool kStreams, class V>
@@ -282,15 +349,8 @@ BRAZEN_INLINE void write_pairs(void* p, V even, V odd) {
   } else {
     const V low = interleaved<0>(even, odd, FirstLanes<kCount>{});
     const V high = interleaved<kCount / 2>(even, odd, FirstLanes<kCount>{});
-    void* const next = static_cast<char*>(p) + sizeof(V);
-    if constexpr (kStreams && !kIsShort<V>) {
-      if (__builtin_expect(reinterpret_cast<u64>(p) % sizeof(V) == 0, 1)) {
-        write_past_cache(p, low);
-        return write_past_cache(next, high);
-      }
-    }
-    write(p, low);
-    write(next, high);
+    write_out<kStreams>(p, low, kCount);
+    write_out<kStreams>(static_cast<char*>(p) + sizeof(V), high, kCount);
   }
 }
 
@@ -306,10 +366,10 @@ BRAZEN_INLINE void store_pairs(T* p, Vec<T> even, Vec<T> odd, int live) {
     const Stored<T> first = to_stored<T>(even);
     const Stored<T> second = to_stored<T>(odd);
     const Stored<T> low = interleaved<0>(first, second, FirstLanes<kLanes>{});
-    if (2 * live <= kLanes) return write_first(p, low, 2 * live);
-    write(p, low);
-    write_first(p + kLanes, interleaved<kLanes / 2>(first, second, FirstLanes<kLanes>{}),
-                2 * live - kLanes);
+    if (2 * live <= kLanes) return write_out<kStreams>(p, low, 2 * live);
+    write_out<kStreams>(p, low, kLanes);
+    write_out<kStreams>(p + kLanes, interleaved<kLanes / 2>(first, second, FirstLanes<kLanes>{}),
+                        2 * live - kLanes);
   }
 }
 

@@ -110,6 +110,33 @@ struct RowReduce {
   BRAZEN_INLINE Vec<T> result() const { return runs.fold(); }
 };
 
+#if !defined(BRAZEN_NEON)
+// x86 takes several instructions for a float extreme that minds NaN and the sign of zero. It is
+// quicker to note those on the side.
+template <class Op, class T>
+  requires(kIsFloat<Vec<T>> && (__is_same(Op, Maximum) || __is_same(Op, Minimum)))
+struct RowReduce<Op, T> {
+  static constexpr bool kIsMaximum = __is_same(Op, Maximum);
+  using V = Vec<T>;
+  V identity;
+  V best = identity;
+  Unsigned<V> signs = bits_of(identity);
+  Signed<V> nans{};
+
+  BRAZEN_INLINE explicit RowReduce(V neutral) : identity(neutral) {}
+  BRAZEN_INLINE void add(V terms, i64 /*position*/, int live) {
+    terms = with_dead_lanes(terms, live, identity);
+    best = kIsMaximum ? at_least(best, terms) : at_most(best, terms);
+    signs = kIsMaximum ? signs & bits_of(terms) : signs | bits_of(terms);
+    nans |= ~is_number(terms);
+  }
+  BRAZEN_INLINE V result() const {
+    return fold_lanes<Op>(nans != 0 ? filled<V>(__builtin_nan(""))
+                                    : copysign(best, bit_cast<V>(signs)));
+  }
+};
+#endif
+
 // Kept apart from OrderedRowReduce, which can then live in registers.
 template <class T>
 struct RowMemory {
@@ -144,6 +171,8 @@ struct OrderedRowReduce {
     }
     runs.add(with_dead_lanes(terms, live, identity));
   }
+  // For a whole vector of a long reduction, which does not begin a block.
+  BRAZEN_INLINE void add_within_block(Vec<T> terms) { runs.add(terms); }
 
   BRAZEN_INLINE Vec<T> result() const {
     if (is_short) {

@@ -1,0 +1,100 @@
+#include "jit/cpu/prefetches.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+namespace brazen::jit {
+namespace {
+
+constexpr int kRowsAhead = 4;
+constexpr int kBytesAhead = 1024;
+
+bool is_contiguous_load(const Phase& phase, int id, int axis) {
+  return phase[id].code == Code::load &&
+         lane_access(phase.space, phase[id].index, axis).kind == LaneAccess::Kind::contiguous;
+}
+
+// Going down a strip touches a short run of each row, which the processor does not foresee.
+std::vector<Prefetch> down_strip(const Schedule& schedule, const Scope& rows, const Scope& loop) {
+  std::vector<Prefetch> prefetches;
+  if (!contains(schedule.phase.reduced_axes(), rows.axis) && schedule.tiles.empty()) return {};
+  for (const auto& [kind, id] : loop.steps) {
+    if (kind != Step::Kind::compute || !is_contiguous_load(schedule.phase, id, loop.axis)) continue;
+    const std::optional<Size> row_stride = schedule.phase[id].index.coefficient(rows.axis);
+    if (row_stride && schedule.phase[id].axes == rows.bound)
+      prefetches.push_back({id, *row_stride * kRowsAhead});
+  }
+  return prefetches;
+}
+
+int cost_of(const Phase& phase, const Scope& loop) {
+  int cost = 0;
+  for (const auto& [kind, id] : loop.steps) {
+    if (kind == Step::Kind::compute) cost += phase[id].cost();
+  }
+  return cost;
+}
+
+// Memory would be idle while a stage computes, and one stream does not keep it busy anyway. So the
+// costliest stage fetches the next row.
+std::vector<Prefetch> next_row(const Phase& phase, const LoopNest& nest, int loop) {
+  const Scope& rows = nest.scopes[nest.scopes[loop].parent];
+  const int axis = nest.scopes[loop].axis;
+  std::vector<int> stages;
+  for (const auto& [kind, id] : rows.steps) {
+    if (kind == Step::Kind::loop && nest.scopes[id].axis == axis) stages.push_back(id);
+  }
+  if (std::ranges::max(stages, {}, [&](int id) { return cost_of(phase, nest.scopes[id]); }) != loop)
+    return {};
+  std::vector<Prefetch> prefetches;
+  std::set<int> sources;
+  for (int id = 0; id < phase.size(); ++id) {
+    const std::optional<Size> row_stride = phase[id].index.coefficient(rows.axis);
+    if (row_stride && is_contiguous_load(phase, id, axis) &&
+        is_subset(phase[id].axes, rows.bound | only(axis)) &&
+        sources.insert(phase[id].source).second) {
+      prefetches.push_back({id, *row_stride, true});
+    }
+  }
+  return prefetches;
+}
+
+}  // namespace
+
+std::vector<Prefetch> find_prefetches(const Schedule& schedule, const LoopNest& nest,
+                                      const Geometry& geometry, int loop) {
+  const Scope& lanes = nest.scopes[loop];
+  const Scope& rows = nest.scopes[lanes.parent];
+  if (rows.kind != Scope::Kind::scalar) return {};
+  if (contains(rows.bound, lanes.axis)) return down_strip(schedule, rows, lanes);
+  if (!geometry.has_rows_in_memory || !schedule.is_task_axis(rows.axis)) return {};
+  return next_row(schedule.phase, nest, loop);
+}
+
+std::vector<Prefetch> prefetches_along(const Stretch& stretch, const Schedule& schedule,
+                                       const Geometry& geometry, const Scope& loop) {
+  const Phase& phase = schedule.phase;
+  std::map<int, int> leading;  // by source, since a stencil's other rows have just been read
+  const bool has_long_runs = !at_most(phase.space.axes[loop.axis].extent, kMediumExtent);
+  for (const int id : stretch.contiguous) {
+    const Instruction& access = phase[id];
+    const bool is_in_cache =
+        access.is_store() ? geometry.streaming != Streaming::none : geometry.has_rows_in_memory;
+    if (is_in_cache || access.axes != (loop.bound | only(loop.axis))) continue;
+    if (!has_long_runs && !rows_follow(schedule, access)) continue;
+    int& leader = leading.try_emplace(access.source, id).first->second;
+    if (access.index.offset.hint() > phase[leader].index.offset.hint()) leader = id;
+  }
+  std::vector<Prefetch> prefetches;
+  for (const int id : stretch.contiguous) {
+    if (const auto leader = leading.find(phase[id].source);
+        leader != leading.end() && leader->second == id) {
+      prefetches.push_back(
+          {id, phase.space.sizes().constant(kBytesAhead / item_size(phase[id].dtype))});
+    }
+  }
+  return prefetches;
+}
+
+}  // namespace brazen::jit
