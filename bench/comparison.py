@@ -5,7 +5,8 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -76,7 +77,7 @@ def time_program(engine: Engine, program: Program, reference: Path, device: str)
     values = program.make_inputs()
     inputs = tuple(engine.from_numpy(x) for x in values)
     engine.wait(inputs)
-    run = engine.prepare(program.function)
+    run = engine.prepared(program)
     start = time.perf_counter()
     engine.wait(first_outputs := run(*inputs))
     first = time.perf_counter() - start
@@ -111,31 +112,31 @@ def time_engine(
     return outcomes
 
 
-def time_engines(
-    pythons: Mapping[str, str], placement: Placement, names: Sequence[str]
-) -> dict[str, dict[str, Outcome]]:
-    """The outcome of each program on each engine, by program."""
-    table: dict[str, dict[str, Outcome]] = {name: {} for name in names}
+@contextmanager
+def saved_references(names: Sequence[str]) -> Iterator[str]:
+    """A folder that has each program's right outputs."""
     with tempfile.TemporaryDirectory() as folder:
         for name in names:
             np.savez(Path(folder, f"{name}.npz"), *reference_outputs(PROGRAMS[name]))
-        for engine, python in pythons.items():
-            try:
-                outcomes = in_fresh_process(
-                    time_engine,
-                    engine,
-                    placement.device_of(engine),
-                    placement.tier,
-                    names,
-                    folder,
-                    python=python,
-                    environment=POOLED_MALLOC,
-                )
-            except (OSError, subprocess.CalledProcessError):
-                print(f"{engine} did not run under {python}", file=sys.stderr)
-                outcomes = dict.fromkeys(names, "failed")
-            for name in names:
-                table[name][engine] = outcomes[name]
+        yield folder
+
+
+def time_engines(
+    pythons: Mapping[str, str], placement: Placement, names: Sequence[str], references: str
+) -> dict[str, dict[str, Outcome]]:
+    """The outcome of each program on each engine, by program."""
+    table: dict[str, dict[str, Outcome]] = {name: {} for name in names}
+    for engine, python in pythons.items():
+        arguments = (engine, placement.device_of(engine), placement.tier, names, references)
+        try:
+            outcomes = in_fresh_process(
+                time_engine, *arguments, python=python, environment=POOLED_MALLOC
+            )
+        except (OSError, subprocess.CalledProcessError):
+            print(f"{engine} did not run under {python}", file=sys.stderr)
+            outcomes = dict.fromkeys(names, "failed")
+        for name in names:
+            table[name][engine] = outcomes[name]
     return table
 
 
@@ -164,12 +165,18 @@ def is_all_right(table: Mapping[str, Mapping[str, Outcome]]) -> bool:
     return all(isinstance(outcome, dict) for row in table.values() for outcome in row.values())
 
 
+def print_tables(table: Mapping[str, Mapping[str, Outcome]]) -> None:
+    compiling = {
+        name: {key: each for key, each in row.items() if key not in ("numpy", "torch")}
+        for name, row in table.items()
+    }
+    print_table(compiling, "first")
+    print_table(table, "warm")
+
+
 def report(pythons: Mapping[str, str], placement: Placement, names: Sequence[str]) -> bool:
     """Runs each engine under its interpreter. Says whether every result was right."""
-    table = time_engines(pythons, placement, names)
-    compiling = [engine for engine in pythons if engine not in ("numpy", "torch")]
-    print_table(
-        {name: {key: row[key] for key in compiling} for name, row in table.items()}, "first"
-    )
-    print_table(table, "warm")
+    with saved_references(names) as references:
+        table = time_engines(pythons, placement, names, references)
+    print_tables(table)
     return is_all_right(table)

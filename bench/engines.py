@@ -8,8 +8,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
+from assignable import with_assignment
 from numpy.typing import NDArray
-from programs import Array, Function
+from programs import Array, Function, Program
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,12 @@ class Engine:
     to_numpy: Callable[[Array], NDArray[Any]] = np.asarray
     # After the warm-up: returns once nothing is being compiled.
     settle: Callable[[], object] = tuple
+    # In place of `prepare`, for a function that assigns in place and indexes by masks.
+    prepare_assigning: Callable[[Function], Function] | None = None
+
+    def prepared(self, program: Program) -> Function:
+        special = self.prepare_assigning if program.assigns else None
+        return (special or self.prepare)(program.function)
 
 
 def brazen_engine(device: str) -> Engine:
@@ -60,7 +67,13 @@ def jax_engine(device: str) -> Engine:
         compiled: Function = jax.jit(partial(function, jax.numpy))
         return compiled
 
-    return Engine(jax.__version__, jax.numpy.asarray, prepare, jax.block_until_ready)
+    return Engine(
+        jax.__version__,
+        jax.numpy.asarray,
+        prepare,
+        jax.block_until_ready,
+        prepare_assigning=lambda function: prepare(with_assignment(function)),
+    )
 
 
 def torch_namespace(torch: ModuleType, device: str) -> ModuleType:
@@ -70,12 +83,14 @@ def torch_namespace(torch: ModuleType, device: str) -> ModuleType:
         {name: value for name, value in vars(torch).items() if not name.startswith("_")},
         arange=lambda count: torch.arange(count, device=device),
         astype=torch.Tensor.to,
+        copy=torch.clone,
         max=torch.amax,
         min=torch.amin,
         pad=lambda x, width: torch.nn.functional.pad(x, (width, width) * x.ndim),
         permute_dims=torch.permute,
         std=lambda x, axis=None: torch.std(x, axis, correction=0),
         take=lambda x, indices, axis: torch.index_select(x, axis, indices),
+        take_along_axis=lambda x, indices, axis: torch.gather(x, axis, indices),
         var=lambda x, axis, keepdims: torch.var(x, axis, correction=0, keepdim=keepdims),
     )
     return namespace
@@ -91,7 +106,7 @@ def torch_engine(device: str, *, compiled: bool) -> Engine:
     ):
         raise RuntimeError("torch.compile cannot vectorise here, so it would be no fair peer")
 
-    def prepare(function: Function) -> Function:
+    def prepare(function: Function, *, fullgraph: bool = True) -> Function:
         def run(*inputs: Array) -> tuple[Array, ...]:
             return tuple([output.contiguous() for output in function(namespace, *inputs)])
 
@@ -99,7 +114,7 @@ def torch_engine(device: str, *, compiled: bool) -> Engine:
             return run
         # All programs share the code of `run`, and torch stops compiling code that keeps changing.
         torch.compiler.reset()
-        optimized: Function = torch.compile(run, fullgraph=True, dynamic=False)
+        optimized: Function = torch.compile(run, fullgraph=fullgraph, dynamic=False)
         return optimized
 
     return Engine(
@@ -108,6 +123,7 @@ def torch_engine(device: str, *, compiled: bool) -> Engine:
         prepare,
         id if device == "cpu" else lambda _: torch.cuda.synchronize(),
         lambda tensor: tensor.cpu().numpy(),
+        prepare_assigning=partial(prepare, fullgraph=False),  # a mask's length breaks the graph
     )
 
 

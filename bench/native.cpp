@@ -2,12 +2,11 @@
 // Usage: bench_native [cpu | cuda] [small]
 #include <brazen/brazen.h>
 
-#include <algorithm>
-#include <chrono>
 #include <cstdint>
 #include <cstdio>
 #include <string>
-#include <vector>
+
+#include "timing.h"
 
 namespace {
 
@@ -15,29 +14,8 @@ namespace bz = brazen;
 using bz::Array;
 
 template <class Action>
-double seconds_for(const Action& action, std::int64_t repeats) {
-  const auto start = std::chrono::steady_clock::now();
-  for (std::int64_t repeat = 0; repeat < repeats; ++repeat) action();
-  if (bz::flags().use_cuda) bz::sync_all();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-// Prints the median time of a warm call.
-template <class Action>
 void report(const std::string& what, const Action& action) {
-  constexpr double kBatchSeconds = 0.01;
-  for (double warming = 0; warming < 5 * kBatchSeconds;) warming += seconds_for(action, 4);
-  bz::sync_all();  // waits for the compiler
-  std::int64_t repeats = 1;
-  // Twice over, so that a batch which happens to compile does not leave the rest too short.
-  while (seconds_for(action, repeats) < kBatchSeconds ||
-         seconds_for(action, repeats) < kBatchSeconds) {
-    repeats *= 2;
-  }
-  std::vector<double> samples(21);
-  for (double& sample : samples) sample = seconds_for(action, repeats) / repeats;
-  std::ranges::sort(samples);
-  std::printf("%-46s%14.3f\n", what.c_str(), samples[samples.size() / 2] * 1e6);
+  std::printf("%-46s%14.3f\n", what.c_str(), warm_seconds(action) * 1e6);
 }
 
 template <class... Arrays>

@@ -5,6 +5,7 @@ examples:
   scripts/dev bench overheads --only recording small_sync
   scripts/dev bench programs --engines brazen numpy --only blur rms_norm
   scripts/dev bench --device cuda
+  scripts/dev bench publish
 """
 
 import argparse
@@ -25,7 +26,9 @@ import generation
 import gradients
 import overheads
 import products
+import publishing
 import resnet18
+import scaling
 import simulations
 import tiers
 import training
@@ -38,6 +41,8 @@ NATIVE_PROGRAM = Path(__file__).resolve().parents[1] / "build/dev/bench_native"
 SUITES = {
     "overheads": list(overheads.MEASUREMENTS),
     "programs": list(PROGRAMS),
+    "publish": ["publish"],
+    "scaling": ["scaling"],
     "tiers": ["tiers"],
     "functions": [name for name, _ in functions.public_functions()],
     "gradients": ["gradients"],
@@ -56,6 +61,8 @@ SUITES = {
 }
 ONLY_ON = {
     "overheads": "cpu",
+    "publish": "cpu",
+    "scaling": "cpu",
     "tiers": "cpu",
     "functions": "cpu",
     "dropout": "cpu",
@@ -114,6 +121,8 @@ def parse_arguments() -> argparse.Namespace:
         for suite, names in SUITES.items()
         if options.suite in (None, suite) and ONLY_ON.get(suite) in (None, options.device)
     }
+    if options.suite != "publish":  # It rewrites the docs.
+        options.chosen.pop("publish", None)
     if not any(options.chosen.values()):
         parser.error(f"that chooses nothing to measure on the {options.device}")
     return options
@@ -149,6 +158,8 @@ def main() -> int:
             pythons(options.engines), placement, REHEARSED_PROGRAMS if options.rehearse else names
         )
         print(flush=True)
+    if options.chosen.get("publish"):
+        publishing.publish(pythons(list(ENGINES)), options.native.with_name("bench_program"))
     if options.chosen.get("tiers"):
         succeeded &= tiers.report()
     if options.chosen.get("gradients"):
@@ -166,6 +177,8 @@ def main() -> int:
     bz.flags.tier = "compiled"  # These run in this process, and too few times to settle.
     if names := options.chosen.get("functions"):
         functions.report(names)
+    if options.chosen.get("scaling"):
+        scaling.report()
     if options.chosen.get("amp"):
         succeeded &= amp.report(placement)
     if options.chosen.get("simulations"):

@@ -108,7 +108,9 @@ def report() -> bool:
             print(row, flush=True)
     large = [name for name in PROGRAMS if not name.endswith("_small")]
     pythons = dict.fromkeys(["brazen", "numpy"], sys.executable)
-    table = comparison.time_engines(pythons, Placement("cpu", tier="interpreted"), large)
+    with comparison.saved_references(large) as references:
+        placement = Placement("cpu", tier="interpreted")
+        table = comparison.time_engines(pythons, placement, large, references)
     print("\nThe interpreter alone. The target is a geometric mean of 2.")
     comparison.print_table(table, "warm")
     return comparison.is_all_right(table)
