@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import cycle, islice
 from pathlib import Path
@@ -54,6 +54,12 @@ def is_right(values: NDArray[Any], expected: NDArray[Any], tolerance: float) -> 
     return bool(np.sum((values - exact) ** 2) <= tolerance**2 * np.sum(exact**2))
 
 
+def are_right(outputs: Iterable[NDArray[Any]], reference: Path, program: Program) -> bool:
+    with np.load(reference) as saved:
+        pairs = zip(outputs, saved.values(), strict=True)
+        return all(is_right(output, exact, program.tolerance) for output, exact in pairs)
+
+
 def call_seconds(engine: Engine, run: Function, inputs: list[NDArray[Any]], device: str) -> float:
     """The median time of a warm call. A GPU is waited for only after a batch of them."""
     size = sum(x.nbytes for x in inputs)
@@ -83,11 +89,9 @@ def time_program(engine: Engine, program: Program, reference: Path, device: str)
     first = time.perf_counter() - start
     warm = call_seconds(engine, run, values, device)
     # An engine may move to other kernels as it warms up, so both ends are checked.
-    with np.load(reference) as saved:
-        for outputs in (first_outputs, run(*inputs)):
-            pairs = zip(map(engine.to_numpy, outputs), saved.values(), strict=True)
-            if not all(is_right(output, exact, program.tolerance) for output, exact in pairs):
-                return "WRONG"
+    for outputs in (first_outputs, run(*inputs)):
+        if not are_right(map(engine.to_numpy, outputs), reference, program):
+            return "WRONG"
     return {"first": first, "warm": warm}
 
 

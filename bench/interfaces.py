@@ -7,8 +7,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-from comparison import Outcome, is_right, time_engine
+from comparison import Outcome, are_right, time_engine
 from measuring import in_fresh_process
 from programs import PROGRAMS
 
@@ -31,10 +30,8 @@ def time_from_cpp(executable: Path, name: str, references: str) -> Outcome:
             env={**os.environ, "BRAZEN_CACHE_DIR": folder},
         )
         results = [x.numpy() for _, x in sorted(bz.load(outputs).items())]
-    with np.load(Path(references, f"{name}.npz")) as saved:
-        pairs = zip(results, saved.values(), strict=True)
-        if not all(is_right(result, exact, program.tolerance) for result, exact in pairs):
-            return "WRONG"
+    if not are_right(results, Path(references, f"{name}.npz"), program):
+        return "WRONG"
     first, warm = map(float, printed.split())
     return {"first": first, "warm": warm}
 

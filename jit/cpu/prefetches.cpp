@@ -79,9 +79,10 @@ std::vector<Prefetch> prefetches_along(const Stretch& stretch, const Schedule& s
   const bool has_long_runs = !at_most(phase.space.axes[loop.axis].extent, kMediumExtent);
   for (const int id : stretch.contiguous) {
     const Instruction& access = phase[id];
-    const bool is_in_cache =
+    // A streamed line is never read, and rows in memory are fetched a row ahead.
+    const bool needs_none =
         access.is_store() ? geometry.streaming != Streaming::none : geometry.has_rows_in_memory;
-    if (is_in_cache || access.axes != (loop.bound | only(loop.axis))) continue;
+    if (needs_none || access.axes != (loop.bound | only(loop.axis))) continue;
     if (!has_long_runs && !rows_follow(schedule, access)) continue;
     int& leader = leading.try_emplace(access.source, id).first->second;
     if (access.index.offset.hint() > phase[leader].index.offset.hint()) leader = id;

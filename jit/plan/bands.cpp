@@ -53,6 +53,10 @@ std::optional<Reach> rows_touched(const IndexSpace& space, const Index& index, S
   return Reach{row->low + rest.low / row_length, row->high + rest.high / row_length};
 }
 
+bool is_large(const Instruction& access, const Target& target) {
+  return !at_most(access.array_size * item_size(access.dtype), target.cache_bytes / 8);
+}
+
 class Finder {
  public:
   Finder(const Graph& graph, const Target& target) : graph_(graph), target_(target) {}
@@ -79,10 +83,6 @@ class Finder {
   }
 
   Pipeline& pipeline() { return pipeline_; }
-
-  static bool is_large(const Instruction& access, const Target& target) {
-    return !at_most(access.array_size * item_size(access.dtype), target.cache_bytes / 8);
-  }
 
  private:
   struct Written {
@@ -151,7 +151,7 @@ Pipeline find_bands(const Graph& graph, std::span<LoweredGroup> groups, const Ta
     return group.product == kNone && !graph.node(group.nodes.back()).no_fuse;
   };
   const auto stores_large = [&](const Instruction& value) {
-    return value.is_store() && Finder::is_large(value, target);
+    return value.is_store() && is_large(value, target);
   };
   if (target.is_cuda || groups.size() == 1 || !is_fit(groups[0]) || !is_fit(groups[1]) ||
       std::ranges::none_of(groups[0].phase.instructions(), stores_large)) {

@@ -129,7 +129,7 @@ class Finder {
 Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups,
                        const Target& target) {
   const int first = groups[0].product;
-  if (target.is_cuda || first == kNone || groups.size() == 1) return {};
+  if (target.is_cuda || groups.size() == 1) return {};
   const Node& product = shapes.graph().node(first);
   if (product.no_fuse || row_axis_count(product) == 0) return {};
   Pipeline pipeline{.rows = rows_of(shapes, first),

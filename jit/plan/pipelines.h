@@ -30,8 +30,8 @@ struct Pipeline {
   std::set<int> written_by_rows{};  // nodes of which each row is one run of memory
 };
 
-// Begins with the first group. It marks the row axes of those that it takes, and moves any that
-// were between them to the front.
+// Begins with the first group, which is a product. It marks the row axes of those that it takes,
+// and moves any that were between them to the front.
 Pipeline find_pipeline(const GraphShapes& shapes, std::span<LoweredGroup> groups,
                        const Target& target);
 

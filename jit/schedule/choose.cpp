@@ -41,11 +41,11 @@ bool can_vectorise(const Phase& phase, const Target& target, AxisSet chosen, int
 }
 
 bool can_unroll(const Phase& phase, const Target& target, int axis) {
-  if (!can_vectorise(phase, target, 0, axis)) return false;
+  if (phase.space.axes[axis].block_axis != kNone || !can_vectorise(phase, target, 0, axis))
+    return false;
   std::int64_t cost = 0;
   std::int64_t reductions = 0;
   for (const Instruction& value : phase.instructions()) {
-    if (phase.space.axes[axis].block_axis != kNone) return false;
     if (value.axis == axis && (is_arg_reduction(value.op) || value.combines_blocks)) return false;
     cost += value.cost() *
             (contains(value.loop_axes(), axis) ? phase.space.axes[axis].extent.hint() : 1);
